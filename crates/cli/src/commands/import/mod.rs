@@ -33,7 +33,8 @@ use crate::output::Output;
 
 /// Write manifests to review from a Jenkins, and report which jobs can move
 ///
-/// It applies nothing and copies no secret. For a URL, set JENKINS_USER_ID and JENKINS_API_TOKEN.
+/// It applies nothing, and leaves out credentials and whatever looks like a secret. It can miss one in a script,
+/// so read the manifests before you share them. For a URL, set JENKINS_USER_ID and JENKINS_API_TOKEN.
 #[derive(clap::Args)]
 pub struct Args {
     /// A JENKINS_HOME folder, a running Jenkins's URL, or a file with a jenkins.io/v1alpha2 resource (- for standard input)
