@@ -6,6 +6,7 @@ use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use bailey_agent::Settings;
+use nix::sys::signal::{SigSet, Signal};
 use nix::sys::stat::{Mode, umask};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use tokio::signal::unix::{SignalKind, signal};
@@ -27,11 +28,16 @@ fn main() -> ExitCode {
     })
 }
 
-/// Other containers run the file as soon as it has its name, so it gets that name last.
+/// Stays until it is stopped: clearing away an ended container would keep the node from starting the others.
 fn install(dir: &Path) -> std::io::Result<()> {
+    let terminate = SigSet::from(Signal::SIGTERM);
+    terminate.thread_block()?;
+    // Other containers run the file as soon as it has its name, so it gets that name last.
     let partial = dir.join(format!(".{NAME}.partial"));
     fs::copy(env::current_exe()?, &partial)?;
-    fs::rename(partial, dir.join(NAME))
+    fs::rename(partial, dir.join(NAME))?;
+    terminate.wait()?;
+    Ok(())
 }
 
 fn run() -> Result<(), Box<dyn Error>> {

@@ -124,7 +124,8 @@ fn launch(command: &[&str], settings: &Settings) -> std::io::Result<Child> {
 #[tokio::test]
 async fn the_installed_agent_runs_steps_without_its_secret_and_stops_on_sigterm() -> Fallible<()> {
     let (dir, server) = (TempDir::new()?, Server::start().await?);
-    assert!(Command::new(BINARY).arg("install").arg(dir.path()).status().await?.success());
+    let mut installer = Command::new(BINARY).arg("install").arg(dir.path()).kill_on_drop(true).spawn()?;
+    eventually("the agent is installed", || dir.path().join("bailey-agent").exists()).await;
     let mut process = launch(&[&format!("{}/bailey-agent", dir.path().display())], &server.settings())?;
     let agent = server.agent();
     agent.connected().await;
@@ -134,8 +135,11 @@ async fn the_installed_agent_runs_steps_without_its_secret_and_stops_on_sigterm(
 
     let mut call = agent.start(2, Request::Shell(script(dir.path(), "#!/bin/sh\necho $$; sleep 600")), 0);
     let step = next_output(&mut call).await;
-    kill(Pid::from_raw(process.id().unwrap().cast_signed()), Signal::SIGTERM)?;
-    assert!(process.wait().await?.success());
+    for child in [&mut process, &mut installer] {
+        assert_eq!(child.try_wait()?, None, "it has ended before its time");
+        kill(Pid::from_raw(child.id().unwrap().cast_signed()), Signal::SIGTERM)?;
+        assert!(child.wait().await?.success());
+    }
     eventually("the step has ended", || !is_running(&step)).await;
     Ok(())
 }

@@ -92,6 +92,9 @@ fn metadata(name: &str, plan: &Plan, owner: &Owner) -> ObjectMeta {
     labels.insert(label::BUILD_UID.into(), owner.uid.into());
     annotations.insert(annotation::BUILD.into(), owner.build.into());
     annotations
+        .entry("kubectl.kubernetes.io/default-container".into())
+        .or_insert_with(|| plan.default_container.clone());
+    annotations
         .entry("cluster-autoscaler.kubernetes.io/safe-to-evict".into())
         .or_insert_with(|| "false".into());
     ObjectMeta {
