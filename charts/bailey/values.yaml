@@ -78,6 +78,8 @@ webhook:
   logLevel: info
   # The pods' port. The control plane must be able to reach it.
   port: 9443
+  # How many Builds one instance may submit in a second, after a burst of ten times as many. Each replica counts alone.
+  buildsPerSecond: 20
   # The life of a certificate that the webhook issues itself: 90 days.
   certificateSeconds: 7776000
   certManager:

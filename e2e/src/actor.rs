@@ -45,6 +45,13 @@ impl Actor {
         Self::new(self.kubeconfig.clone(), config)
     }
 
+    /// The same user, whose client does not try again when it is told to.
+    pub fn without_retries(&self) -> Self {
+        let mut config = self.config.clone();
+        config.default_retry = false;
+        Self::new(self.kubeconfig.clone(), config)
+    }
+
     /// The name of an impersonated user.
     pub fn user(&self) -> &str {
         self.config.auth_info.impersonate.as_deref().expect("the user is impersonated")
@@ -63,6 +70,12 @@ impl Actor {
     pub fn kubectl(&self, line: impl AsRef<str>) -> Command {
         let namespace = ["--namespace", &self.config.default_namespace];
         self.tool("kubectl").args(self.identity("--as", "--as-group")).args(namespace).words(line.as_ref())
+    }
+
+    /// The metrics page of `pods/NAME:PORT` or `services/NAME:PORT`, in this actor's namespace.
+    pub fn scrape(&self, target: &str) -> Command {
+        let namespace = &self.config.default_namespace;
+        self.kubectl(format!("get --raw /api/v1/namespaces/{namespace}/{target}/proxy/metrics"))
     }
 
     /// `kubectl apply` of a manifest in YAML or JSON.

@@ -5,11 +5,13 @@ mod cluster;
 mod defaults;
 mod facts;
 mod metrics;
+mod pace;
 mod request;
 mod review;
 mod rules;
 mod server;
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,6 +24,7 @@ use tokio::sync::watch;
 use crate::certificates::Source;
 use crate::cluster::Cluster;
 use crate::facts::Settings;
+use crate::pace::Pace;
 use crate::review::Reviewer;
 
 /// Admits or refuses requests in Bailey's namespaces.
@@ -34,6 +37,9 @@ struct Flags {
     /// The operators, each by the name of its namespace.
     #[arg(long, env = "BAILEY_OPERATORS", value_delimiter = ',', default_value = bailey_api::names::OPERATOR)]
     operators: Vec<String>,
+    /// How many Builds one instance may submit in a second, after a burst of ten times as many.
+    #[arg(long, env = "BAILEY_BUILDS_PER_SECOND", default_value = "20")]
+    builds_per_second: NonZeroU32,
     /// How long a certificate lasts. It is replaced after two thirds of that.
     #[arg(long, env = "BAILEY_CERTIFICATE_SECONDS", default_value_t = 90 * 24 * 3600)]
     #[arg(value_parser = clap::value_parser!(u32).range(6..))]
@@ -72,7 +78,8 @@ async fn run(flags: Flags) -> anyhow::Result<()> {
         Source::Own { lifetime: Duration::from_secs(flags.certificate_seconds.into()) }
     };
     let settings = Settings { ceilings, operators: flags.operators };
-    let reviewer = Arc::new(Reviewer::new(Cluster::watch(client.clone(), settings)));
+    let reviewer =
+        Arc::new(Reviewer::new(Cluster::watch(client.clone(), settings), Pace::new(flags.builds_per_second)));
     let (publish, certificate) = watch::channel(None);
     tokio::spawn(certificates::maintain(
         client,

@@ -23,6 +23,7 @@ pub struct Request {
     pub object: Value,
     /// Null on a create.
     pub old_object: Value,
+    pub dry_run: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -46,6 +47,11 @@ impl Request {
 
     pub fn is_create(&self) -> bool {
         self.old_object.is_null()
+    }
+
+    /// Whether it would add a Build to a queue.
+    pub fn submits_build(&self) -> bool {
+        self.resource.group == names::GROUP && self.plural() == "builds" && self.is_create() && !self.dry_run
     }
 
     pub fn user(&self) -> &str {

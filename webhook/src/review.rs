@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use crate::cluster::{Cluster, Read};
 use crate::defaults;
 use crate::metrics::Metrics;
+use crate::pace::Pace;
 use crate::request::Request;
 use crate::rules::{self, Permission};
 
@@ -20,18 +21,23 @@ const DEADLINE: Duration = Duration::from_secs(8);
 
 pub struct Reviewer {
     cluster: Cluster,
+    pace: Pace,
     pub metrics: Metrics,
 }
 
 enum Decision {
-    Allow { warnings: Vec<String> },
+    Allow {
+        warnings: Vec<String>,
+    },
     Patch(Vec<u8>),
     Refuse(Violations),
+    /// Kubernetes's clients send the request again by themselves.
+    Defer,
 }
 
 impl Reviewer {
-    pub fn new(cluster: Cluster) -> Self {
-        Self { cluster, metrics: Metrics::default() }
+    pub fn new(cluster: Cluster, pace: Pace) -> Self {
+        Self { cluster, pace, metrics: Metrics::default() }
     }
 
     pub fn is_ready(&self) -> bool {
@@ -54,6 +60,9 @@ impl Reviewer {
     pub async fn validate(&self, request: Request) -> Value {
         let request = Arc::new(request);
         let decide = async {
+            if request.submits_build() && !self.pace.admits(&request.namespace, Instant::now()) {
+                return Ok(Decision::Defer);
+            }
             match self.judge(&request, Read::Cached).await? {
                 // The caches may lag behind a write that the caller has just made.
                 Decision::Refuse(_) => self.judge(&request, Read::Live).await,
@@ -103,6 +112,7 @@ impl Reviewer {
                 self.record_refusal(request, &found);
                 ("refused", refusal(403, "Forbidden", found.to_string()))
             }
+            Ok(Decision::Defer) => ("deferred", deferral(&request.namespace, &self.pace)),
             Err(error) => {
                 let message = format!("Bailey's webhook could not decide; try again: {error:#}");
                 tracing::warn!(resource = request.plural(), namespace = request.namespace, "{message}");
@@ -129,6 +139,17 @@ impl Reviewer {
             "refused"
         );
     }
+}
+
+fn deferral(namespace: &str, pace: &Pace) -> Value {
+    let message = format!(
+        "{namespace} gets more Builds than the limit of {} a second. Try again in a second, or ask a cluster admin \
+         to raise the chart's webhook.buildsPerSecond.",
+        pace.per_second
+    );
+    let mut response = refusal(429, "TooManyRequests", message);
+    response["status"]["details"] = json!({"retryAfterSeconds": 1});
+    response
 }
 
 fn refusal(code: u16, reason: &str, message: String) -> Value {

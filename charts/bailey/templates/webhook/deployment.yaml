@@ -49,6 +49,7 @@ spec:
             - {name: RUST_LOG, value: {{ .Values.webhook.logLevel }}}
             - {name: BAILEY_OPERATORS, value: {{ join "," $operators | quote }}}
             - {name: BAILEY_WEBHOOK_PORT, value: {{ .Values.webhook.port | quote }}}
+            - {name: BAILEY_BUILDS_PER_SECOND, value: {{ int .Values.webhook.buildsPerSecond | quote }}}
             - {name: BAILEY_CERTIFICATE_SECONDS, value: {{ int .Values.webhook.certificateSeconds | quote }}}
             - {name: BAILEY_CERT_MANAGER, value: {{ .Values.webhook.certManager.enabled | quote }}}
             - name: BAILEY_CEILINGS

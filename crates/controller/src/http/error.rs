@@ -46,6 +46,9 @@ impl Error {
             kube::Error::Api(status) if matches!(status.code, 400 | 403 | 404 | 409 | 413 | 422) => {
                 Self::new(StatusCode::BAD_REQUEST, status.message)
             }
+            kube::Error::Api(status) if status.code == 429 => {
+                Self::new(StatusCode::TOO_MANY_REQUESTS, status.message)
+            }
             error => error.into(),
         }
     }

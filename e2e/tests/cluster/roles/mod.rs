@@ -3,6 +3,7 @@
 mod audit;
 mod availability;
 mod contents;
+mod flood;
 mod members;
 mod operator;
 mod pods;
