@@ -74,6 +74,15 @@ where
         let _ = tokio::time::timeout(LONGEST_LAG, latest).await;
     }
 
+    pub fn any(&self, holds: impl Fn(&K) -> bool) -> bool {
+        self.store.find(holds).is_some()
+    }
+
+    /// The objects that are `chosen`, in no order.
+    pub fn filter(&self, chosen: impl Fn(&K) -> bool) -> Vec<Arc<K>> {
+        self.store.state_filter(chosen)
+    }
+
     /// All objects, by name.
     pub fn all(&self) -> Vec<Arc<K>> {
         let mut objects = self.store.state();

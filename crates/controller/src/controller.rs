@@ -17,7 +17,7 @@ use crate::git::Git;
 use crate::http::{Folders, Grants, Sessions};
 use crate::jenkins::Jenkins;
 use crate::metrics::Metrics;
-use crate::native::{Agents, Loans, Locks};
+use crate::native::{Agents, Loans, Locks, Warnings};
 use crate::retry;
 use crate::runs::{Queue, Runs};
 use crate::store::{JobId, RunId, Store};
@@ -42,6 +42,7 @@ pub struct Controller {
     pub queue: Queue,
     pub locks: Locks,
     pub loans: Loans,
+    pub warnings: Warnings,
     pub agents: Agents,
     pub folders: Folders,
     pub grants: Grants,
@@ -75,6 +76,7 @@ impl Controller {
             queue: Queue::default(),
             locks: Locks::open(data.join("locks.json"))?,
             loans: Loans::default(),
+            warnings: Warnings::default(),
             agents: Agents::open(&data.join("identity.json"), own)?,
             folders: Folders::open(data.join("folders.json"))?,
             grants: Grants::default(),

@@ -62,6 +62,7 @@ async fn main() -> anyhow::Result<()> {
 }
 
 async fn serve(args: Args) -> anyhow::Result<()> {
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), "starting");
     let controller = Arc::new(Controller::start(args.settings, &args.data_dir).await?);
     let listen = |port| TcpListener::bind((Ipv4Addr::UNSPECIFIED, port));
     let (people, agents, scrapers) =

@@ -64,8 +64,7 @@ impl ClusterHost {
             return Err("this is a fork's pull request".into());
         }
         let claims = controller.build_api::<PersistentVolumeClaim>();
-        let is_idle =
-            |loan: &Loan| !controller.pods.all().iter().any(|pod| caches::is_held_by(pod, &loan.claim));
+        let is_idle = |loan: &Loan| !controller.pods.any(|pod| caches::is_held_by(pod, &loan.claim));
         for name in caches::claim_names(pipeline, cache) {
             let Some(loan) = controller.loans.take(name).filter(is_idle) else { continue };
             match retry::until_answered(|| claims.get_opt(&loan.claim))

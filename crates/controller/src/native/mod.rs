@@ -14,6 +14,7 @@ mod nodes;
 mod notify;
 mod pod;
 mod startup;
+mod warnings;
 
 use std::sync::Arc;
 
@@ -26,6 +27,7 @@ pub use convert::api_result;
 use host::ClusterHost;
 pub use locks::Locks;
 pub use nodes::sweep_pods;
+pub use warnings::Warnings;
 
 use crate::Controller;
 use crate::runs::{Ending, Run};

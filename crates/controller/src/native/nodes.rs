@@ -168,10 +168,8 @@ pub async fn sweep_pods(controller: Arc<Controller>) {
             // A pod whose creation was slow may appear while its build is ending, and never change again.
             _ = runs.changed() => {}
         }
-        for pod in controller.pods.all() {
-            let is_orphan =
-                pod.labels().get(label::BUILD_UID).is_some_and(|uid| controller.runs.get(uid).is_none());
-            if is_orphan && pod.metadata.deletion_timestamp.is_none() {
+        for pod in controller.pods.filter(|pod| pod.metadata.deletion_timestamp.is_none()) {
+            if pod.labels().get(label::BUILD_UID).is_some_and(|uid| controller.runs.get(uid).is_none()) {
                 delete(&controller, &pod.name_any()).await;
             }
         }

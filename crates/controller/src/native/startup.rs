@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use bailey_pipeline::Console;
-use futures::StreamExt;
-use futures::stream::FuturesUnordered;
-use k8s_openapi::api::core::v1::{Event, Pod};
+use futures::stream::{self, FuturesUnordered};
+use futures::{Stream, StreamExt};
+use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
-use kube::api::ListParams;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::pod::health::{self, Obstacle};
+use super::warnings;
 use crate::Controller;
 use crate::runs::Run;
 
@@ -57,7 +57,7 @@ impl<'a> Startup<'a> {
             let obstacle = match timeout(CALL_TIMEOUT, pods.api.create(&Default::default(), self.pod)).await {
                 Ok(Ok(_)) => return Ok(()),
                 Ok(Err(kube::Error::Api(status))) if status.is_already_exists() => return Ok(()),
-                Ok(Err(kube::Error::Api(status))) => refusal(&status, pods.all().is_empty()),
+                Ok(Err(kube::Error::Api(status))) => refusal(&status, !pods.any(|_| true)),
                 Ok(Err(error)) => Obstacle::Passing(format!("the API server cannot be reached: {error}")),
                 Err(_) => Obstacle::Passing("the API server does not answer".into()),
             };
@@ -74,18 +74,13 @@ impl<'a> Startup<'a> {
             std::pin::pin!(futures::future::join_all(agents.iter().map(|agent| agent.connected())));
         let (mut all_connected, mut was_seen, mut warning) = (false, false, None);
         let mut changes = pods.changes();
-        let mut recheck = tokio::time::interval_at(Instant::now() + RECHECK, RECHECK);
+        let mut looks = std::pin::pin!(looks_at(self.controller, self.name.clone()));
         loop {
             tokio::select! {
                 _ = &mut connected, if !all_connected => all_connected = true,
                 () = changes.next() => {}
                 reason = &mut refused => return Err(reason),
-                _ = recheck.tick() => {
-                    let looked = timeout(RECHECK, async { tokio::join!(self.latest_warning(), self.is_gone()) });
-                    let (latest, is_gone) = looked.await.unwrap_or_default();
-                    (warning, was_seen) = (latest, was_seen || is_gone);
-                    recheck.reset();
-                }
+                Some(look) = looks.next() => (warning, was_seen) = (look.warning, was_seen || look.is_gone),
             }
             let Some(pod) = pods.get(&self.name) else {
                 if was_seen {
@@ -100,19 +95,6 @@ impl<'a> Startup<'a> {
             let unready = all_connected.then(|| "its sidecars are not ready".to_owned());
             self.face(health::obstacle(&pod).or(warning.clone().or(unready).map(Obstacle::Passing)))?;
         }
-    }
-
-    /// A pod can come and go between two looks at the cache.
-    async fn is_gone(&self) -> bool {
-        matches!(self.controller.pods.find(&self.name).await, Ok(None))
-    }
-
-    /// Some trouble, such as a volume that does not mount, shows only in events.
-    async fn latest_warning(&self) -> Option<String> {
-        let warnings =
-            ListParams::default().fields(&format!("involvedObject.name={},type=Warning", self.name));
-        let events = self.controller.build_api::<Event>().list(&warnings).await.ok()?;
-        events.items.into_iter().max_by_key(|event| event.last_timestamp.clone())?.message
     }
 
     fn face(&mut self, obstacle: Option<Obstacle>) -> Result<(), String> {
@@ -140,6 +122,21 @@ impl<'a> Startup<'a> {
         }
         Ok(())
     }
+}
+
+/// What no change of a pod announces.
+struct Look {
+    warning: Option<String>,
+    /// A pod can come and go between two looks at the cache.
+    is_gone: bool,
+}
+
+fn looks_at(controller: &Controller, pod: String) -> impl Stream<Item = Look> {
+    stream::repeat(pod).then(move |pod| async move {
+        sleep(RECHECK).await;
+        let is_gone = matches!(timeout(RECHECK, controller.pods.find(&pod)).await, Ok(Ok(None)));
+        Look { warning: warnings::latest(controller, &pod).await, is_gone }
+    })
 }
 
 /// What the first of `futures` to end gives.

@@ -57,38 +57,42 @@ impl Runs {
 
 pub async fn follow(controller: Arc<Controller>) {
     let mut changes = controller.builds.changes();
-    let mut taken = HashSet::new();
+    let mut taken = HashSet::<String>::new();
     loop {
         changes.next().await;
-        let mut builds = controller.builds.all();
-        builds.retain(|build| build.result().is_none());
-        // Creation times are in whole seconds; among new objects the resource version tells their order.
-        builds.sort_by_cached_key(|build| {
-            (
-                build.creation_timestamp(),
-                build.resource_version().and_then(|version| version.parse::<u64>().ok()),
-            )
-        });
-        let open: HashSet<_> = builds.iter().filter_map(|build| build.uid()).collect();
-        taken.retain(|uid| open.contains(uid));
-        if open.len() > taken.len() {
-            // Whoever applies a Pipeline and then starts it means the new one, whichever watch is quicker.
-            let new = builds.iter().filter(|build| build.uid().is_some_and(|uid| !taken.contains(&uid)));
-            let pipelines: HashSet<_> = new.filter_map(|build| build.spec.pipeline.as_deref()).collect();
-            join_all(pipelines.into_iter().map(|name| controller.pipelines.catch_up(name))).await;
-            crate::jenkins::catch_up_numbers(&controller).await;
+        let builds = controller.builds.filter(|build| build.result().is_none());
+        let open: HashMap<_, _> = builds.iter().map(|build| (uid_of(build), &**build)).collect();
+        taken.retain(|uid| open.contains_key(&**uid));
+        let new: Vec<_> = open.values().copied().filter(|build| !taken.contains(uid_of(build))).collect();
+        taken.extend(new.iter().map(|build| uid_of(build).into()));
+        if !new.is_empty() {
+            take_in_order(&controller, new).await;
         }
-        for build in builds {
-            let uid = build.uid().unwrap_or_default();
-            let is_new = taken.insert(uid.clone());
-            match controller.runs.get(&uid) {
-                Some(run) => run.observe(&build),
-                None if is_new => take(&controller, &build),
-                None => {}
+        for run in controller.runs.0.borrow().values() {
+            match open.get(&*run.uid) {
+                Some(build) => run.observe(build),
+                None => run.abort(DELETED),
             }
         }
-        for run in controller.runs.0.borrow().values().filter(|run| !open.contains(&run.uid)) {
-            run.abort(DELETED);
+    }
+}
+
+fn uid_of(build: &Build) -> &str {
+    build.metadata.uid.as_deref().unwrap_or_default()
+}
+
+async fn take_in_order(controller: &Arc<Controller>, mut builds: Vec<&Build>) {
+    // Whoever applies a Pipeline and then starts it means the new one, whichever watch is quicker.
+    let pipelines: HashSet<_> = builds.iter().filter_map(|build| build.spec.pipeline.as_deref()).collect();
+    join_all(pipelines.into_iter().map(|name| controller.pipelines.catch_up(name))).await;
+    crate::jenkins::catch_up_numbers(controller).await;
+    // Creation times are in whole seconds; among new objects the resource version tells their order.
+    builds.sort_by_cached_key(|build| {
+        (build.creation_timestamp(), build.resource_version().and_then(|version| version.parse::<u64>().ok()))
+    });
+    for build in builds {
+        if controller.runs.get(uid_of(build)).is_none() {
+            take(controller, build);
         }
     }
 }
@@ -96,7 +100,7 @@ pub async fn follow(controller: Arc<Controller>) {
 /// Starts on a Build that the cluster shows as unfinished and that has no run.
 fn take(controller: &Arc<Controller>, seen: &Build) {
     let store = &controller.store;
-    if store.has_finished(&seen.uid().unwrap_or_default()) {
+    if store.has_finished(uid_of(seen)) {
         // The watch has yet to show the result.
         return;
     }
