@@ -14,12 +14,14 @@ use crate::object::{Kind, MANAGER, Object};
 pub fn is_settled(wanted: &Object, live: &Live) -> bool {
     let content = live.content();
     let fields = wanted.manifest.as_object().into_iter().flatten();
+    // Binding tells a claim's class, and so changes its hash. A bound claim has no field that could be dropped.
+    let is_bound =
+        wanted.key.kind == Kind::PersistentVolumeClaim && content["spec"]["volumeName"].is_string();
+    let metadata = ["labels", "ownerReferences"].into_iter().chain((!is_bound).then_some("annotations"));
     !live.is_edited
         && fields.into_iter().all(|(name, field)| match name.as_str() {
             "apiVersion" | "kind" => true,
-            "metadata" => ["labels", "annotations", "ownerReferences"]
-                .iter()
-                .all(|part| includes(&content[name][part], &field[part])),
+            "metadata" => metadata.clone().all(|part| includes(&content[name][part], &field[part])),
             _ => includes(&content[name], field),
         })
 }
@@ -52,7 +54,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::object::Key;
+    use crate::object::{APPLIED, Key};
 
     fn settles(wanted: Value, live: Value, managers: Value) -> bool {
         let key = Key::new(Kind::ResourceQuota, "a-builds", "bailey");
@@ -77,6 +79,24 @@ mod tests {
         ] {
             assert!(!settles(wanted.clone(), live.clone(), json!([])), "{live}");
         }
+    }
+
+    #[test]
+    fn a_bound_claim_is_written_only_for_a_change_of_its_spec() {
+        let settles = |storage: &str, volume: Option<&str>| {
+            let key = Key::new(Kind::PersistentVolumeClaim, "a-ci", "controller");
+            let claim = |hash, storage, volume| {
+                json!({
+                    "metadata": {"annotations": {APPLIED: hash}},
+                    "spec": {"resources": {"requests": {"storage": storage}}, "volumeName": volume},
+                })
+            };
+            let (_, live) = Live::new(key.kind, serde_json::from_value(claim("old", "1Gi", volume)).unwrap());
+            is_settled(&Object { key, manifest: claim("new", storage, None) }, &live)
+        };
+        assert!(settles("1Gi", Some("volume")));
+        assert!(!settles("2Gi", Some("volume")));
+        assert!(!settles("1Gi", None));
     }
 
     #[test]
