@@ -73,8 +73,7 @@ impl Operator {
     }
 
     pub async fn metrics(&self, pod: &str) -> String {
-        let path = format!("/api/v1/namespaces/{}/pods/{pod}:8080/proxy/metrics", self.name);
-        self.cluster.admin.kubectl(format!("get --raw {path}")).await.stdout
+        self.cluster.admin.in_namespace(&self.name).scrape(&format!("pods/{pod}:8080")).await.stdout
     }
 
     /// Waits until the leader reports a sample, such as `bailey_operator_leader 1`.

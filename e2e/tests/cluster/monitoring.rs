@@ -35,8 +35,7 @@ async fn scrape(admin: &Actor, monitor: &Value, namespace: &str, service: &str) 
         assert_eq!(&found["metadata"]["labels"][key], value, "{monitor} misses {found}");
     }
     let port = monitor["spec"]["endpoints"][0]["port"].as_str().unwrap();
-    let path = format!("/api/v1/namespaces/{namespace}/services/{service}:{port}/proxy/metrics");
-    admin.kubectl(format!("get --raw {path}")).await.stdout
+    admin.in_namespace(namespace).scrape(&format!("services/{service}:{port}")).await.stdout
 }
 
 #[tokio::test]

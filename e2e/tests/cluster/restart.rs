@@ -1,6 +1,8 @@
 //! A build outlives its controller: each step runs once, and each line is kept and streamed once.
 
-use bailey_e2e::{GATE, TestInstance, jenkinsfile, until};
+use bailey_e2e::{GATE, TestInstance, jenkinsfile};
+
+use crate::faults::inject::crash_controller;
 
 /// Each step leaves a mark when it starts. The middle one counts aloud until the gate opens.
 const STEPS: &str = r#"
@@ -13,16 +15,6 @@ const STEPS: &str = r#"
         echo "counted to $n"'''
     sh 'set +x; echo third >>marks; echo marks: $(cat marks)'
 "#;
-
-/// A signal cannot kill a container's first process from inside, but the kernel's CPU limit can.
-async fn crash_controller(team: &TestInstance) {
-    let _ = team.controller_admin.kubectl("exec controller-0 -- prlimit --pid 1 --cpu=0").await;
-    let exit_code = "get pod controller-0 -o jsonpath={.status.containerStatuses[0]..terminated.exitCode}";
-    until("the controller to be killed", async || {
-        team.controller_admin.kubectl(exit_code).await.stdout.contains("137")
-    })
-    .await;
-}
 
 async fn replace_controller(team: &TestInstance) {
     team.controller_admin.kubectl("delete pod controller-0").await.succeeded();

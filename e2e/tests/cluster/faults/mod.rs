@@ -1,7 +1,7 @@
 //! What docs/failures.md promises.
 
 mod evidence;
-mod inject;
+pub mod inject;
 mod losses;
 mod storm;
 mod volume;

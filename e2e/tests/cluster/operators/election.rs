@@ -40,13 +40,13 @@ async fn when_the_leader_is_evicted_another_replica_carries_on() {
             "{both}"
         );
     }
-    let service =
-        format!("get --raw /api/v1/namespaces/{}/services/{OPERATOR}:metrics/proxy/metrics", operator.name);
-    until("the Service to answer", async || cluster.admin.kubectl(&service).await.is_success()).await;
+    let (admin, service) =
+        (cluster.admin.in_namespace(&operator.name), format!("services/{OPERATOR}:metrics"));
+    until("the Service to answer", async || admin.scrape(&service).await.is_success()).await;
 
     let one_at_a_time = "--for=jsonpath={.status.disruptionsAllowed}=1 --timeout=2m";
     operator.admin.kubectl(format!("wait pdb/{OPERATOR} {one_at_a_time}")).await.succeeded();
-    let pods = cluster.admin.in_namespace(&operator.name).api::<Pod>();
+    let pods = admin.api::<Pod>();
     let first = operator.leader().await;
     // The budget refuses for as long as the other replica is not ready.
     until("the eviction", async || pods.evict(&first, &Default::default()).await.is_ok()).await;

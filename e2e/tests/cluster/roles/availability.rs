@@ -129,9 +129,9 @@ async fn upgrading_the_whole_release_during_builds_loses_none() {
 #[tokio::test]
 async fn the_webhook_reports_when_its_certificate_expires() {
     let cluster = Cluster::shared().await;
-    let path = format!("/api/v1/namespaces/{SYSTEM_NAMESPACE}/services/{WEBHOOK}:http/proxy/metrics");
+    let admin = cluster.admin.in_namespace(SYSTEM_NAMESPACE);
     let expiry: i64 = eventually("the metric", async || {
-        let metrics = cluster.admin.kubectl(format!("get --raw {path}")).await.stdout;
+        let metrics = admin.scrape(&format!("services/{WEBHOOK}:http")).await.stdout;
         let name = "bailey_webhook_certificate_expiry_timestamp_seconds ";
         metrics.lines().find_map(|line| line.strip_prefix(name)?.parse().ok())
     })
