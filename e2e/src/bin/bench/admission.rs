@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
-use bailey_api::{Build, BuildSpec, names};
-use bailey_e2e::{Cluster, TestInstance};
+use bailey_api::names::{self, CONTROLLER_POD};
+use bailey_api::{Build, BuildSpec};
+use bailey_e2e::{Cluster, TestInstance, until};
 use futures::{StreamExt, future, stream};
-use kube::api::PostParams;
-use serde_json::{Value, json};
+use k8s_openapi::api::core::v1::{ConfigMap, Pod};
+use kube::ResourceExt;
+use kube::api::{ObjectMeta, PostParams};
+use serde_json::json;
 
 use crate::probes::{self, total};
 use crate::report::{amount, at_most, median, note};
@@ -16,6 +19,8 @@ use crate::timeline::now;
 const CREATES_PER_SECOND: u32 = 100;
 const SECONDS: u32 = 20;
 const FLOOD: usize = 1000;
+/// Each sends its next request as soon as it has an answer.
+const FLOODERS: usize = 4;
 
 /// Has a developer submit a build, and gives the milliseconds that it took.
 async fn submit(team: &TestInstance, dry_run: bool) -> f64 {
@@ -52,14 +57,9 @@ impl Reviews {
     /// As the webhooks time them, and as the API server does.
     async fn so_far(cluster: &Cluster) -> [Self; 2] {
         let system = cluster.admin.in_namespace(names::SYSTEM_NAMESPACE);
-        let pods: Value = system.kubectl("get pods -o json").await.json();
         let mut own = String::new();
-        for name in
-            pods["items"].as_array().into_iter().flatten().filter_map(|it| it["metadata"]["name"].as_str())
-        {
-            let path =
-                format!("/api/v1/namespaces/{}/pods/{name}:8080/proxy/metrics", names::SYSTEM_NAMESPACE);
-            own += &system.kubectl(format!("get --raw {path}")).await.succeeded().stdout;
+        for pod in system.api::<Pod>().list(&Default::default()).await.expect("an admin may list pods") {
+            own += &system.scrape(&format!("pods/{}:8080", pod.name_any())).await.succeeded().stdout;
         }
         let outer = probes::api_server_metrics(&cluster.admin).await;
         [
@@ -79,38 +79,69 @@ pub async fn under_load(cluster: &Cluster) {
     for team in [&calm, &noisy] {
         team.define("wait", "sleep 3600").await;
     }
+    // Its pods would start on the one node, and take the CPU that the API server has too.
+    noisy.configure(json!({"maxConcurrentBuilds": 1})).await;
+    noisy.start("wait").await;
     steadily(&calm, 20, 3).await;
 
     let before = Reviews::so_far(cluster).await;
+    let began = now();
     steadily(&calm, CREATES_PER_SECOND, SECONDS).await;
+    let seconds = now() - began;
     let after = Reviews::so_far(cluster).await;
-    let rate = amount((after[0].all - before[0].all) / f64::from(SECONDS), "");
+    let rate = amount((after[0].all - before[0].all) / seconds, "");
     let slow = |side: usize| after[side].percent_slow_since(before[side]);
     at_most(&format!("Reviews over 5 ms, at {rate} a second"), slow(0), 1.0, "%", "");
     at_most("The same, timed by the API server with TLS and the network", slow(1), 1.0, "%", "");
 
-    let alone = median(steadily(&calm, 10, 5).await);
-    let flood = stream::iter(0..FLOOD).for_each_concurrent(4, async |_| _ = submit(&noisy, false).await);
-    let (during, ()) = tokio::join!(steadily(&calm, 10, 5), flood);
-    let queued = async || noisy.developer.api::<Build>().list(&Default::default()).await;
-    let is_taken = |build: &Build| build.number().is_some();
-    bailey_e2e::until("the flood to be queued", async || {
-        queued().await.is_ok_and(|it| it.iter().all(is_taken))
+    beside_a_flood(cluster, &calm, &noisy).await;
+}
+
+/// The median of one team's submissions, for as long as a flood of `request` lasts.
+async fn during<F: Future<Output = ()>>(calm: &TestInstance, request: impl FnMut(usize) -> F) -> f64 {
+    let (flood, mut times) = (stream::iter(0..FLOOD).for_each_concurrent(FLOODERS, request), Vec::new());
+    let submissions = async {
+        loop {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            times.push(submit(calm, true).await);
+        }
+    };
+    tokio::select! {
+        () = flood => {}
+        () = submissions => {}
+    }
+    median(times)
+}
+
+async fn beside_a_flood(cluster: &Cluster, calm: &TestInstance, noisy: &TestInstance) {
+    let alone = median(steadily(calm, 20, 5).await);
+    let before = Reviews::so_far(cluster).await;
+    let flooded = during(calm, async |_| _ = submit(noisy, false).await).await;
+    let after = Reviews::so_far(cluster).await;
+    until("the flood to be queued", async || {
+        let queued = noisy.developer.api::<Build>().list(&Default::default()).await;
+        queued.is_ok_and(|builds| builds.iter().all(|build| build.number().is_some()))
     })
     .await;
-    let behind = median(steadily(&calm, 10, 5).await);
-    let basis = format!("{} alone, + 20%", amount(alone, "ms"));
-    at_most(
-        &format!("A submission, while another team has {FLOOD} queued"),
-        behind,
-        alone * 1.2,
-        "ms",
-        &basis,
-    );
-    at_most("The same, while those are being submitted", median(during), alone * 1.2, "ms", "the same");
+    let behind = median(steadily(calm, 20, 5).await);
+
+    // What any flood does to an API server that shares two cores with it.
+    let maps = cluster.admin.api::<ConfigMap>();
+    let bare = during(calm, async |index| {
+        let metadata = ObjectMeta { name: Some(format!("{}-{index}", noisy.name)), ..Default::default() };
+        let map = ConfigMap { metadata, ..Default::default() };
+        maps.create(&Default::default(), &map).await.expect("an admin may create it");
+    })
+    .await;
+
+    let (target, basis) = (alone * 1.2, format!("{} alone, + 20%", amount(alone, "ms")));
+    at_most(&format!("A submission, while another team has {FLOOD} queued"), behind, target, "ms", &basis);
+    at_most("The same, while those are being submitted", flooded, target, "ms", "the same");
+    note("The same, in a flood of ConfigMaps that Bailey never sees", bare, "ms");
+    at_most("Reviews over 5 ms in the flood of Builds", after[0].percent_slow_since(before[0]), 1.0, "%", "");
     note(
         "The flooded controller's memory",
-        probes::memory(&noisy.cluster_admin, "controller-0", "VmRSS").await,
+        probes::memory(&noisy.cluster_admin, CONTROLLER_POD, "VmRSS").await,
         "MiB",
     );
 }

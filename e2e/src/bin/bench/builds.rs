@@ -6,7 +6,7 @@ use k8s_openapi::api::core::v1::Pod;
 use serde_json::{Value, json};
 
 use crate::probes;
-use crate::report::{amount, at_most, median};
+use crate::report::{amount, at_most, median, note};
 use crate::timeline::submit;
 
 const ROUNDS: usize = 5;
@@ -25,20 +25,33 @@ fn clock_readings(log: &str) -> Vec<f64> {
     log.lines().filter_map(|line| line.strip_prefix("at=")?.parse().ok()).collect()
 }
 
+/// It has a volume, as every build does and as a pod's token is.
 pub fn bare_pod(cluster: &Cluster, script: &str) -> Value {
     json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": unique_name("bare")}, "spec": {
         "restartPolicy": "Never",
+
         "automountServiceAccountToken": false,
         "terminationGracePeriodSeconds": 0,
-        "containers": [{"name": "step", "image": cluster.images.debian, "command": ["sh", "-c", script]}],
+        "volumes": [{"name": "work", "emptyDir": {}}],
+        "containers": [{
+            "name": "step",
+            "image": cluster.images.debian,
+            "command": ["sh", "-c", script],
+            "volumeMounts": [{"name": "work", "mountPath": "/work"}],
+        }],
     }})
 }
 
-async fn run_pods(cluster: &Cluster, count: usize) -> Timing {
-    let admin: &Actor = &cluster.admin;
-    let pods: Vec<_> = (0..count).map(|_| bare_pod(cluster, CLOCK)).collect();
+/// The kubelet starts this one sooner, but no build could do without a volume.
+fn without_volumes(mut pod: Value) -> Value {
+    pod["spec"]["volumes"].take();
+    pod["spec"]["containers"][0]["volumeMounts"].take();
+    pod
+}
+
+async fn run_pods(admin: &Actor, pods: &[Value]) -> Timing {
     let has_succeeded = |pod: &Pod| pod.status.iter().any(|it| it.phase.as_deref() == Some("Succeeded"));
-    let (submitted, ended) = submit(admin, admin.api(), &pods, has_succeeded).await;
+    let (submitted, ended) = submit(admin, admin.api(), pods, has_succeeded).await;
     let log = admin.kubectl(format!("logs {}", pods[0]["metadata"]["name"])).await;
     admin
         .kubectl("delete -f -")
@@ -83,10 +96,12 @@ pub async fn latency(cluster: &Cluster) {
     team.define("one", &stages(1)).await;
     team.define("five", &stages(5)).await;
     team.define("steps", &format!("node {{ for (i in 0..{STEPS}) {{ sh '{CLOCK}' }} }}")).await;
-    let (mut bare, mut one, mut five, mut step) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let ([mut barest, mut bare, mut one, mut five], mut step) = (<[Vec<_>; 4]>::default(), Vec::new());
     for _ in 0..ROUNDS {
         rest().await;
-        bare.push(run_pods(cluster, 1).await);
+        barest.push(run_pods(&cluster.admin, &[without_volumes(bare_pod(cluster, CLOCK))]).await);
+        rest().await;
+        bare.push(run_pods(&cluster.admin, &[bare_pod(cluster, CLOCK)]).await);
         rest().await;
         one.push(time_build(&team, "one").await);
         rest().await;
@@ -97,6 +112,7 @@ pub async fn latency(cluster: &Cluster) {
     let first_output = |timings: &[Timing]| median(timings.iter().map(|it| it.first_output));
     let result = |timings: &[Timing]| median(timings.iter().map(|it| it.result));
     beside_bare("Submit to first output", first_output(&one), 1.5, first_output(&bare));
+    note("The same, of a pod with no volume at all", first_output(&barest), "s");
     beside_bare("One step, submit to result", result(&one), 0.7, result(&bare));
     at_most("Five stages, submit to result", result(&five), result(&one) + 0.2, "s", "one step + 0.2 s");
     at_most("Each further `sh` step", median(step), 20.0, "ms", "");
@@ -107,7 +123,8 @@ pub async fn burst(cluster: &Cluster) {
     team.configure(json!({"maxConcurrentBuilds": BURST})).await;
     team.define("one", &stages(1)).await;
     rest().await;
-    let bare = run_pods(cluster, BURST).await.result;
+    let pods: Vec<_> = (0..BURST).map(|_| bare_pod(cluster, CLOCK)).collect();
+    let bare = run_pods(&cluster.admin, &pods).await.result;
     until("the bare pods to go", async || cluster.admin.kubectl("get pods -o name").await.stdout.is_empty())
         .await;
     tokio::time::sleep(std::time::Duration::from_secs(10)).await;

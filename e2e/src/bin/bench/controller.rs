@@ -3,13 +3,15 @@
 use std::time::Duration;
 
 use bailey_api::names::{self, CONTROLLER, CONTROLLER_POD};
-use bailey_e2e::{Cluster, TestInstance, eventually, manifest};
+use bailey_e2e::{Cluster, TestInstance, jenkinsfile, manifest};
+use k8s_openapi::api::core::v1::Pod;
+use kube::ResourceExt;
 use serde_json::{Value, json};
 
 use crate::builds::run_builds;
 use crate::probes::{self, Requests};
 use crate::report::{at_most, median, note};
-use crate::timeline::now;
+use crate::timeline::{all_become, now};
 
 const HISTORY: usize = 5000;
 /// Each batch has ended before the next comes, as a history grows over time.
@@ -21,7 +23,7 @@ async fn memory(team: &TestInstance) -> f64 {
 
 pub async fn idle(cluster: &Cluster) {
     let team = probes::team(cluster, "idle", json!({})).await;
-    team.define("hello", "node { sh 'echo hello' }").await;
+    team.define("hello", &jenkinsfile("any", "sh 'echo hello'")).await;
     run_builds(&team, "hello", 1).await;
     let requests = Requests::count(&cluster.admin, &team.namespace, CONTROLLER, json!({})).await;
     tokio::time::sleep(Duration::from_secs(3)).await;
@@ -35,6 +37,8 @@ pub async fn idle(cluster: &Cluster) {
     let shared = webhook + probes::operator_memory(cluster, "VmRSS").await;
     at_most("Operator and one webhook, idle", shared, 40.0, "MiB", "");
     at_most("A controller, idle after a build", memory(&team).await, 15.0, "MiB", "");
+    let own = probes::memory(&team.cluster_admin, CONTROLLER_POD, "RssAnon").await;
+    note("Of which not code that a node's controllers share", own, "MiB");
     at_most("Its requests to the API server in a minute", asked, 0.0, "", "");
 }
 
@@ -42,11 +46,10 @@ pub async fn long_history(cluster: &Cluster) {
     let team = probes::team(cluster, "history", json!({})).await;
     let spec = json!({"script": "stage('Greet') { echo 'hello' }", "retention": {"builds": HISTORY}});
     team.job_admin.apply(manifest("Pipeline", "hello", spec)).await.succeeded();
-    let began = now();
     for _ in 0..HISTORY / BATCH {
         run_builds(&team, "hello", BATCH).await;
     }
-    note("Builds without a pod, per second", HISTORY as f64 / (now() - began), "");
+
     let is_pruned = async || team.developer.kubectl("get builds -o name").await.stdout.lines().count() <= 20;
     bailey_e2e::until("old Builds to leave etcd", is_pruned).await;
     at_most(&format!("A controller that has run {HISTORY} builds"), memory(&team).await, 60.0, "MiB", "");
@@ -56,21 +59,39 @@ pub async fn long_history(cluster: &Cluster) {
         restarts.push(restart(&team).await);
     }
     assert!(team.log("hello#1").await.contains("hello"), "the history is not whole");
-    at_most("From its pod's deletion to serving again", median(restarts), 2.0, "s", "");
+    let time = |pick: fn(&Restart) -> f64| median(restarts.iter().map(pick));
+    at_most("From its pod's deletion to serving again", time(|it| it.serving), 2.0, "s", "");
+    note("Of which its own start, with reading the history", time(|it| it.own), "s");
+    at_most("The same, until the kubelet's probe has it Ready", time(|it| it.ready), 2.0, "s", "");
     note("Its memory after that", memory(&team).await, "MiB");
 }
 
-/// The seconds until a new controller says that it serves.
-async fn restart(team: &TestInstance) -> f64 {
-    let admin = &team.cluster_admin;
+/// In seconds.
+struct Restart {
+    serving: f64,
+    own: f64,
+    ready: f64,
+}
+
+async fn restart(team: &TestInstance) -> Restart {
+    let pods = team.cluster_admin.api::<Pod>();
+    let old = pods.get(CONTROLLER_POD).await.expect("the controller runs").uid();
+    let is_ready = |pod: &Pod| {
+        let mut conditions = pod.status.iter().flat_map(|status| status.conditions.iter().flatten());
+        pod.uid() != old && conditions.any(|it| it.type_ == "Ready" && it.status == "True")
+    };
+    tokio::time::sleep(Duration::from_secs(3)).await;
     let deleted = now();
-    admin.kubectl(format!("delete pod {CONTROLLER_POD}")).await.succeeded();
-    // Asking meanwhile would take the CPU that it needs.
-    tokio::time::sleep(Duration::from_secs(4)).await;
-    let ready = eventually("the controller to serve", async || {
-        let log = admin.kubectl(format!("logs {CONTROLLER_POD}")).await.stdout;
+    pods.delete(CONTROLLER_POD, &Default::default()).await.expect("an admin may delete it");
+    let ready = all_become(pods, [CONTROLLER_POD.into()].into(), is_ready).await;
+
+    let log = team.cluster_admin.kubectl(format!("logs {CONTROLLER_POD}")).await.stdout;
+    let time_of = |message: &str| {
         let mut lines = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-        lines.find(|line| line["message"] == "ready")?["timestamp"].as_str()?.parse::<jiff::Timestamp>().ok()
-    });
-    ready.await.as_duration().as_secs_f64() - deleted
+        let line = lines.find(|line| line["message"] == message).expect("the controller says so");
+        let time: jiff::Timestamp = serde_json::from_value(line["timestamp"].clone()).expect("it is a time");
+        time.as_duration().as_secs_f64()
+    };
+    let serving = time_of("ready");
+    Restart { serving: serving - deleted, own: serving - time_of("starting"), ready: ready - deleted }
 }

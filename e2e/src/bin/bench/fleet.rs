@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use bailey_api::{Instance, conditions, names};
-use bailey_e2e::{Cluster, jenkinsfile, manifest, unique_name, until};
+use bailey_e2e::{Cluster, Operator, jenkinsfile, manifest, unique_name, until};
 use k8s_openapi::api::rbac::v1::RoleBinding;
 use kube::ResourceExt;
 use serde_json::json;
@@ -42,8 +42,11 @@ pub async fn running(cluster: &Cluster) {
     }
     at_most("A new Instance, until it is Ready", median(times), 5.0, "s", "");
 
+    let watches = probes::watches(cluster).await;
     let seconds = create(cluster, &prefix, 5..RUNNING, false).await;
     note(&format!("{} more at once, until {RUNNING} controllers are Ready", RUNNING - 5), seconds, "s");
+    let each = (probes::watches(cluster).await - watches) / (RUNNING - 5) as f64;
+    note("Watches on the API server, for each", each.round(), "");
     let (last, began) = (cluster.admin.in_namespace(&format!("{prefix}-{}-ci", RUNNING - 1)), now());
     last.build(jenkinsfile("any", "sh 'true'")).await.succeeded();
     note("`bailey build` of one step, beside them", now() - began, "s");
@@ -57,26 +60,18 @@ pub async fn running(cluster: &Cluster) {
 /// It leaves its instances, as Kubernetes takes far longer to delete their namespaces than `make down` does.
 pub async fn suspended(cluster: &Cluster) {
     let prefix = unique_name("suspended");
+    // A new process has no memory left over from other topics.
+    restart(cluster, 0).await;
+    let operator_use =
+        async || (probes::operator_cpu(cluster).await, probes::operator_memory(cluster, "VmRSS").await);
+    let (no_cpu, no_memory) = operator_use().await;
     let few_time = create(cluster, &prefix, 0..FEW, true).await;
-    let few_memory = probes::operator_memory(cluster, "VmRSS").await;
+    let (few_cpu, few_memory) = operator_use().await;
     let many_time = few_time + create(cluster, &prefix, FEW..MANY, true).await;
-    let many_memory = probes::operator_memory(cluster, "VmRSS").await;
-    let factor = (MANY / FEW) as f64;
-    let linear = |few, unit| format!("{factor} x {} for {FEW}", amount(few, unit));
-    at_most(
-        &format!("Creating {MANY} suspended Instances"),
-        many_time,
-        few_time * factor,
-        "s",
-        &linear(few_time, "s"),
-    );
-    at_most(
-        "The operator's memory with them",
-        many_memory,
-        few_memory * factor,
-        "MiB",
-        &linear(few_memory, "MiB"),
-    );
+    let (many_cpu, many_memory) = operator_use().await;
+    linear(&format!("Creating {MANY} suspended Instances"), few_time, many_time, "s");
+    linear("The operator's CPU time for that", few_cpu - no_cpu, many_cpu - no_cpu, "s");
+    linear("Growth of its memory with them", few_memory - no_memory, many_memory - no_memory, "MiB");
 
     // The election's Lease is in a group of its own, and is left out.
     let groups = ["", "apps", "bailey.ci", "events.k8s.io", "networking.k8s.io", "rbac.authorization.k8s.io"];
@@ -86,7 +81,8 @@ pub async fn suspended(cluster: &Cluster) {
     let before = writes.so_far().await;
     tokio::time::sleep(Duration::from_secs(30)).await;
     let settled_peak = probes::operator_memory(cluster, "VmHWM").await;
-    note("A restart of the operator, until it has been through all", restart(cluster).await, "s");
+    note("A restart of the operator, until it has been through all", restart(cluster, MANY).await, "s");
+    tokio::time::sleep(Duration::from_secs(30)).await;
     at_most("Its writes once settled, and after that restart", writes.so_far().await - before, 0.0, "", "");
     writes.stop().await;
     let peak = settled_peak.max(probes::operator_memory(cluster, "VmHWM").await);
@@ -99,15 +95,18 @@ pub async fn suspended(cluster: &Cluster) {
     at_most("Repair of a deleted RoleBinding", median(repairs), 1.0, "s", "");
 }
 
-async fn restart(cluster: &Cluster) -> f64 {
-    let (admin, began) = (cluster.admin.in_namespace(names::OPERATOR), now());
-    admin.kubectl("delete pods --all").await.succeeded();
+fn linear(what: &str, few: f64, many: f64, unit: &str) {
+    let factor = (MANY / FEW) as f64;
+    at_most(what, many, few * factor, unit, &format!("{factor} x {} for {FEW}", amount(few, unit)));
+}
+
+async fn restart(cluster: &Cluster, instances: usize) -> f64 {
+    let (operator, began) = (Operator::new(cluster, names::OPERATOR), now());
+    cluster.admin.in_namespace(&operator.name).kubectl("delete pods --all").await.succeeded();
     until("the operator to go through all instances", async || {
         tokio::time::sleep(Duration::from_secs(1)).await;
-        let leader = probes::leader(cluster).await;
-        let path = format!("/api/v1/namespaces/{}/pods/{leader}:8080/proxy/metrics", names::OPERATOR);
-        let metrics = admin.kubectl(format!("get --raw {path}")).await.stdout;
-        probes::total(&metrics, &["bailey_operator_reconciles_total{"]) >= MANY as f64
+        let metrics = operator.metrics(&operator.leader().await).await;
+        probes::total(&metrics, &["bailey_operator_reconciles_total{"]) >= instances as f64
     })
     .await;
     now() - began

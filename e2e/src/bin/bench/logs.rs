@@ -2,19 +2,22 @@
 
 use std::process::Stdio;
 
+use bailey_api::names::CONTROLLER_POD;
 use bailey_e2e::{Cluster, Command, TestInstance};
 use serde_json::json;
 
 use crate::builds::bare_pod;
 use crate::probes;
-use crate::report::{amount, at_most, note};
+use crate::report::{amount, at_most};
 use crate::timeline::now;
 
 const MEBIBYTES: u32 = 1024;
+/// kubectl would take minutes over the whole, and lose part of it to rotation. So it is held to its rate.
+const BARE_MEBIBYTES: u32 = 128;
 
 /// Lines of 100 bytes.
-fn flood() -> String {
-    format!("yes {} | head -c {MEBIBYTES}M", "0123456789".repeat(10).split_at(99).0)
+fn flood(mebibytes: u32) -> String {
+    format!("yes {} | head -c {mebibytes}M", "0123456789".repeat(10).split_at(99).0)
 }
 
 /// Reads all that a command prints. It gives the seconds from the first byte to the last, and the MiB.
@@ -34,7 +37,7 @@ async fn drain(command: Command) -> (f64, f64) {
 
 async fn from_bare_pod(cluster: &Cluster) -> (f64, f64) {
     // The pause lets the reader join before the kubelet rotates the start away.
-    let pod = bare_pod(cluster, &format!("sleep 5; {}", flood()));
+    let pod = bare_pod(cluster, &format!("sleep 5; {}", flood(BARE_MEBIBYTES)));
     let name = &pod["metadata"]["name"];
     cluster.admin.create(&pod).await.succeeded();
     cluster.admin.kubectl(format!("wait pod/{name} --for=condition=Ready")).await.succeeded();
@@ -51,18 +54,18 @@ async fn from_build(team: &TestInstance, build: &str) -> f64 {
 
 pub async fn throughput(cluster: &Cluster) {
     let (seconds, mebibytes) = from_bare_pod(cluster).await;
-    // kubectl can lose lines to rotation, so it is held to its rate and not to its time.
+
     let bare = seconds * f64::from(MEBIBYTES) / mebibytes;
 
     let team = probes::team(cluster, "logs", json!({})).await;
     team.add_credential("token", json!({"text": "0123456789-secret"})).await;
     let masked = "withCredentials([string(credentialsId: 'token', variable: 'TOKEN')])";
-    team.define("flood", &format!("node {{ {masked} {{ sh '{}' }} }}", flood())).await;
-    let peak = async || probes::memory(&team.cluster_admin, "controller-0", "VmHWM").await;
+    team.define("flood", &format!("node {{ {masked} {{ sh '{}' }} }}", flood(MEBIBYTES))).await;
+    let peak = async || probes::memory(&team.cluster_admin, CONTROLLER_POD, "VmHWM").await;
     let before = peak().await;
 
     let alone = from_build(&team, &team.start("flood").await).await;
-    let basis = format!("`kubectl logs -f`, which delivered {}", amount(mebibytes, "MiB"));
+    let basis = format!("at the rate of `kubectl logs -f`, {}", amount(mebibytes / seconds, "MiB/s"));
     at_most("A masked log of 1 GiB", alone, bare, "s", &basis);
 
     let build = team.start("flood").await;
@@ -75,5 +78,12 @@ pub async fn throughput(cluster: &Cluster) {
         "s",
         "the same",
     );
-    note("Growth of the controller's peak memory over both", peak().await - before, "MiB");
+    let flat = f64::from(MEBIBYTES) / 50.0;
+    at_most(
+        "Growth of the controller's peak memory over both",
+        peak().await - before,
+        flat,
+        "MiB",
+        "1% of them",
+    );
 }

@@ -1,7 +1,7 @@
 //! Readings of memory and of requests, taken from the kernel and the API server.
 
 use bailey_api::names;
-use bailey_e2e::{Actor, Cluster, TestInstance, unique_name, until};
+use bailey_e2e::{Actor, Cluster, Operator, TestInstance, unique_name, until};
 use serde_json::{Value, json};
 
 /// An instance, once it is Ready.
@@ -26,13 +26,19 @@ pub async fn memory(admin: &Actor, pod: &str, field: &str) -> f64 {
     kibibytes.expect("the kernel gives a number") / 1024.0
 }
 
-pub async fn leader(cluster: &Cluster) -> String {
-    let holder = format!("get lease {} -o jsonpath={{.spec.holderIdentity}}", names::OPERATOR);
-    cluster.operator_admin.kubectl(holder).await.succeeded().stdout.clone()
+pub async fn operator_memory(cluster: &Cluster, field: &str) -> f64 {
+    let leader = Operator::new(cluster, names::OPERATOR).leader().await;
+    memory(&cluster.admin.in_namespace(names::OPERATOR), &leader, field).await
 }
 
-pub async fn operator_memory(cluster: &Cluster, field: &str) -> f64 {
-    memory(&cluster.admin.in_namespace(names::OPERATOR), &leader(cluster).await, field).await
+/// The seconds of CPU that the leading operator has used.
+pub async fn operator_cpu(cluster: &Cluster) -> f64 {
+    const TICKS_PER_SECOND: f64 = 100.0;
+    let leader = Operator::new(cluster, names::OPERATOR).leader().await;
+    let admin = cluster.admin.in_namespace(names::OPERATOR);
+    let user_and_system = admin.kubectl(format!("exec {leader} -- cut -d ' ' -f 14,15 /proc/1/stat")).await;
+    user_and_system.succeeded().stdout.split_whitespace().flat_map(str::parse::<f64>).sum::<f64>()
+        / TICKS_PER_SECOND
 }
 
 /// The sum of the samples in a metrics page whose line holds all of `parts`.
@@ -43,6 +49,10 @@ pub fn total(metrics: &str, parts: &[&str]) -> f64 {
 
 pub async fn api_server_metrics(admin: &Actor) -> String {
     admin.kubectl("get --raw /metrics").await.succeeded().stdout.clone()
+}
+
+pub async fn watches(cluster: &Cluster) -> f64 {
+    total(&api_server_metrics(&cluster.admin).await, &["apiserver_longrunning_requests{", "verb=\"WATCH\""])
 }
 
 /// Counts an account's requests. The API server keeps a count for each FlowSchema, so this is one.
