@@ -1,6 +1,6 @@
 //! A build outlives its controller: each step runs once, and each line is kept and streamed once.
 
-use bailey_e2e::{GATE, TestInstance, jenkinsfile};
+use bailey_e2e::{GATE, TestInstance, jenkinsfile, until};
 
 use crate::faults::inject::crash_controller;
 
@@ -15,6 +15,15 @@ const STEPS: &str = r#"
         echo "counted to $n"'''
     sh 'set +x; echo third >>marks; echo marks: $(cat marks)'
 "#;
+
+async fn kill_controller(team: &TestInstance) {
+    crash_controller(team).await;
+    let exit_code = "get pod controller-0 -o jsonpath={.status.containerStatuses[0]..terminated.exitCode}";
+    until("the controller to be killed", async || {
+        team.controller_admin.kubectl(exit_code).await.stdout.contains("137")
+    })
+    .await;
+}
 
 async fn replace_controller(team: &TestInstance) {
     team.controller_admin.kubectl("delete pod controller-0").await.succeeded();
@@ -41,7 +50,7 @@ async fn survives(topic: &str, disaster: impl AsyncFnOnce(&TestInstance)) {
 
 #[tokio::test]
 async fn a_build_survives_a_controller_killed_mid_step() {
-    survives("killed", crash_controller).await;
+    survives("killed", kill_controller).await;
 }
 
 #[tokio::test]
