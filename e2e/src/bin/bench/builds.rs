@@ -29,7 +29,6 @@ fn clock_readings(log: &str) -> Vec<f64> {
 pub fn bare_pod(cluster: &Cluster, script: &str) -> Value {
     json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": unique_name("bare")}, "spec": {
         "restartPolicy": "Never",
-
         "automountServiceAccountToken": false,
         "terminationGracePeriodSeconds": 0,
         "volumes": [{"name": "work", "emptyDir": {}}],

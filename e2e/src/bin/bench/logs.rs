@@ -54,7 +54,6 @@ async fn from_build(team: &TestInstance, build: &str) -> f64 {
 
 pub async fn throughput(cluster: &Cluster) {
     let (seconds, mebibytes) = from_bare_pod(cluster).await;
-
     let bare = seconds * f64::from(MEBIBYTES) / mebibytes;
 
     let team = probes::team(cluster, "logs", json!({})).await;
