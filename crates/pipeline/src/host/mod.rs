@@ -1,11 +1,23 @@
 //! All that differs between running on a cluster and running on a laptop.
 
-mod requests;
+mod credential;
+mod job;
+mod library;
+mod message;
+mod node;
+mod other_builds;
+mod parameter;
 
 use async_trait::async_trait;
 use bailey_agent::Agent;
 
-pub use self::requests::*;
+pub use self::credential::*;
+pub use self::job::*;
+pub use self::library::*;
+pub use self::message::*;
+pub use self::node::*;
+pub use self::other_builds::*;
+pub use self::parameter::*;
 use crate::Console;
 
 /// An error is a sentence for the build's log. The step fails with it, and the Jenkinsfile may catch that.

@@ -1,0 +1,40 @@
+//! What a Jenkinsfile says about its job.
+
+use serde::{Deserialize, Serialize};
+
+use super::Parameter;
+use crate::BuildResult;
+
+/// What `options`, `parameters`, `triggers` and `properties` say about the job.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct JobProperties {
+    pub parameters: Vec<Parameter>,
+    pub triggers: Vec<Trigger>,
+    /// From `buildDiscarder`.
+    pub keep_builds: Option<i32>,
+    pub keep_days: Option<i32>,
+    pub concurrency: Concurrency,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Concurrency {
+    #[default]
+    Allow,
+    /// `disableConcurrentBuilds()`
+    Queue,
+    /// `disableConcurrentBuilds(abortPrevious: true)`
+    AbortPrevious,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Trigger {
+    Cron(String),
+    PollScm(String),
+    /// After a build of one of `pipelines` whose result is `threshold` or better.
+    Upstream {
+        pipelines: Vec<String>,
+        threshold: BuildResult,
+    },
+    /// `githubPush()` and its like.
+    Push,
+}
