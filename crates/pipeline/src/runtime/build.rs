@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use super::driver::Link;
 use super::environment::BuildVariables;
 use super::holding::Held;
-use super::journal::{self, Journal};
+use super::journal::{self, Entry, INTERPRETER_VERSION, Journal};
 use super::meter::Meter;
 use super::scheduler::Scheduler;
 use super::secrets::Secrets;
@@ -24,9 +24,18 @@ use crate::host::Host;
 /// The name under which the interpreter writes to the log. A replay writes the same bytes, which are skipped.
 const LOG_WRITER: WriterId = 0;
 
+/// How a build first started.
+pub(super) struct Start {
+    pub inputs: Inputs,
+    pub time: Timestamp,
+    pub interpreter: u32,
+}
+
 pub struct Build {
     pub inputs: Arc<Inputs>,
     pub started: Timestamp,
+    /// The interpreter's version when the build started. A step keeps to the effects that it had then.
+    pub version: u32,
     pub record: Record,
     pub host: Arc<dyn Host>,
     pub status: RefCell<Status>,
@@ -39,7 +48,9 @@ pub struct Build {
     pub(super) link: Link,
     pub(super) meter: Meter,
     journal: RefCell<Journal>,
-    logged: Cell<u64>,
+    /// Where the interpreter's next line goes. It has no place while lines are replayed that another version wrote,
+    /// perhaps in other words.
+    logged: Cell<Option<u64>>,
     halt: RefCell<Option<Halt>>,
 }
 
@@ -53,16 +64,16 @@ pub enum Halt {
 
 impl Build {
     pub(super) fn new(
-        inputs: Inputs,
-        started: Timestamp,
+        start: Start,
         record: Record,
         host: Arc<dyn Host>,
         journal: Journal,
         link: Link,
     ) -> Self {
         Self {
-            inputs: Arc::new(inputs),
-            started,
+            inputs: Arc::new(start.inputs),
+            started: start.time,
+            version: start.interpreter,
             record,
             host,
             status: RefCell::default(),
@@ -74,7 +85,7 @@ impl Build {
             link,
             meter: Meter::default(),
             journal: RefCell::new(journal),
-            logged: Cell::new(0),
+            logged: Cell::new((start.interpreter == INTERPRETER_VERSION).then_some(0)),
             halt: RefCell::new(None),
         }
     }
@@ -110,6 +121,30 @@ impl Build {
         outcome.map_err(|error| self.fail(journal::failure(error)))
     }
 
+    /// The journal's next old entry.
+    pub(super) fn replay(&self) -> Result<Option<Entry>> {
+        loop {
+            match self.journal(Journal::replay)? {
+                Some(Entry::Handover { interpreter, logged }) => {
+                    self.logged.set((interpreter == INTERPRETER_VERSION).then_some(logged));
+                }
+                entry => return Ok(entry),
+            }
+        }
+    }
+
+    pub(super) fn append(&self, entry: &Entry) -> Result<()> {
+        if self.logged.get().is_none() {
+            let logged = self.record.log().acknowledged(LOG_WRITER);
+            self.journal(|journal| {
+                journal.append(&Entry::Handover { interpreter: INTERPRETER_VERSION, logged })?;
+                journal.sync()
+            })?;
+            self.logged.set(Some(logged));
+        }
+        self.journal(|journal| journal.append(entry))
+    }
+
     /// Changes the record, unless this is a replay and it was changed the first time round.
     pub fn update_record(&self, update: impl FnOnce(&Record) -> bailey_record::Result<()>) -> Result<()> {
         if !self.is_halted() && self.journal.borrow_mut().is_replaying() {
@@ -126,8 +161,9 @@ impl Build {
     }
 
     pub(super) fn log(&self, stage: Option<u32>, text: &str) -> Result<()> {
+        let Some(offset) = self.logged.get() else { return Ok(()) };
         let line = self.secrets.borrow_mut().mask(text) + "\n";
-        let offset = self.logged.replace(self.logged.get() + line.len() as u64);
+        self.logged.set(Some(offset + line.len() as u64));
         // Also in a replay, which so restores the lines that a loss of power took.
         self.write_record(|record| record.log().append(LOG_WRITER, offset, stage, line.as_bytes()))
     }

@@ -209,7 +209,7 @@ impl Context<'_> {
         }
         build.meter.effects.set(id);
         let what = self.site.as_ref().map_or_else(|| what.to_owned(), |site| format!("{what} at {site}"));
-        match build.journal(|journal| journal.replay())? {
+        match build.replay()? {
             Some(Entry::Begin { id: old_id, what: old, time }) if old_id == id && old == what => {
                 Ok(Intent { id, began: time, is_resumed: true })
             }
@@ -217,7 +217,7 @@ impl Context<'_> {
             Some(_) => Err(build.mismatch("nothing", &what)),
             None => {
                 let time = Timestamp::now();
-                build.journal(|journal| journal.append(&Entry::Begin { id, what, time }))?;
+                build.append(&Entry::Begin { id, what, time })?;
                 Ok(Intent { id, began: time, is_resumed: false })
             }
         }

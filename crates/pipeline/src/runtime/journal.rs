@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -9,8 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Abort, Inputs};
 
-/// Goes up whenever the same Jenkinsfile would cause other effects, or log other lines, than it did.
-pub const INTERPRETER_VERSION: u32 = 1;
+/// Goes up once for each release in which the same Jenkinsfile causes other effects, or logs other lines.
+pub const INTERPRETER_VERSION: u32 = 2;
+/// The versions whose running builds this one can carry on.
+pub const RESUMABLE: RangeInclusive<u32> = 1..=INTERPRETER_VERSION;
 
 const MAX_BYTES: u64 = 256 << 20;
 
@@ -39,6 +42,11 @@ pub enum Entry {
         completion: Completion,
     },
     Abort(Abort),
+    /// Another version of the interpreter took over here, when the log held this much of the interpreter's text.
+    Handover {
+        interpreter: u32,
+        logged: u64,
+    },
 }
 
 /// Why a build cannot go on after this error of its journal.

@@ -12,9 +12,9 @@ use tempfile::NamedTempFile;
 use tokio::sync::oneshot;
 
 use super::Place;
-use super::build::{Build, Halt};
+use super::build::{Build, Halt, Start};
 use super::driver::{self, Link};
-use super::journal::{self, Entry, INTERPRETER_VERSION, Journal};
+use super::journal::{self, Entry, INTERPRETER_VERSION, Journal, RESUMABLE};
 use super::scheduler::BUILD_GUARD;
 use crate::host::Host;
 use crate::value::heap;
@@ -69,9 +69,12 @@ fn interpret(inputs: Inputs, record: &Record, host: Arc<dyn Host>, link: Link) -
     let outcome = if outcome_path.try_exists()? {
         serde_json::from_slice(&fs::read(&outcome_path)?)?
     } else {
-        let pinned = pin(&mut journal, &inputs);
-        let (inputs, started) = pinned.as_ref().cloned().unwrap_or_else(|_| (inputs, Timestamp::now()));
-        let build = Rc::new(Build::new(inputs, started, record.clone(), host, journal, link));
+        let fresh = Start { inputs, time: Timestamp::now(), interpreter: INTERPRETER_VERSION };
+        let (start, pinned) = match pin(&mut journal, &fresh) {
+            Ok(earlier) => (earlier.unwrap_or(fresh), Ok(())),
+            Err(error) => (fresh, Err(error)),
+        };
+        let build = Rc::new(Build::new(start, record.clone(), host, journal, link));
         let can_start = build.journal(|_| pinned).is_ok();
         if can_start && build.spawn(None, BUILD_GUARD, Place::default(), jenkinsfile::run).is_ok() {
             build.schedule();
@@ -89,21 +92,18 @@ fn interpret(inputs: Inputs, record: &Record, host: Arc<dyn Host>, link: Link) -
     Ok(outcome)
 }
 
-/// The inputs that the build first started with, and when that was.
-fn pin(journal: &mut Journal, given: &Inputs) -> io::Result<(Inputs, Timestamp)> {
+/// Gives the build's earlier start, or else writes down this one.
+fn pin(journal: &mut Journal, fresh: &Start) -> io::Result<Option<Start>> {
     match journal.replay()? {
-        Some(Entry::Pin { interpreter: INTERPRETER_VERSION, inputs, time }) => {
-            Ok((Inputs { parameters: given.parameters.clone(), ..*inputs }, time))
+        Some(Entry::Pin { interpreter, inputs, time }) if RESUMABLE.contains(&interpreter) => {
+            let inputs = Inputs { parameters: fresh.inputs.parameters.clone(), ..*inputs };
+            Ok(Some(Start { inputs, time, interpreter }))
         }
         Some(_) => Err(io::Error::other("another version of Bailey wrote it, so start the build again")),
         None => {
-            let time = Timestamp::now();
-            journal.append(&Entry::Pin {
-                interpreter: INTERPRETER_VERSION,
-                inputs: Box::new(given.clone()),
-                time,
-            })?;
-            Ok((given.clone(), time))
+            let Start { interpreter, time, .. } = *fresh;
+            journal.append(&Entry::Pin { interpreter, inputs: Box::new(fresh.inputs.clone()), time })?;
+            Ok(None)
         }
     }
 }

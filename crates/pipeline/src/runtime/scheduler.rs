@@ -223,13 +223,13 @@ impl Build {
     }
 
     fn take_event(&self) -> Result<()> {
-        let entry = match self.journal(|journal| journal.replay())? {
+        let entry = match self.replay()? {
             Some(entry) => entry,
             None => {
                 let entry = self.await_event()?;
                 // A step that the journal calls ended is never asked for its output again.
                 self.update_record(Record::sync)?;
-                self.journal(|journal| journal.append(&entry))?;
+                self.append(&entry)?;
                 entry
             }
         };
@@ -251,7 +251,9 @@ impl Build {
                 });
             }
             Entry::Begin { what, .. } => return Err(self.mismatch(&what, "nothing")),
-            Entry::Pin { .. } => return Err(self.mismatch("a second start", "nothing")),
+            Entry::Pin { .. } | Entry::Handover { .. } => {
+                return Err(self.mismatch("a second start", "nothing"));
+            }
         }
         Ok(())
     }

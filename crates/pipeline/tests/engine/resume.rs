@@ -115,7 +115,7 @@ async fn a_journal_that_does_not_fit_fails_the_build_clearly() {
             "\"sh at",
             "its journal has sh at Jenkinsfile:1:1 where the Jenkinsfile now has milestone at",
         ),
-        ("\"interpreter\":1", "\"interpreter\":0", "another version of Bailey wrote it"),
+        ("\"interpreter\":2", "\"interpreter\":0", "another version of Bailey wrote it"),
         ("{\"end\"", "{\"end", "it is damaged at byte"),
     ] {
         let build = Build::new("milestone 1\ninput 'Go?'");
