@@ -80,8 +80,10 @@ pub struct TeamSettings {
     pub oidc: Option<Oidc>,
 }
 
-/// How many finished builds keep their logs and artifacts. The latest is always kept.
+/// How many finished builds keep their logs and artifacts. The latest, the last successful and the last stable
+/// build are kept whatever their age.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Retention {
     /// Keep at most this many.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -89,6 +91,15 @@ pub struct Retention {
     /// Keep them for at most this many days.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub days: Option<i32>,
+    /// Keep the artifacts of at most this many.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub artifact_builds: Option<i32>,
+    /// Keep their artifacts for at most this many days.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub artifact_days: Option<i32>,
+    /// Apply these limits to the last successful and the last stable build too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub remove_last_build: bool,
 }
 
 /// A shared library in Git.
@@ -195,5 +206,7 @@ impl Retention {
     pub(crate) fn check(&self, problems: &mut Problems, field: &str) {
         problems.within(format_args!("{field}.builds"), self.builds, 1..=100_000);
         problems.within(format_args!("{field}.days"), self.days, 1..=36_500);
+        problems.within(format_args!("{field}.artifactBuilds"), self.artifact_builds, 0..=100_000);
+        problems.within(format_args!("{field}.artifactDays"), self.artifact_days, 0..=36_500);
     }
 }

@@ -205,9 +205,15 @@ fn text(parent: &Element, path: &str) -> Option<String> {
 }
 
 fn retention(rotator: &Element) -> Option<Retention> {
-    let limit = |name| rotator.value(name)?.parse().ok().filter(|limit| *limit > 0);
-    Some(Retention { builds: limit("numToKeep"), days: limit("daysToKeep") })
-        .filter(|retention| *retention != Retention::default())
+    let limit = |name, least| rotator.value(name)?.parse().ok().filter(|limit| *limit >= least);
+    Some(Retention {
+        builds: limit("numToKeep", 1),
+        days: limit("daysToKeep", 1),
+        artifact_builds: limit("artifactNumToKeep", 0),
+        artifact_days: limit("artifactDaysToKeep", 0),
+        remove_last_build: rotator.value("removeLastBuild").is_some_and(|value| value == "true"),
+    })
+    .filter(|retention| *retention != Retention::default())
 }
 
 fn schedule(interval_millis: &str) -> Option<String> {

@@ -83,15 +83,17 @@ pub fn parameter(Parameter { name, kind, default, choices, description }: &Param
     )
 }
 
-pub fn discarder(Retention { builds, days }: Retention) -> Element {
+pub fn discarder(retention: Retention) -> Element {
     let limits = [
-        ("daysToKeep", days),
-        ("numToKeep", builds),
-        ("artifactDaysToKeep", None),
-        ("artifactNumToKeep", None),
+        ("daysToKeep", retention.days),
+        ("numToKeep", retention.builds),
+        ("artifactDaysToKeep", retention.artifact_days),
+        ("artifactNumToKeep", retention.artifact_builds),
     ];
     let limits = limits.map(|(name, limit)| Element::leaf(name, limit.unwrap_or(-1)));
-    let strategy = Element::new("strategy", limits).of_class("hudson.tasks.LogRotator");
+    let removal = retention.remove_last_build.then(|| Element::leaf("removeLastBuild", true));
+    let strategy =
+        Element::new("strategy", limits.into_iter().chain(removal)).of_class("hudson.tasks.LogRotator");
     Element::new("jenkins.model.BuildDiscarderProperty", [strategy])
 }
 

@@ -11,7 +11,13 @@ use crate::Controller;
 use crate::store::{JobId, RunId, Summary};
 
 const KEPT_IN_ETCD: usize = 20;
-pub const DEFAULT: Retention = Retention { builds: Some(100), days: None };
+pub const DEFAULT: Retention = Retention {
+    builds: Some(100),
+    days: None,
+    artifact_builds: None,
+    artifact_days: None,
+    remove_last_build: false,
+};
 /// Whoever submitted a Build gets this long to read its result, however many have finished since.
 const READING_TIME: SignedDuration = SignedDuration::from_secs(30);
 /// How long the builds of a Pipeline or a branch that is gone are kept.
@@ -153,7 +159,12 @@ mod tests {
             started: Some(finished),
             finished: Some(finished),
         };
-        fate(&build, newer, Retention { builds, days }, finished + SignedDuration::from_mins(minutes_old))
+        fate(
+            &build,
+            newer,
+            Retention { builds, days, ..DEFAULT },
+            finished + SignedDuration::from_mins(minutes_old),
+        )
     }
 
     #[test]

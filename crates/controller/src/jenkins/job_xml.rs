@@ -118,7 +118,7 @@ mod tests {
             definition: Definition::Script(script.into()),
             parameters: vec![target],
             disabled: false,
-            retention: Retention { builds: Some(100), days: None },
+            retention: crate::retention::DEFAULT,
             retention_overrides: false,
         }
     }

@@ -37,6 +37,12 @@ pub fn engine_parameter(
     engine::Parameter { name, kind: engine_kind(kind), default, choices, description }
 }
 
+pub fn retention(discarder: engine::Discarder) -> Option<api::Retention> {
+    let engine::Discarder { builds, days, artifact_builds, artifact_days, remove_last_build } = discarder;
+    Some(api::Retention { builds, days, artifact_builds, artifact_days, remove_last_build })
+        .filter(|retention| *retention != api::Retention::default())
+}
+
 /// Several schedules of one kind become the lines of one.
 pub fn triggers(declared: impl IntoIterator<Item = engine::Trigger>) -> api::Triggers {
     let add_line = |schedule: &mut Option<String>, line: String| {

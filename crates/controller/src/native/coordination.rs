@@ -1,6 +1,6 @@
 //! Steps that wait for people or for the team's other builds: input, lock, milestone and job properties.
 
-use bailey_api::{PendingInput, Problems, Retention, conditions};
+use bailey_api::{PendingInput, Problems, conditions};
 use bailey_pipeline::{
     Concurrency, Console, HostResult, InputAnswer, InputRequest, JobProperties, LockRequest,
 };
@@ -127,11 +127,9 @@ impl ClusterHost {
                 "WARNING: new commits will not start this pipeline, since it has no spec.git to look at",
             );
         }
-        let [builds, days] =
-            [declared.keep_builds, declared.keep_days].map(|keep| keep.filter(|keep| *keep > 0));
         let properties = Properties {
             parameters: declared.parameters.into_iter().map(convert::api_parameter).collect(),
-            retention: builds.or(days).map(|_| Retention { builds, days }),
+            retention: convert::retention(declared.discarder),
             exclusive: declared.concurrency == Concurrency::Queue,
             triggers,
         };

@@ -10,10 +10,18 @@ use crate::BuildResult;
 pub struct JobProperties {
     pub parameters: Vec<Parameter>,
     pub triggers: Vec<Trigger>,
-    /// From `buildDiscarder`.
-    pub keep_builds: Option<i32>,
-    pub keep_days: Option<i32>,
+    pub discarder: Discarder,
     pub concurrency: Concurrency,
+}
+
+/// The limits of `buildDiscarder`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Discarder {
+    pub builds: Option<i32>,
+    pub days: Option<i32>,
+    pub artifact_builds: Option<i32>,
+    pub artifact_days: Option<i32>,
+    pub remove_last_build: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use super::Kind::{Any, Flag, List, Text};
 use super::{Arguments, Block, Description, Param, Step, ignored, optional, required};
 use crate::BuildResult;
 use crate::error::{Error, Result};
-use crate::host::{Concurrency, JobProperties, Parameter, ParameterKind, Trigger};
+use crate::host::{Concurrency, Discarder, JobProperties, Parameter, ParameterKind, Trigger};
 use crate::runtime::Context;
 use crate::value::Value;
 
@@ -66,9 +66,9 @@ pub const PARAMETER: &[Param] = &[
 const LOG_ROTATOR: &[Param] = &[
     optional("numToKeepStr", Text),
     optional("daysToKeepStr", Text),
-    ignored("artifactNumToKeepStr"),
-    ignored("artifactDaysToKeepStr"),
-    ignored("removeLastBuild"),
+    optional("artifactNumToKeepStr", Text),
+    optional("artifactDaysToKeepStr", Text),
+    optional("removeLastBuild", Flag),
 ];
 
 /// Tells the host, and lets the parameters into the build.
@@ -93,8 +93,15 @@ pub fn add_property(cx: &mut Context, job: &mut JobProperties, property: &Descri
         "buildDiscarder" | "BuildDiscarderProperty" => {
             let strategy = property.arguments(cx, BUILD_DISCARDER)?.get("strategy").into();
             let rotator = Description::of(&strategy, "logRotator(...)")?.arguments(cx, LOG_ROTATOR)?;
-            let count = |name| rotator.text(name).trim().parse().ok().filter(|count| *count > 0);
-            (job.keep_builds, job.keep_days) = (count("numToKeepStr"), count("daysToKeepStr"));
+            // As in Jenkins, what is not a number sets no limit.
+            let limit = |name, least| rotator.text(name).trim().parse().ok().filter(|limit| *limit >= least);
+            job.discarder = Discarder {
+                builds: limit("numToKeepStr", 1),
+                days: limit("daysToKeepStr", 1),
+                artifact_builds: limit("artifactNumToKeepStr", 0),
+                artifact_days: limit("artifactDaysToKeepStr", 0),
+                remove_last_build: rotator.flag("removeLastBuild"),
+            };
         }
         "disableConcurrentBuilds" | "DisableConcurrentBuildsJobProperty" => {
             let aborts = property.arguments(cx, CONCURRENCY)?.flag("abortPrevious");
