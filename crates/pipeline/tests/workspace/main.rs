@@ -9,6 +9,7 @@ mod git_access;
 mod html_reports;
 mod notify;
 mod resume;
+mod upgrade;
 mod wrappers;
 
 use std::path::Path;
