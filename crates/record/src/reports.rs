@@ -1,5 +1,8 @@
 //! HTML reports: folders among the artifacts, each with a name and the pages to start at.
 
+use std::fs;
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Record, Result, Upload};
@@ -22,6 +25,15 @@ impl Record {
         report.pages.retain(|page| self.artifact(&format!("{}/{page}", report.folder)).is_some());
         self.write_part(REPORTS, step, &report)?;
         Ok(report.pages.len())
+    }
+
+    /// Deletes what was archived. The reports stay, as in Jenkins.
+    pub fn delete_artifacts(&self) -> Result<()> {
+        let reports = self.reports()?;
+        let is_in_report =
+            |path: &str| reports.iter().any(|report| Path::new(path).starts_with(&report.folder));
+        let archived = self.artifacts()?.into_iter().filter(|artifact| !is_in_report(&artifact.path));
+        Ok(archived.filter_map(|artifact| self.artifact(&artifact.path)).try_for_each(fs::remove_file)?)
     }
 
     /// The latest report of each name, sorted by name.

@@ -137,3 +137,15 @@ fn a_broken_report_is_named() {
     let error = record.set_tests(1, files(&record, &[("cut.xml", "<testsuite><testcase>")])).unwrap_err();
     assert_eq!(error.to_string(), "cannot read the test report cut.xml: it ends in the middle of an element");
 }
+
+#[test]
+fn deleting_artifacts_spares_the_reports() {
+    let (_dir, record) = record(Limits::default());
+    record.add_artifacts(files(&record, &[("out/app", "a"), ("cover-sheet", "b")])).unwrap();
+    let report =
+        bailey_record::HtmlReport { name: "Cover".into(), folder: "cover".into(), pages: Vec::new() };
+    record.add_report(1, report, files(&record, &[("index.html", "c")])).unwrap();
+    record.delete_artifacts().unwrap();
+    let left: Vec<_> = record.artifacts().unwrap().into_iter().map(|artifact| artifact.path).collect();
+    assert_eq!(left, ["cover/index.html"]);
+}

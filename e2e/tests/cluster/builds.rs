@@ -87,22 +87,35 @@ async fn an_executor_shadows_the_cluster_executor_of_its_name() {
 }
 
 #[tokio::test]
-async fn retention_deletes_old_builds_and_keeps_the_numbering() {
+async fn retention_deletes_old_builds_but_not_the_last_good_one_or_the_numbering() {
     let team = TestInstance::ready("retention").await;
-    let spec = json!({"script": "echo \"number ${env.BUILD_NUMBER}\"", "retention": {"builds": 2}});
-    team.job_admin.apply(manifest("Pipeline", "count", spec)).await.succeeded();
+    let script = "properties([buildDiscarder(logRotator(numToKeepStr: '2', artifactNumToKeepStr: '1'))])
+        node { writeFile file: 'out.txt', text: 'made'; archiveArtifacts 'out.txt' }
+        echo \"number $BUILD_NUMBER\"
+        if (BUILD_NUMBER != '2') error 'broken'";
+    team.define("count", script).await;
     let oldest = team.start("count").await;
     team.finished(&oldest).await;
-    for _ in 0..2 {
-        team.developer.bailey("build count").await.succeeded();
+    for _ in 0..4 {
+        team.finished(&team.start("count").await).await;
     }
 
     let builds = team.developer.api::<Build>();
     until("the oldest Build to go", async || builds.get_opt(&oldest).await.unwrap().is_none()).await;
-    until("its log to go", async || team.developer.bailey("logs count#1").await.stderr.contains("Not Found"))
+    until("a log to go", async || team.developer.bailey("logs count#3").await.stderr.contains("Not Found"))
         .await;
-    assert!(team.log("count#2").await.contains("number 2\n"));
-    team.developer.bailey("build count").await.succeeded().printed("number 4\n");
+    let has_artifact = async |number| {
+        team.developer
+            .bailey(format!("artifacts count#{number}"))
+            .await
+            .succeeded()
+            .stdout
+            .contains("out.txt")
+    };
+    until("an artifact to go", async || !has_artifact(4).await).await;
+    assert!(has_artifact(2).await && has_artifact(5).await);
+    assert!(team.log("count#4").await.contains("number 4\n"));
+    team.developer.bailey("build count").await.failed_with("number 6\n");
 }
 
 #[tokio::test]

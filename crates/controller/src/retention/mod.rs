@@ -1,16 +1,20 @@
 //! Keeps history within bounds: the latest Builds in etcd, and more of them on the volume.
 
+mod fate;
+
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bailey_api::Retention;
+use bailey_record::Record;
+use fate::{Fate, Judge};
 use jiff::{SignedDuration, Timestamp};
 use kube::api::{DeleteParams, Preconditions};
 
 use crate::Controller;
 use crate::store::{JobId, RunId, Summary};
 
-const KEPT_IN_ETCD: usize = 20;
 pub const DEFAULT: Retention = Retention {
     builds: Some(100),
     days: None,
@@ -18,8 +22,6 @@ pub const DEFAULT: Retention = Retention {
     artifact_days: None,
     remove_last_build: false,
 };
-/// Whoever submitted a Build gets this long to read its result, however many have finished since.
-const READING_TIME: SignedDuration = SignedDuration::from_secs(30);
 /// How long the builds of a Pipeline or a branch that is gone are kept.
 const RETIREMENT: SignedDuration = SignedDuration::from_hours(30 * 24);
 /// How soon to look again while something is about to be due or has failed.
@@ -33,10 +35,12 @@ const LEAST_INTERVAL: Duration = Duration::from_secs(2);
 pub async fn enforce(controller: Arc<Controller>) {
     let (mut teams, mut pipelines) = (controller.teams.changes(), controller.pipelines.changes());
     let mut runs = controller.runs.watch();
+    // The builds whose artifacts are known to be gone.
+    let mut bare = HashSet::new();
     loop {
         let mut is_settled = true;
         for job in controller.store.jobs() {
-            is_settled &= prune(&controller, &job).await;
+            is_settled &= prune(&controller, &job, &mut bare).await;
         }
         is_settled &= controller.store.save_backlog().is_ok();
         tokio::time::sleep(LEAST_INTERVAL).await;
@@ -50,17 +54,17 @@ pub async fn enforce(controller: Arc<Controller>) {
 }
 
 /// Says whether all is done that is due, or soon will be.
-async fn prune(controller: &Controller, job: &JobId) -> bool {
+async fn prune(controller: &Controller, job: &JobId, bare: &mut HashSet<String>) -> bool {
     let now = Timestamp::now();
     let retired = retired_since(controller, job, now);
     // What a Pipeline asked to keep is not known while it is gone, and it may be about to come back.
     let retention = if retired.is_some() { Retention::default() } else { retention_of(controller, job) };
     let is_forgotten = retired.is_some_and(|since| now.duration_since(since) > RETIREMENT);
-    let mut newer = 0..;
+    let mut judge = Judge::new(retention, now);
     let due = controller.store.select(job, |build| {
-        let newer = build.result.and_then(|_| newer.next())?;
-        let fate = if is_forgotten { Fate::Delete } else { fate(build, newer, retention, now) };
-        let is_met = fate == Fate::Keep || (fate == Fate::KeepOnVolume && !has_object(controller, build));
+        let fate = judge.next(build).map(|fate| if is_forgotten { Fate::Delete } else { fate })?;
+        let is_met = matches!(fate, Fate::Keep { object, artifacts }
+            if (object || !has_object(controller, build)) && (artifacts || bare.contains(&build.uid)));
         (!is_met).then(|| (build.clone(), fate))
     });
     let mut is_settled = true;
@@ -70,16 +74,27 @@ async fn prune(controller: &Controller, job: &JobId) -> bool {
         } else if let Err(error) = discard(controller, job, &build, fate).await {
             tracing::warn!(build = build.name, %error, "could not delete an old build");
             is_settled = false;
+        } else if matches!(fate, Fate::Keep { artifacts: false, .. }) {
+            bare.insert(build.uid);
+        } else {
+            bare.remove(&build.uid);
         }
     }
     is_settled
 }
 
 async fn discard(controller: &Controller, job: &JobId, build: &Summary, fate: Fate) -> anyhow::Result<()> {
+    let (store, id) = (&controller.store, RunId { job: job.clone(), number: build.number });
     // The object goes first: alone, it would look like a build whose record was lost.
-    delete_object(controller, build).await?;
-    if fate == Fate::Delete {
-        controller.store.remove(&RunId { job: job.clone(), number: build.number })?;
+    if !matches!(fate, Fate::Keep { object: true, .. }) {
+        delete_object(controller, build).await?;
+    }
+    match fate {
+        Fate::Delete => store.remove(&id)?,
+        Fate::Keep { artifacts: false, .. } => {
+            tokio::task::block_in_place(|| Record::read(&store.folder(&id))?.delete_artifacts())?
+        }
+        Fate::Keep { .. } | Fate::KeepForNow => {}
     }
     Ok(())
 }
@@ -105,29 +120,6 @@ fn retention_of(controller: &Controller, job: &JobId) -> Retention {
         .unwrap_or(DEFAULT)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Fate {
-    Keep,
-    /// Its time has come, but its result may not have been read yet.
-    KeepForNow,
-    KeepOnVolume,
-    Delete,
-}
-
-/// What becomes of a finished build that has `newer` finished builds after it.
-fn fate(build: &Summary, newer: usize, retention: Retention, now: Timestamp) -> Fate {
-    let age = build.finished.map_or(SignedDuration::ZERO, |finished| now.duration_since(finished));
-    let too_many = retention.builds.is_some_and(|builds| newer as i64 >= builds.into());
-    let too_old = retention.days.is_some_and(|days| age.as_hours() >= i64::from(days) * 24);
-    match newer {
-        0 => Fate::Keep,
-        _ if !too_many && !too_old && newer < KEPT_IN_ETCD => Fate::Keep,
-        _ if age < READING_TIME => Fate::KeepForNow,
-        _ if too_many || too_old => Fate::Delete,
-        _ => Fate::KeepOnVolume,
-    }
-}
-
 fn has_object(controller: &Controller, build: &Summary) -> bool {
     controller.builds.get(&build.name).is_some_and(|object| object.metadata.uid.as_ref() == Some(&build.uid))
 }
@@ -142,45 +134,4 @@ pub async fn delete_object(controller: &Controller, build: &Summary) -> kube::Re
             .await?;
     }
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn fate_of(newer: usize, minutes_old: i64, builds: Option<i32>, days: Option<i32>) -> Fate {
-        let finished = Timestamp::UNIX_EPOCH;
-        let build = Summary {
-            number: 1,
-            name: "app-1".into(),
-            uid: "uid".into(),
-            result: Some(bailey_api::BuildResult::Success),
-            commit: None,
-            started: Some(finished),
-            finished: Some(finished),
-        };
-        fate(
-            &build,
-            newer,
-            Retention { builds, days, ..DEFAULT },
-            finished + SignedDuration::from_mins(minutes_old),
-        )
-    }
-
-    #[test]
-    fn builds_leave_etcd_first_and_the_volume_later() {
-        let fates = [19, 20, 99, 100].map(|newer| fate_of(newer, 5, Some(100), None));
-        assert_eq!(fates, [Fate::Keep, Fate::KeepOnVolume, Fate::KeepOnVolume, Fate::Delete]);
-    }
-
-    #[test]
-    fn age_deletes_all_but_the_latest() {
-        let fates = [(0, 2000), (1, 2000), (1, 1000)].map(|(newer, age)| fate_of(newer, age, None, Some(1)));
-        assert_eq!(fates, [Fate::Keep, Fate::Delete, Fate::Keep]);
-    }
-
-    #[test]
-    fn a_result_can_be_read_before_it_goes() {
-        assert_eq!(fate_of(500, 0, Some(1), None), Fate::KeepForNow);
-    }
 }

@@ -59,7 +59,7 @@ struct History {
 }
 
 /// The little of a build that stays in memory.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Summary {
     pub number: i64,
     pub name: String,
