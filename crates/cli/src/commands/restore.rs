@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use bailey_api::Engine;
 use bailey_backup::{Part, Progress, Target, Writer};
+use jiff::{SignedDuration, Timestamp};
 use kube::Client;
 use reqwest::Body;
 use tokio_util::io::ReaderStream;
@@ -16,6 +17,8 @@ use crate::backup::{objects, pipe, secrets};
 use crate::cluster::InstanceFlags;
 use crate::controller::{Controller, RouteFlags};
 use crate::output::Output;
+
+const MAX_GAP: u32 = 1_000_000;
 
 /// Restore a backup into a new instance. For controller admins
 #[derive(clap::Args)]
@@ -29,8 +32,9 @@ pub struct Args {
     #[arg(long)]
     disabled: bool,
     /// Leave out this many build numbers in each job, for builds that ran after the backup
-    #[arg(long, value_name = "COUNT", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=1_000_000))]
-    skip_numbers: u32,
+    /// [default: one for each minute since then, rounded up to whole thousands]
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(..=i64::from(MAX_GAP)))]
+    skip_numbers: Option<u32>,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -47,7 +51,9 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         args.file.is_file(),
         "a backup is verified before it is used, so it must be a file and not a pipe"
     );
-    backup.outline.skip_numbers = args.skip_numbers;
+    let age = Timestamp::now().duration_since(backup.outline.manifest.taken_at);
+    let gap = args.skip_numbers.unwrap_or_else(|| gap_after(age));
+    backup.outline.skip_numbers = gap;
     let client = args.instance.client().await?;
     // An ingress usually limits the size of a request.
     let headline = Controller::session(&client, &RouteFlags::PORT_FORWARD, async |controller| {
@@ -66,13 +72,22 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         }
         let restored = restore(&client, controller, jenkins, &backup).await;
         restored.context("the restore has not finished, and carries on if you run it again")?;
-        Ok(format!("Restored {file} into instance {}", target.instance))
+        Ok(format!(
+            "Restored {file} into instance {}, leaving out {gap} build numbers in each job",
+            target.instance
+        ))
     })
     .await?;
     let present = secrets::list(&client).await?;
     backup.secrets.retain(|secret| !secret.is_among(&present));
     backup.print(args.output, &headline)?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// More numbers than a job is likely to have used since a backup of this age, which cannot know of them.
+fn gap_after(age: SignedDuration) -> u32 {
+    let thousands = age.as_mins().max(0) / 1000 + 1;
+    u32::try_from(thousands * 1000).map_or(MAX_GAP, |gap| gap.min(MAX_GAP))
 }
 
 /// Nothing that starts builds comes before the history that tells it not to.
@@ -108,4 +123,16 @@ async fn send_builds(controller: &mut Controller, backup: &Verified) -> Result<(
     let body = Body::wrap_stream(ReaderStream::with_capacity(tar, pipe::BUFFER_BYTES));
     controller.upload(&["restore", "builds"], body).await?;
     written.await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_gap_grows_with_the_age_of_the_backup() {
+        let gaps =
+            [-1, 0, 16, 24, 24 * 30, 24 * 9000].map(|hours| gap_after(SignedDuration::from_hours(hours)));
+        assert_eq!(gaps, [1000, 1000, 1000, 2000, 44_000, MAX_GAP]);
+    }
 }

@@ -8,7 +8,7 @@ mod restore;
 use bailey_api::Engine;
 pub use export::Snapshot;
 pub use import::import;
-pub use restore::{Refusal, begin, finish, is_restoring, progress, require_whole};
+pub use restore::{Refusal, begin, finish, first_number, is_restoring, progress, require_whole};
 
 use crate::Controller;
 

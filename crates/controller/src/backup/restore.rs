@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use bailey_api::Engine;
 use bailey_api::validation::is_dns_subdomain;
 use bailey_backup::{Outline, Progress};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::store::{self, JobState, Store, files};
@@ -15,6 +15,8 @@ use crate::{Controller, pipelines};
 
 /// Far beyond any real number, and far from overflowing.
 const MAX_NUMBER: i64 = 1 << 53;
+/// How long it may take until every branch is found and every Pipeline is created again.
+const CATCHING_UP: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
@@ -42,6 +44,22 @@ pub enum Refusal {
 struct Note {
     checksum: String,
     progress: Progress,
+    #[serde(default)]
+    gap: Option<Gap>,
+}
+
+/// The numbers that are left out for jobs that the backup does not know.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Gap {
+    numbers: u32,
+    until: Timestamp,
+}
+
+/// The number that a job without builds starts at. Soon after a restore, it may be one that the original instance
+/// got and built after the backup.
+pub fn first_number(store: &Store, now: Timestamp) -> i64 {
+    let gap = files::read::<Note>(&note_file(store)).unwrap_or_default().and_then(|note| note.gap);
+    gap.filter(|gap| now < gap.until).map_or(0, |gap| gap.numbers.into()) + 1
 }
 
 fn note_file(store: &Store) -> PathBuf {
@@ -86,7 +104,9 @@ pub fn begin(store: &Store, outline: &Outline) -> Result<(), Refusal> {
     if progress_in(store, outline)? == Progress::Finished {
         return Ok(());
     }
-    files::write(&note_file(store), &Note { checksum: outline.checksum.clone(), progress: Progress::Begun })?;
+    let gap = Some(Gap { numbers: outline.skip_numbers, until: Timestamp::now() + CATCHING_UP });
+    let note = Note { checksum: outline.checksum.clone(), progress: Progress::Begun, gap };
+    files::write(&note_file(store), &note)?;
     for job in jobs(outline)? {
         let is_untouched = store.history(&job.id).is_empty();
         store.update_job(&job.id.clone(), |state| {

@@ -228,3 +228,13 @@ fn history_a_newer_layout_and_a_job_that_is_a_path_are_refused() {
     assert!(refusal(&new, &unsafe_job).contains("\"../git\" is no job's name"));
     assert!(new.jobs().is_empty() && !is_restoring(&new));
 }
+
+#[test]
+fn a_job_that_the_backup_does_not_know_starts_after_the_gap_for_a_week() {
+    let (_folder, old) = new_store();
+    let (_folder, new) = new_store();
+    let in_days = |days: i64| jiff::Timestamp::now() + jiff::SignedDuration::from_hours(days * 24);
+    assert_eq!(super::first_number(&new, in_days(0)), 1);
+    begin(&new, &Outline { skip_numbers: 1000, ..outline(&backup(&old)) }).unwrap();
+    assert_eq!([0, 6, 8].map(|days| super::first_number(&new, in_days(days))), [1001, 1001, 1]);
+}

@@ -128,7 +128,10 @@ fn next_number(controller: &Controller, job: &JobId) -> i64 {
     // The cluster may remember numbers that a new volume does not.
     let own = pipeline.filter(|_| job.branch().is_none());
     let seen = own.and_then(|pipeline| Some(pipeline.status.as_ref()?.last_build.as_ref()?.number));
-    controller.store.take_number(job, asked.max(seen.unwrap_or_default() + 1))
+    let is_new = controller.store.job(job).last_number == 0;
+    let first =
+        if is_new { crate::backup::first_number(&controller.store, jiff::Timestamp::now()) } else { 1 };
+    controller.store.take_number(job, (asked + first - 1).max(seen.unwrap_or_default() + 1))
 }
 
 fn launch(controller: &Arc<Controller>, run: Arc<Run>, doom: Option<String>) {

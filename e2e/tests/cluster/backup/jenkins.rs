@@ -102,11 +102,11 @@ async fn all_is_back(jenkins: &Jenkins) {
     assert_eq!(jenkins.read("job/app/1/testReport/", "passCount").await.unwrap()["passCount"], 1);
     assert_eq!(jenkins.read("queue/", "items[id]").await.unwrap()["items"], json!([]));
 
-    team.developer.bailey("build app").await.succeeded().printed("/job/app/3/\n");
-    assert_eq!(history(team, "app").await, [(1, Some(Success)), (3, Some(Success))]);
+    team.developer.bailey("build app").await.succeeded().printed("/job/app/1003/\n");
+    assert_eq!(history(team, "app").await, [(1, Some(Success)), (1003, Some(Success))]);
     for job in ["slow", "theirs"] {
         let next = jenkins.read(&format!("job/{job}/"), "nextBuildNumber").await.unwrap();
-        assert_eq!(next["nextBuildNumber"], 2, "{job}");
+        assert_eq!(next["nextBuildNumber"], 1002, "{job}");
     }
 }
 

@@ -54,7 +54,12 @@ async fn an_instance_comes_back_under_another_name_and_starts_nothing_again() {
     restore(&old, &file, "").await.failed_with("has history of its own");
     new.wait_until_ready().await;
     new.job_admin.bailey("restore").args([&file]).await.failed_with("its controller admins may");
-    restore(&new, &file, "").await.succeeded().printed("Supply these").printed("gitea");
+    restore(&new, &file, "")
+        .await
+        .succeeded()
+        .printed("leaving out 1000")
+        .printed("Supply these")
+        .printed("gitea");
     all_is_back(&old, &new).await;
     nothing_starts_again(&new, &gitea).await;
     restore(&new, &file, "").await.succeeded().printed("restored already");
@@ -150,10 +155,10 @@ async fn nothing_starts_again(team: &TestInstance, gitea: &Gitea) {
         builds.iter().map(|it| (it.spec.pipeline.clone().unwrap(), it.number())).collect();
     started.sort();
     let expected =
-        [("after", 2), ("app", 8), ("branches", 1)].map(|(job, number)| (job.into(), Some(number)));
+        [("after", 1002), ("app", 1008), ("branches", 1001)].map(|(job, number)| (job.into(), Some(number)));
     assert_eq!(started, expected);
     let one_off: Build = team.job_admin.build("echo 'again'").words("-o json").await.succeeded().json();
-    assert_eq!(one_off.number(), Some(2));
+    assert_eq!(one_off.number(), Some(1002));
 }
 
 /// The file was written by the first release. Every later one must restore it.
