@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use bailey_api::names::annotation::MEMBERS_CONFIRMED;
 use bailey_api::names::label;
 use jiff::Timestamp;
 use kube::api::DynamicObject;
@@ -65,7 +66,17 @@ impl Live {
 fn digest(kind: Kind, object: DynamicObject) -> Value {
     let DynamicObject { metadata, mut data, .. } = object;
     match kind {
-        Kind::Team => return data["spec"]["members"].take(),
+        Kind::Team => {
+            let confirmed =
+                metadata.annotations.into_iter().flatten().filter(|(key, _)| key == MEMBERS_CONFIRMED);
+            return json!({
+                "metadata": {
+                    "creationTimestamp": metadata.creation_timestamp,
+                    "annotations": BTreeMap::from_iter(confirmed),
+                },
+                "spec": {"members": data["spec"].get("members").unwrap_or(&json!({}))},
+            });
+        }
         Kind::StatefulSet | Kind::PersistentVolumeClaim => {}
         // A quota's status changes with every build, and is none of the operator's business.
         _ => data["status"] = Value::Null,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bailey_api::{
     Destination, Engine, Ingress, IngressKind, Instance, InstanceSpec, Member, Members, Network, Problems,
-    Quota, Size, TeamMembers, Validate, jenkins, names,
+    Quota, Size, Team, TeamMembers, Validate, jenkins, names,
 };
 use itertools::Itertools;
 use k8s_openapi::api::core::v1::PersistentVolumeClaimSpec;
@@ -26,6 +26,8 @@ pub struct Plan<'a> {
     image: String,
     /// The Instance's members and its Team's.
     pub members: Members,
+    /// Why the Team's members are left out, if they are.
+    pub held_members: Option<String>,
     pub size: Size,
     pub quota: Quota,
     pub network: Network,
@@ -48,6 +50,10 @@ impl<'a> Plan<'a> {
             claim.volume_name.is_some().then_some((name, claim))
         };
         let bound_claims = [names::CONTROLLER, names::JENKINS].into_iter().filter_map(bound_claim).collect();
+        let team = Key::new(Kind::Team, &controller_namespace, &instance.name_any());
+        let team: Option<Team> = read(cache, &team, "");
+        let held_members = team.as_ref().and_then(|team| team.why_members_are_held(instance));
+        let added = team.filter(|_| held_members.is_none()).map(|team| team.spec.members).unwrap_or_default();
         Ok(Self {
             instance,
             fleet,
@@ -55,7 +61,8 @@ impl<'a> Plan<'a> {
             controller_namespace,
             build_namespace: instance.build_namespace(),
             image: image(&instance.spec, &fleet.image),
-            members: members(instance, cache),
+            members: members(&spec.members, &added, cache),
+            held_members,
             size: spec.size.clone().or(defaults.size.clone()),
             quota: spec.quota.clone().or(defaults.quota.clone()),
             network: spec.network.clone().or(defaults.network.clone()),
@@ -109,9 +116,7 @@ fn read<T: DeserializeOwned>(cache: &Cache, key: &Key, pointer: &str) -> Option<
 }
 
 /// Leaves out whom the webhook would refuse today, even if it did not when they were added.
-fn members(instance: &Instance, cache: &Cache) -> Members {
-    let team = Key::new(Kind::Team, &instance.controller_namespace(), &instance.name_any());
-    let team: TeamMembers = read(cache, &team, "").unwrap_or_default();
+fn members(own: &Members, team: &TeamMembers, cache: &Cache) -> Members {
     let is_in_an_instance = |member: &Member| {
         let namespace = member.namespace.as_ref().and_then(|name| cache.get(&Key::namespace(name)));
         namespace.is_some_and(|namespace| namespace.instance.is_some())
@@ -120,7 +125,6 @@ fn members(instance: &Instance, cache: &Cache) -> Members {
         let all = own.iter().chain(more).filter(|member| member.is_valid() && !is_in_an_instance(member));
         all.cloned().sorted().dedup().collect()
     };
-    let own = &instance.spec.members;
     Members {
         controller_admins: admit(&own.controller_admins, &[]),
         job_admins: admit(&own.job_admins, &team.job_admins),

@@ -108,7 +108,10 @@ async fn converge(plan: &Plan<'_>, context: &Context) -> Step<Outcome> {
     if plan.instance.spec.suspended {
         return suspend(plan, context).await;
     }
-    Ok(Reason::Running.because("The controller is running."))
+    Ok(Reason::Running.because(match &plan.held_members {
+        Some(why) => format!("The controller is running, but {why}"),
+        None => "The controller is running.".into(),
+    }))
 }
 
 /// Removes the build pods that the stopped controller left behind, once.

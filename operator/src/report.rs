@@ -43,6 +43,7 @@ pub async fn publish(
             controller: Some(instance.controller_namespace()),
             builds: Some(instance.build_namespace()),
         }),
+        last_suspended_generation: instance.last_suspended_generation(),
         url,
         image,
     };

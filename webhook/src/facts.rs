@@ -104,6 +104,10 @@ impl Facts {
         self.instance.as_ref().is_some_and(|own| request.is_from_account(&own.controller_namespace(), name))
     }
 
+    pub fn is_suspended(&self) -> bool {
+        self.instance.as_ref().is_some_and(|instance| instance.spec.suspended)
+    }
+
     fn runs_jenkins(&self) -> bool {
         self.instance.as_ref().is_some_and(|instance| instance.spec.engine == Engine::Jenkins)
     }

@@ -537,7 +537,9 @@ spec:
                 type: object
               suspended:
                 default: false
-                description: Stops the controller and all builds, and keeps everything else.
+                description: >-
+                  Stops the controller, fails the builds that have started, and keeps everything
+                  else.
                 type: boolean
               version:
                 description: >-
@@ -609,6 +611,11 @@ spec:
                 description: The image that the controller runs, or is starting with.
                 nullable: true
                 type: string
+              lastSuspendedGeneration:
+                description: The last generation at which the instance was suspended.
+                format: int64
+                nullable: true
+                type: integer
               namespaces:
                 description: The instance's namespaces.
                 nullable: true

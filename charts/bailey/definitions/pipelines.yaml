@@ -230,6 +230,16 @@ spec:
                   Team.
                 nullable: true
                 properties:
+                  artifactBuilds:
+                    description: Keep the artifacts of at most this many.
+                    format: int32
+                    nullable: true
+                    type: integer
+                  artifactDays:
+                    description: Keep their artifacts for at most this many days.
+                    format: int32
+                    nullable: true
+                    type: integer
                   builds:
                     description: Keep at most this many.
                     format: int32
@@ -240,6 +250,9 @@ spec:
                     format: int32
                     nullable: true
                     type: integer
+                  removeLastBuild:
+                    description: Apply these limits to the last successful and the last stable build too.
+                    type: boolean
                 type: object
               script:
                 description: The Jenkinsfile's text. Set this or `git`.

@@ -261,6 +261,16 @@ spec:
                 description: How much history to keep of each pipeline. Defaults to 100 builds.
                 nullable: true
                 properties:
+                  artifactBuilds:
+                    description: Keep the artifacts of at most this many.
+                    format: int32
+                    nullable: true
+                    type: integer
+                  artifactDays:
+                    description: Keep their artifacts for at most this many days.
+                    format: int32
+                    nullable: true
+                    type: integer
                   builds:
                     description: Keep at most this many.
                     format: int32
@@ -271,6 +281,9 @@ spec:
                     format: int32
                     nullable: true
                     type: integer
+                  removeLastBuild:
+                    description: Apply these limits to the last successful and the last stable build too.
+                    type: boolean
                 type: object
               slack:
                 description: The Slack workspace for `slackSend`.

@@ -75,6 +75,14 @@ pub mod annotation {
     pub const URL: &str = "bailey.ci/url";
     /// On the controller's Service: the instance's build namespace.
     pub const BUILD_NAMESPACE: &str = "bailey.ci/build-namespace";
+    /// On the controller's Service, while its instance is suspended.
+    pub const SUSPENDED: &str = "bailey.ci/suspended";
+    /// On the controller's Service: a text that changes whenever the instance is suspended or made again.
+    pub const LAST_STOP: &str = "bailey.ci/last-stop";
+    /// On the controller's Service: something that the instance's members should know.
+    pub const NOTICE: &str = "bailey.ci/notice";
+    /// On a Team that is older than its Instance: that Instance's UID, to let the Team's members in.
+    pub const MEMBERS_CONFIRMED: &str = "bailey.ci/members-confirmed";
     /// On a build pod: the name of its Build.
     pub const BUILD: &str = "bailey.ci/build";
     /// On the claim of a Pipeline's cache: the Pipeline's name.

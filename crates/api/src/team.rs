@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::conditions::Condition;
 use crate::members::{self, Member};
+use crate::names::annotation::MEMBERS_CONFIRMED;
 use crate::{Instance, Problems, TeamSettings, Validate};
 
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -50,6 +51,20 @@ impl Team {
     pub fn members(&self) -> impl Iterator<Item = (String, &Member)> {
         let TeamMembers { job_admins, developers } = &self.spec.members;
         members::with_fields([("jobAdmins", &job_admins[..]), ("developers", developers)])
+    }
+
+    /// A Team outlives a retained Instance, and the next one of that name may be for other people.
+    pub fn why_members_are_held(&self, instance: &Instance) -> Option<String> {
+        let is_older = self.creation_timestamp()? < instance.creation_timestamp()?;
+        let uid = instance.uid()?;
+        let is_confirmed = self.annotations().get(MEMBERS_CONFIRMED) == Some(&uid);
+        (is_older && !is_confirmed && self.members().next().is_some()).then(|| {
+            let (name, namespace) = (instance.name_any(), instance.controller_namespace());
+            format!(
+                "the Team's members have no access, since the Team is from an earlier Instance; a controller admin can \
+                 check them and then run: kubectl annotate --overwrite -n {namespace} team/{name} {MEMBERS_CONFIRMED}={uid}"
+            )
+        })
     }
 
     /// Adds what is wrong with this as the Team of `instance`, beyond what [`Validate`] finds.

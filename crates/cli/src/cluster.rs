@@ -7,6 +7,8 @@ use bailey_api::{Instance, names};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Api, Client, Config};
 
+use crate::standing::Standing;
+
 /// kubectl's flags for reaching a cluster.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cluster options")]
@@ -77,7 +79,11 @@ impl InstanceFlags {
             (None, Some(name)) => controller_namespace(Client::try_from(config.clone())?, name).await?,
             (None, None) => bail!("name an instance with -i, or set BAILEY_INSTANCE"),
         };
-        Ok(Client::try_from(config)?)
+        let client = Client::try_from(config)?;
+        // If this fails, so will the command's own request, which knows better what to say.
+        let standing = Standing::fetch(&client).await.unwrap_or_default();
+        standing.notices().for_each(|notice| eprintln!("warning: {notice}"));
+        Ok(client)
     }
 }
 

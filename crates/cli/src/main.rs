@@ -6,6 +6,7 @@ mod cluster;
 mod commands;
 mod controller;
 mod output;
+mod standing;
 
 use std::process::ExitCode;
 

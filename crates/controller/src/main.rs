@@ -22,6 +22,7 @@ mod runs;
 mod source;
 mod status;
 mod store;
+mod suspension;
 mod team;
 mod tokens;
 mod triggers;
@@ -67,7 +68,8 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     let listen = |port| TcpListener::bind((Ipv4Addr::UNSPECIFIED, port));
     let (people, agents, scrapers) =
         tokio::try_join!(listen(HTTP_PORT), listen(AGENT_PORT), listen(METRICS_PORT))?;
-    runs::resume(&controller);
+    let services = kube::Api::namespaced(controller.client.clone(), &controller.config.namespace);
+    runs::resume(&controller, suspension::last_stop(services).await?)?;
 
     let mut duties = tokio::task::JoinSet::new();
     duties.spawn(team::follow(controller.clone()));

@@ -4,6 +4,7 @@ use bailey_api::names::{
     AGENT_PORT, CONTROLLER, DATA_DIR, HTTP_PORT, METRICS_PORT, USER_ID, annotation, label,
 };
 use bailey_api::{ControllerSettings, SETTINGS_VARIABLE};
+use kube::ResourceExt;
 use serde_json::{Value, json};
 
 use super::{controller_labels, inherited, jenkins, object, server};
@@ -17,14 +18,25 @@ pub fn objects(plan: &Plan) -> Vec<Object> {
         (Kind::StatefulSet, stateful_set(plan)),
     ]
     .map(|(kind, spec)| {
-        // Members cannot read the Instance, so the CLI learns these from the Service.
-        let annotations = (kind == Kind::Service)
-            .then(|| json!({annotation::URL: plan.url(), annotation::BUILD_NAMESPACE: plan.build_namespace}));
+        let annotations = (kind == Kind::Service).then(|| standing(plan));
         let fields =
             json!({"metadata": {"labels": controller_labels(), "annotations": annotations}, "spec": spec});
         object(plan.instance, Key::new(kind, &plan.controller_namespace, CONTROLLER), fields)
     })
     .into()
+}
+
+/// Neither the members nor the controller can read the Instance, so they learn these from the Service.
+fn standing(plan: &Plan) -> Value {
+    let instance = plan.instance;
+    let (uid, generation) = (instance.uid(), instance.last_suspended_generation());
+    json!({
+        annotation::URL: plan.url(),
+        annotation::BUILD_NAMESPACE: plan.build_namespace,
+        annotation::SUSPENDED: instance.spec.suspended.then_some("true"),
+        annotation::LAST_STOP: format!("{}/{}", uid.unwrap_or_default(), generation.unwrap_or_default()),
+        annotation::NOTICE: plan.held_members,
+    })
 }
 
 fn service() -> Value {

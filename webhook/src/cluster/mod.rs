@@ -8,8 +8,9 @@ use std::sync::Arc;
 use bailey_api::{Instance, InstanceSpec, Parameter, Pipeline, names};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Namespace;
+use kube::api::ObjectMeta;
 use kube::runtime::watcher;
-use kube::{Api, Client, ResourceExt};
+use kube::{Api, Client};
 
 use self::access::Access;
 pub use self::cache::Read;
@@ -94,8 +95,9 @@ impl Summarize for Instance {
     type Summary = Self;
 
     fn summarize(self) -> Option<Self> {
-        let name = self.name_any();
-        Some(Self::new(&name, InstanceSpec { members: Default::default(), ..self.spec }))
+        let ObjectMeta { name, uid, creation_timestamp, .. } = self.metadata;
+        let metadata = ObjectMeta { name, uid, creation_timestamp, ..Default::default() };
+        Some(Self { metadata, spec: InstanceSpec { members: Default::default(), ..self.spec }, status: None })
     }
 }
 

@@ -101,6 +101,7 @@ fn check_answers(case: &mut Case, change: &Change<Build>) {
 /// Only the stored Build's status counts, since only the controller can have written that.
 fn check_answer(case: &mut Case, stored: Option<&Build>, field: &str, answer: &Answer) {
     let Case { request, facts, found } = case;
+    found.require(!facts.is_suspended(), Rule::BuildAnswer, field, bailey_api::SUSPENDED);
     let mut waiting =
         stored.and_then(|build| build.status.as_ref()).into_iter().flat_map(|status| &status.inputs);
     let Some(input) = waiting.find(|input| input.id == answer.input) else {

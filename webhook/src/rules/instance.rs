@@ -7,7 +7,7 @@ use bailey_api::{IngressKind, Instance, InstanceSpec, Team};
 
 use super::{Case, ingress, namespace, resource};
 use crate::facts::Facts;
-use crate::request::{Change, Request};
+use crate::request::Change;
 
 pub fn check(case: &mut Case, change: &Change<Instance>) {
     resource::check_valid(case, change);
@@ -40,17 +40,6 @@ pub fn check_team(case: &mut Case, change: &Change<Team>) {
         }
         check_members(facts, facts.territory.as_ref().map(|here| &here.operator), team.members(), found);
     });
-}
-
-/// What is allowed but probably a mistake.
-pub fn warnings(request: &Request, facts: &Facts) -> Vec<String> {
-    let operators = &facts.settings.operators;
-    let named = request.object["spec"]["operator"].as_str().filter(|_| request.plural() == "instances");
-    let unknown = named.filter(|name| !operators.iter().any(|operator| operator == name));
-    let warn = |name| {
-        format!("spec.operator: nothing will run this, as {name} is not one of: {}", operators.join(", "))
-    };
-    unknown.map(warn).into_iter().collect()
 }
 
 fn check_members<'a>(

@@ -14,6 +14,7 @@ mod service;
 #[cfg(test)]
 mod tests;
 mod token;
+mod warnings;
 mod workload;
 
 use bailey_api::names::GROUP;
@@ -23,8 +24,8 @@ use serde::de::DeserializeOwned;
 
 pub use self::binding::mentioned_namespaces;
 pub use self::build::pipeline_to_run;
-pub use self::instance::warnings;
 pub use self::permission::Permission;
+pub use self::warnings::warnings;
 use crate::facts::Facts;
 use crate::request::{Change, Request};
 

@@ -14,6 +14,11 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get]
+  # The operator notes there whether the instance has been suspended.
+  - apiGroups: [""]
+    resources: [services]
+    resourceNames: [controller]
+    verbs: [get]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, create, update, patch]

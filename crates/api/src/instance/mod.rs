@@ -17,6 +17,9 @@ use crate::members::{self, Member};
 use crate::policy::PodPolicy;
 use crate::{jenkins, names};
 
+/// What members are told, wherever they meet a suspended instance.
+pub const SUSPENDED: &str = "the instance is suspended, so nothing runs until an operator admin resumes it";
+
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "bailey.ci", version = "v1alpha1", kind = "Instance", category = "bailey")]
 #[kube(status = "InstanceStatus", selectable = ".spec.operator")]
@@ -56,7 +59,7 @@ pub struct InstanceSpec {
     /// Who holds each role.
     #[serde(skip_serializing_if = "is_default")]
     pub members: Members,
-    /// Stops the controller and all builds, and keeps everything else.
+    /// Stops the controller, fails the builds that have started, and keeps everything else.
     pub suspended: bool,
     /// Whether deleting the Instance keeps its namespaces, with their history and Secrets, or deletes them.
     pub deletion_policy: DeletionPolicy,
@@ -170,6 +173,9 @@ pub struct InstanceStatus {
     /// The image that the controller runs, or is starting with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
+    /// The last generation at which the instance was suspended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_suspended_generation: Option<i64>,
     /// The instance's namespaces.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub namespaces: Option<NamespaceNames>,
@@ -187,6 +193,11 @@ impl Instance {
     pub fn build_namespace(&self) -> String {
         let chosen = self.spec.namespaces.builds.clone();
         chosen.unwrap_or_else(|| names::build_namespace(&self.name_any()))
+    }
+
+    pub fn last_suspended_generation(&self) -> Option<i64> {
+        let noted = self.status.as_ref().and_then(|status| status.last_suspended_generation);
+        if self.spec.suspended { self.metadata.generation } else { noted }
     }
 
     pub fn is_pinned(&self) -> bool {

@@ -14,13 +14,14 @@ use jiff::Timestamp;
 use kube::Client;
 use reqwest::{Body, RequestBuilder, Response, StatusCode, Url};
 use route::Route;
-pub use route::{RouteFlags, ingress_url};
+pub use route::RouteFlags;
 use serde::Serialize;
 pub use token::Token;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Mutex;
 
 use crate::output::{Interrupted, explain};
+use crate::standing::Standing;
 
 /// Short, because a command that is killed cannot delete its token.
 const TOKEN_LIFETIME: Duration = Duration::from_mins(15);
@@ -131,6 +132,7 @@ impl Controller {
                 Err(Failure::Refused(error)) => return Err(error),
                 Err(Failure::Away(error)) => error,
             };
+            self.require_resumed().await?;
             if Instant::now() > deadline {
                 return Err(error.context("the controller is away; `bailey status` may say why"));
             }
@@ -168,6 +170,13 @@ impl Controller {
             }
             _ => Failure::Refused(anyhow!("{} ({status})", text.trim())),
         })
+    }
+
+    /// There is no point in waiting for the controller of a suspended instance.
+    async fn require_resumed(&self) -> Result<()> {
+        let is_suspended = Standing::fetch(&self.client).await.is_ok_and(|standing| standing.is_suspended());
+        ensure!(!is_suspended, bailey_api::SUSPENDED);
+        Ok(())
     }
 
     async fn renew_token(&self) -> Result<()> {

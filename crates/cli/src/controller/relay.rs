@@ -19,7 +19,11 @@ impl Controller {
     /// A token is renewed when it is refused, which also covers a laptop that slept past its expiry.
     pub async fn relay(&self, request: &Request<Bytes>) -> Result<Response> {
         let secret = self.token.lock().await.secret.clone();
-        let mut response = self.send(request, &secret).await?;
+        let sent = self.send(request, &secret).await;
+        if !sent.as_ref().is_ok_and(|response| !response.status().is_server_error()) {
+            self.require_resumed().await?;
+        }
+        let mut response = sent?;
         if response.status() == StatusCode::UNAUTHORIZED {
             response = self.send(request, &self.replace_token(&secret).await?).await?;
         }

@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result, anyhow};
 use bailey_api::names;
-use k8s_openapi::api::core::v1::{Pod, Service};
-use kube::{Api, Client, ResourceExt};
+use k8s_openapi::api::core::v1::Pod;
+use kube::{Api, Client};
 use reqwest::Url;
 use tokio::net::TcpListener;
 
-use crate::cluster::if_allowed;
+use crate::standing::Standing;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cluster options")]
@@ -33,7 +33,7 @@ pub enum Route {
 impl Route {
     pub async fn find(client: &Client, flags: &RouteFlags) -> Result<Self> {
         let url = match &flags.url {
-            None if !flags.port_forward => ingress_url(client).await?,
+            None if !flags.port_forward => Standing::fetch(client).await?.url()?,
             given => given.clone(),
         };
         Ok(url.map_or_else(|| Self::PortForward(Api::default_namespaced(client.clone())), Self::Direct))
@@ -55,14 +55,6 @@ impl Route {
             Self::PortForward(_) => anyhow!("pod {} closed the connection", names::CONTROLLER_POD),
         }
     }
-}
-
-/// The operator notes the address on the Service, since members may not read their Instance.
-pub async fn ingress_url(client: &Client) -> Result<Option<Url>> {
-    let services = Api::<Service>::default_namespaced(client.clone());
-    let service = if_allowed(services.get_opt(names::CONTROLLER).await)?.flatten();
-    let url = service.as_ref().and_then(|service| service.annotations().get(names::annotation::URL));
-    url.map(|url| url.parse()).transpose().context("the controller's address is not a URL")
 }
 
 /// Opens the tunnel before it listens, so that the API server's refusal is the error that people see.

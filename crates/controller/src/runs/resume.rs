@@ -2,20 +2,23 @@
 //!
 //! The volume is usually ahead of the cluster. It is behind if it was full, or is a snapshot or a new one.
 
+use std::io;
 use std::sync::Arc;
 
 use bailey_api::{Build, BuildPhase};
 use kube::ResourceExt;
 
 use super::{DELETED, RECORD_GONE, Run, ending, launch};
-use crate::Controller;
 use crate::store::{JobId, RunId};
+use crate::{Controller, suspension};
 
 /// Launches the builds that are not over, the running ones first.
-pub fn resume(controller: &Arc<Controller>) {
+pub fn resume(controller: &Arc<Controller>, last_stop: Option<String>) -> io::Result<()> {
     controller.builds.all().iter().for_each(|seen| catch_up(controller, seen));
     let mut open = open_builds(controller);
     open.sort_by_cached_key(|(id, build)| (!has_started(build), build.creation_timestamp(), id.clone()));
+    let running = open.iter().filter(|(_, build)| has_started(build)).filter_map(|(_, build)| build.uid());
+    let interrupted = suspension::interrupted(controller.store.root(), last_stop, running.collect())?;
     for (id, build) in open {
         let seen = in_cluster(controller, &build.name_any(), &build.uid().unwrap_or_default());
         let has_run_unrecorded = seen.as_deref().is_some_and(has_started) && !has_started(&build);
@@ -24,9 +27,13 @@ pub fn resume(controller: &Arc<Controller>) {
             Some(seen) => run.observe(&seen),
             None => run.abort(DELETED),
         }
+        if interrupted.contains(&run.uid) {
+            run.fail(suspension::REASON);
+        }
         launch(controller, run, has_run_unrecorded.then(|| RECORD_GONE.into()));
     }
     controller.locks.release(|claim| controller.runs.get(&claim.uid).is_none());
+    Ok(())
 }
 
 /// Takes in a number or a result that only the cluster has, so that neither it nor its build is repeated.

@@ -84,6 +84,10 @@ impl Run {
         self.stop(Abort { result: BuildResult::Aborted, reason: reason.into() });
     }
 
+    pub fn fail(&self, reason: impl Into<String>) {
+        self.stop(Abort { result: BuildResult::Failure, reason: reason.into() });
+    }
+
     /// Stops the build because a newer one makes it pointless.
     pub fn supersede(&self, by: i64) {
         self.stop(Abort { result: BuildResult::NotBuilt, reason: format!("Superseded by #{by}") });

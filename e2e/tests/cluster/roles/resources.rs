@@ -156,6 +156,8 @@ async fn an_input_is_answered_once_by_someone_it_names() {
     );
     patch(&controller(&team), "Build", "case/status", &inputs).stored().await;
 
+    // Resumed, but still without a controller.
+    team.patch(json!({"suspended": false, "image": "localhost/missing:1"})).await;
     let answer = |fields: &str| format!("spec: {{answers: [{{proceed: true, {fields}}}]}}");
     let open = patch(
         &team.developer,

@@ -14,8 +14,8 @@ use serde::de::DeserializeOwned;
 
 use super::fleet::Summary;
 use crate::cluster::if_allowed;
-use crate::controller::ingress_url;
 use crate::output::{columns, table};
+use crate::standing::Standing;
 
 /// How many finished builds are shown, beside all that are queued or running.
 const RECENT_BUILDS: usize = 10;
@@ -54,9 +54,10 @@ impl Report {
             instance.is_some() || pod.is_some(),
             "you are not a member of instance {name}, or it has no namespace {namespace}; -n names another"
         );
+        let standing = Standing::fetch(&client).await?;
         let url = match instance.as_ref().and_then(|instance| instance.status.as_ref()) {
             Some(status) => status.url.clone(),
-            None => ingress_url(&client).await?.map(String::from),
+            None => standing.url()?.map(String::from),
         };
         let operator = match &instance {
             Some(instance) => super::leader::problem(&client, &instance.spec.operator).await?,
@@ -66,12 +67,13 @@ impl Report {
             tokio::try_join!(list::<Team>(&client), list::<Pipeline>(&client), list::<Build>(&client))?;
         let teams = teams.iter().filter_map(|team| problem(team, &team.status.as_ref()?.conditions));
         let pipelines = pipelines.iter().filter_map(|job| problem(job, &job.status.as_ref()?.conditions));
+        let no_pod = if standing.is_suspended() { "suspended" } else { "has no pod" };
         Ok(Self {
             name,
             namespace,
             instance: instance.as_ref().map(Summary::of),
             url,
-            controller: pod.map(|pod| pod.as_ref().map_or("has no pod".into(), describe)),
+            controller: pod.map(|pod| pod.as_ref().map_or(no_pod.into(), describe)),
             problems: operator.into_iter().chain(teams).chain(pipelines).collect(),
             builds: recent(builds),
         })

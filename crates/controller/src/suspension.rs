@@ -1,0 +1,67 @@
+//! Tells a controller that starts after a suspension from one that has only been restarted.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::Path;
+
+use bailey_api::names::{self, annotation};
+use k8s_openapi::api::core::v1::Service;
+use kube::{Api, ResourceExt};
+use serde::{Deserialize, Serialize};
+
+use crate::store::files;
+
+pub const REASON: &str = "The instance was suspended or deleted while this build ran; start it again";
+
+#[derive(Serialize, Deserialize)]
+struct Note {
+    last_stop: String,
+    /// Kept until the next stop, in case the controller restarts before these builds have ended.
+    interrupted: BTreeSet<String>,
+}
+
+/// A text that the operator changes whenever it stops the instance on purpose.
+pub async fn last_stop(services: Api<Service>) -> kube::Result<Option<String>> {
+    let service = services.get_opt(names::CONTROLLER).await?;
+    Ok(service.and_then(|service| service.annotations().get(annotation::LAST_STOP).cloned()))
+}
+
+/// The UIDs of the builds that a stop has interrupted, given those that are `running` by the volume.
+pub fn interrupted(
+    volume: &Path,
+    last_stop: Option<String>,
+    running: BTreeSet<String>,
+) -> io::Result<BTreeSet<String>> {
+    let path = volume.join("suspension.json");
+    let (last_stop, interrupted) = match (files::read::<Note>(&path)?, last_stop) {
+        (Some(note), Some(now)) if note.last_stop != now => (now, running),
+        (Some(note), _) => return Ok(note.interrupted),
+        (None, Some(now)) => (now, BTreeSet::new()),
+        (None, None) => return Ok(BTreeSet::new()),
+    };
+    let note = Note { last_stop, interrupted };
+    if let Err(error) = files::write(&path, &note) {
+        // A controller has to start on a full volume too.
+        tracing::warn!(%error, "cannot note the instance's last stop");
+    }
+    Ok(note.interrupted)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_builds_from_before_a_stop_are_interrupted_however_often_the_controller_restarts() {
+        let volume = tempfile::tempdir().unwrap();
+        let start = |stop: &str, running: &[&str]| {
+            let running = running.iter().map(|uid| uid.to_string()).collect();
+            Vec::from_iter(interrupted(volume.path(), Some(stop.into()), running).unwrap())
+        };
+        assert!(start("first", &["a"]).is_empty());
+        assert!(start("first", &["a"]).is_empty());
+        assert_eq!(start("second", &["a"]), ["a"]);
+        assert_eq!(start("second", &["a", "b"]), ["a"]);
+        assert_eq!(start("third", &["b"]), ["b"]);
+    }
+}
