@@ -71,6 +71,10 @@ pub mod annotation {
     pub const ABORTED_BY: &str = "bailey.ci/aborted-by";
     /// On a Build: the JSON of a [`Cause`](crate::Cause). Only the controller may set it.
     pub const CAUSE: &str = "bailey.ci/cause";
+    /// On a Build that a `build` step started: that step's id.
+    pub const STEP: &str = "bailey.ci/step";
+    /// On such a Build: the seconds of the step's `quietPeriod`.
+    pub const QUIET_PERIOD: &str = "bailey.ci/quiet-period";
     /// On the controller's Service: where people reach it, if it has an ingress.
     pub const URL: &str = "bailey.ci/url";
     /// On the controller's Service: the instance's build namespace.

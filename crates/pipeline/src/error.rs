@@ -9,7 +9,7 @@ use bailey_syntax::{Source, Span};
 
 use crate::BuildResult;
 use crate::builtins::Args;
-use crate::globals::bean;
+use crate::globals::cause_of_interruption;
 use crate::runtime::Context;
 use crate::value::{List, Native, Text, Value};
 
@@ -220,16 +220,8 @@ impl Native for Exception {
             "getStackTrace" => self.site.get().iter().map(ToString::to_string).collect(),
             "printStackTrace" => return Some(cx.log(&self.text()).map(Value::from)),
             "getResult" if self.is_interruption() => self.result.to_string().into(),
-            "getCauses" if self.is_interruption() => {
-                // Jenkinsfiles tell a person's "Rejected by ..." from a time-out by this user.
-                let summary = self.summary();
-                let user = summary.split_once(" by ").map_or("SYSTEM", |(_, user)| user);
-                vec![bean(
-                    "CauseOfInterruption",
-                    [("shortDescription", (&summary).into()), ("user", user.into())],
-                )]
-                .into()
-            }
+            "getCauses" if self.is_interruption() => vec![cause_of_interruption(&self.summary())].into(),
+            "isActualInterruption" if self.is_interruption() => self.is_pressing.get().into(),
             _ => return None,
         }))
     }

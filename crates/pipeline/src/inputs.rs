@@ -64,7 +64,13 @@ pub struct PreviousBuild {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Cause {
     User(String),
+    /// The `upstream` trigger.
     Upstream {
+        pipeline: String,
+        number: i64,
+    },
+    /// Another build's `build` step.
+    BuildStep {
         pipeline: String,
         number: i64,
     },
@@ -73,11 +79,14 @@ pub enum Cause {
     Scm,
     /// A new branch, tag or pull request was found.
     BranchIndexing,
+    /// A branch or pull request of a multibranch Pipeline has a new commit.
+    BranchEvent,
 }
 
 /// Past any of these the build fails at once, and no `catch`, `finally` or `post` runs.
 /// The limits on its log and files belong to its record.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Limits {
     /// Statements, calls and loop turns in the whole build.
     pub operations: u64,
@@ -91,6 +100,8 @@ pub struct Limits {
     pub branches: usize,
     /// How long an aborted build may take over its `post` and `finally` blocks.
     pub abort_grace: Duration,
+    /// How long a block may go on after its `timeout`, before it is interrupted once more.
+    pub timeout_grace: Duration,
 }
 
 impl Default for Limits {
@@ -102,6 +113,7 @@ impl Default for Limits {
             memory_bytes: 32 << 20,
             branches: 256,
             abort_grace: Duration::from_secs(120),
+            timeout_grace: Duration::from_secs(60),
         }
     }
 }

@@ -75,16 +75,6 @@ pub fn engine_trigger(trigger: DeclaredTrigger) -> engine::Trigger {
     }
 }
 
-pub fn engine_cause(build: &api::Build) -> engine::Cause {
-    match build.cause() {
-        Some(api::Cause::Upstream { pipeline, number, .. }) => engine::Cause::Upstream { pipeline, number },
-        Some(api::Cause::Timer) => engine::Cause::Timer,
-        Some(api::Cause::Commit { .. }) => engine::Cause::Scm,
-        Some(api::Cause::Discovery { .. }) => engine::Cause::BranchIndexing,
-        None => engine::Cause::User(build.submitted_by().unwrap_or_default().into()),
-    }
-}
-
 pub fn engine_scm(checkout: &Checkout, changes: Vec<Change>) -> engine::Scm {
     engine::Scm {
         url: checkout.url.clone(),

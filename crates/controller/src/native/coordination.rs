@@ -1,4 +1,4 @@
-//! Steps that wait for people or for the team's other builds: input, lock, milestone and job properties.
+//! Steps that wait for people or for the team's other builds: input, lock and job properties.
 
 use bailey_api::{PendingInput, Problems, conditions};
 use bailey_pipeline::{
@@ -10,7 +10,7 @@ use super::convert;
 use super::host::ClusterHost;
 use super::locks::Claim;
 use crate::pipelines;
-use crate::store::{JobId, Properties, in_words};
+use crate::store::{Properties, in_words};
 
 /// Keeps a Build's status small.
 const MAX_INPUT_BYTES: usize = 32 * 1024;
@@ -93,28 +93,6 @@ impl ClusterHost {
         Ok(true)
     }
 
-    pub(super) fn pass_milestone(&self, ordinal: i64) -> HostResult<Option<i64>> {
-        let Self { controller, run, .. } = self;
-        if run.id.job == JobId::OneOff {
-            return Ok(None);
-        }
-        let own = run.id.number;
-        let older = controller.runs.before(&run.id);
-        let oldest = older.iter().map(|run| run.id.number).min().unwrap_or(own);
-        let passed = controller.store.update_job(&run.id.job, |job| {
-            job.milestones.retain(|number, _| *number >= oldest);
-            if let Some((newer, _)) = job.milestones.range(own + 1..).find(|(_, passed)| **passed >= ordinal)
-            {
-                return Some(*newer);
-            }
-            job.milestones.insert(own, ordinal);
-            let is_overtaken = |number| job.milestones.get(number).is_some_and(|passed| *passed < ordinal);
-            older.iter().filter(|run| is_overtaken(&run.id.number)).for_each(|run| run.supersede(own));
-            None
-        });
-        passed.map_err(in_words)
-    }
-
     pub(super) async fn declare(&self, declared: JobProperties, console: &Console) -> HostResult<()> {
         let Self { controller, run, .. } = self;
         let Some(pipeline) = run.id.job.pipeline() else { return Ok(()) };
@@ -132,6 +110,9 @@ impl ClusterHost {
             retention: convert::retention(declared.discarder),
             exclusive: declared.concurrency == Concurrency::Queue,
             triggers,
+            quiet_period: declared.quiet_period,
+            rate_limit: declared.rate_limit,
+            skips_indexing: declared.skips_indexing,
         };
         let saved = controller.store.update_job(&run.id.job, |job| job.properties = properties);
         saved.map_err(in_words)?;
@@ -142,7 +123,8 @@ impl ClusterHost {
         if declared.concurrency == Concurrency::AbortPrevious {
             older.iter().for_each(|older| older.supersede(run.id.number));
         }
-        for older in older.iter().filter(|_| declared.concurrency != Concurrency::Allow) {
+        let takes_turns = declared.concurrency != Concurrency::Allow;
+        for older in older.iter().filter(|older| takes_turns && controller.queue.has_let_in(&older.id)) {
             let mut build = older.watch();
             if build.borrow().result().is_none() {
                 let finished = async { drop(build.wait_for(|build| build.result().is_some()).await) };

@@ -1,14 +1,16 @@
 //! The `build` step: one build starts another, and may wait for it.
 
-use bailey_api::Build;
+use std::sync::Arc;
+
 use bailey_api::names::annotation;
-use bailey_pipeline::{BuildRequest, Console, Downstream, HostResult, Outcome};
+use bailey_api::{Build, BuildResult, Pipeline};
+use bailey_pipeline::{BuildRequest, Console, Downstream, HostResult};
 use kube::ResourceExt;
 use kube::api::Patch;
 use serde_json::json;
 
-use super::convert;
 use super::host::ClusterHost;
+use super::other_builds::describe;
 use crate::store::{JobId, RunId};
 use crate::triggers::{self, Order};
 use crate::{digest, retry};
@@ -25,34 +27,66 @@ impl ClusterHost {
         request: BuildRequest,
         console: &Console,
     ) -> HostResult<Downstream> {
-        let name = self.downstream_name(step);
-        self.submit(&name, &request, console).await?;
-        let (id, _) = self.await_downstream(&name, |_| true).await?;
-        console.say(&format!("Started {id}"));
-        let url = Some(self.controller.build_url(&id));
-        if !request.wait {
-            return Ok(Downstream { number: id.number, url, outcome: None });
+        let Self { controller, run, .. } = self;
+        let (name, waits) = (self.downstream_name(step), request.wait || request.wait_for_start);
+        // After a restart the Build may be there already, though its job no longer is.
+        if controller.builds.get(&name).is_none() && controller.store.find_by_name(&name).is_none() {
+            self.scope.require_trust("start other builds")?;
+            let (target, pipeline) = self.target(&request.pipeline)?;
+            if pipeline.spec.multibranch.is_some() && target.branch().is_none() {
+                return self.scan(&pipeline, &request);
+            }
+            self.submit(step, &target, &pipeline, &request, console).await?;
         }
-        let _idle = self.controller.queue.idle(&self.run.id);
-        let (_, build) = self.await_downstream(&name, |build| build.result().is_some()).await?;
-        let status = build.status.unwrap_or_default();
-        let outcome = status.result.map(|result| Outcome {
-            result: convert::engine_result(result),
-            reason: status.message,
-            display_name: status.display_name,
-            description: status.description,
-        });
-        Ok(Downstream { number: id.number, url, outcome })
+        let (id, build) = self.await_downstream(&name, |_| true).await?;
+        console.say(&format!("Started {id}"));
+        if !waits {
+            return Ok(Downstream { outcome: None, ..describe(controller, &id, build) });
+        }
+        let _idle = controller.queue.idle(&run.id);
+        let has_started = |build: &Build| build.status.as_ref().is_some_and(|it| it.start_time.is_some());
+        let is_far_enough = |build: &Build| build.result().is_some() || (!request.wait && has_started(build));
+        let (_, build) = self.await_downstream(&name, is_far_enough).await?;
+        if !has_started(&build) && build.result() == Some(BuildResult::Aborted) {
+            return Err(format!("{id} was cancelled while it was in the queue"));
+        }
+        let downstream = describe(controller, &id, build);
+        Ok(if request.wait { downstream } else { Downstream { outcome: None, ..downstream } })
     }
 
-    async fn submit(&self, name: &str, request: &BuildRequest, console: &Console) -> HostResult<()> {
+    fn target(&self, name: &str) -> HostResult<(JobId, Arc<Pipeline>)> {
+        let job = self.controller.job_meant(name, &self.run.id.job);
+        let found = job.and_then(|job| self.controller.pipeline_of(&job).map(|pipeline| (job, pipeline)));
+        found.ok_or_else(|| {
+            format!(
+                "No item named {name} found. Give a Pipeline's name or full name, followed by /BRANCH if it is \
+                 multibranch"
+            )
+        })
+    }
+
+    /// To build a multibranch Pipeline as a whole is to have it look for new branches and commits.
+    fn scan(&self, pipeline: &Pipeline, request: &BuildRequest) -> HostResult<Downstream> {
+        if request.wait || request.wait_for_start || !request.parameters.is_empty() {
+            let name = &request.pipeline;
+            return Err(format!(
+                "{name} is multibranch. Name a branch, as in {name}/main, or scan it with wait: false and no parameters"
+            ));
+        }
+        self.controller.signals.request_scan(&pipeline.name_any());
+        Ok(Downstream::default())
+    }
+
+    async fn submit(
+        &self,
+        step: &str,
+        target: &JobId,
+        pipeline: &Pipeline,
+        request: &BuildRequest,
+        console: &Console,
+    ) -> HostResult<()> {
         let Self { controller, run, .. } = self;
-        self.scope.require_trust("start other builds")?;
         let cause = triggers::downstream_of(run)?;
-        let target = controller.job_meant(&request.pipeline, &run.id.job);
-        let pipeline = controller.pipeline_of(&target);
-        let pipeline =
-            pipeline.ok_or_else(|| format!("there is no Pipeline named '{target}' in this instance"))?;
         let declared = pipeline.declared_parameters();
         let mut parameters = request.parameters.clone();
         parameters.retain(|name, _| {
@@ -63,11 +97,16 @@ impl ClusterHost {
             is_declared
         });
 
-        let mut build = Order { name: name.into(), cause }.build(&target);
+        let mut build = Order { name: self.downstream_name(step), cause }.build(target);
         build.spec.parameters = parameters;
+        let annotations = [
+            (annotation::STEP, Some(step.into())),
+            (annotation::SUBMITTED_BY, run.build().submitted_by().map(Into::into)),
+            (annotation::QUIET_PERIOD, request.quiet_period.map(|time| time.as_secs().to_string())),
+        ];
         build
             .annotations_mut()
-            .extend(run.build().submitted_by().map(|user| (annotation::SUBMITTED_BY.into(), user.into())));
+            .extend(annotations.into_iter().filter_map(|(key, it)| Some((key.into(), it?))));
         triggers::submit(controller, &build)
             .await
             .map_err(|reason| format!("cannot start {target}: {reason}"))
@@ -85,7 +124,9 @@ impl ClusterHost {
             changes.next().await;
             let build = match retry::until_answered(|| controller.builds.find(name)).await {
                 Ok(Some(build)) => Some(Build::clone(&build)),
-                _ => (controller.store.find_by_name(name))
+                // A refusal says nothing of the Build, and the watch will bring it.
+                Err(_) => continue,
+                Ok(None) => (controller.store.find_by_name(name))
                     .and_then(|id| controller.store.read(&id).ok()?)
                     .filter(|build| build.result().is_some()),
             };

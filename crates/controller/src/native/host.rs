@@ -8,10 +8,11 @@ use bailey_agent::Agent;
 use bailey_pipeline::{
     BuildRequest, Console, ContainerRequest, Credential, Downstream, Host, HostResult, InputAnswer,
     InputRequest, JobProperties, Library, LockRequest, Mail, Node, NodeRequest, SlackMessage, SlackReply,
+    Sought,
 };
 use dashmap::DashMap;
 
-use super::notify;
+use super::{milestones, notify, other_builds};
 use crate::Controller;
 use crate::credentials::{self, Scope};
 use crate::runs::Run;
@@ -79,6 +80,10 @@ impl Host for ClusterHost {
         self.start_downstream(id, request, &console).await
     }
 
+    async fn find_build(&self, job: &str, sought: Sought) -> HostResult<Option<Downstream>> {
+        other_builds::find(&self.controller, &self.run.id.job, job, sought)
+    }
+
     async fn lock(&self, id: &str, request: LockRequest, console: Console) -> HostResult<bool> {
         self.acquire(id, request, &console).await
     }
@@ -90,7 +95,7 @@ impl Host for ClusterHost {
     }
 
     async fn milestone(&self, ordinal: i64) -> HostResult<Option<i64>> {
-        self.pass_milestone(ordinal)
+        milestones::pass(&self.controller, &self.run.id, ordinal).map_err(crate::store::in_words)
     }
 
     async fn set_properties(&self, properties: JobProperties, console: Console) -> HostResult<()> {

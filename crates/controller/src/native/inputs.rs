@@ -4,7 +4,7 @@ use bailey_api::BranchKind;
 use bailey_pipeline::{Inputs, PreviousBuild};
 use bailey_record::Record;
 
-use super::convert;
+use super::{convert, other_builds};
 use crate::Controller;
 use crate::heads::Head;
 use crate::runs::Run;
@@ -23,7 +23,7 @@ pub fn inputs(controller: &Controller, run: &Run, record: &Record, source: &Sour
     Inputs {
         script: source.script.clone(),
         file_name: source.file_name.clone(),
-        causes: vec![convert::engine_cause(&build)],
+        causes: vec![other_builds::cause(controller, job, &build)],
         parameters: build.spec.parameters,
         declared_parameters: declared.into_iter().map(convert::engine_parameter).collect(),
         env: settings.env.into_iter().chain(variables.map(|(name, value)| (name.into(), value))).collect(),

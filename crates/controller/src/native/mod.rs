@@ -10,8 +10,10 @@ mod host;
 mod inputs;
 mod labels;
 mod locks;
+mod milestones;
 mod nodes;
 mod notify;
+mod other_builds;
 mod pod;
 mod startup;
 mod warnings;
@@ -68,6 +70,7 @@ pub async fn execute(controller: &Arc<Controller>, run: &Arc<Run>, record: &Reco
 /// Frees what a build still holds, however it ended.
 pub async fn clean_up(controller: &Controller, run: &Run) {
     controller.locks.release(|claim| claim.uid == run.uid);
+    milestones::finish(controller, &run.id);
     nodes::remove_pods_of(controller, &run.uid).await;
 }
 

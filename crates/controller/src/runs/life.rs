@@ -10,7 +10,7 @@ use futures::FutureExt;
 use jiff::Timestamp;
 
 use super::queue::{Ticket, Turn};
-use super::{Ending, Run, ending};
+use super::{Ending, Run, delay, ending};
 use crate::store::in_words;
 use crate::{Controller, jenkins, native, triggers};
 
@@ -30,16 +30,16 @@ pub async fn live(controller: &Arc<Controller>, run: &Arc<Run>, ticket: Ticket, 
     }
 }
 
-async fn see_through(controller: &Arc<Controller>, run: &Arc<Run>, mut ticket: Ticket, doom: Option<String>) {
+async fn see_through(controller: &Arc<Controller>, run: &Arc<Run>, ticket: Ticket, doom: Option<String>) {
     let turn = match doom {
         Some(reason) => Err(Ending::failure(reason)),
-        None => wait_for_turn(run, &mut ticket).await,
+        None => wait_for_turn(controller, run, ticket).await,
     };
     let record = open_record(controller, run);
-    let ending = match (turn, &record) {
-        (Err(ending), _) => ending,
+    let ending = match (&turn, &record) {
+        (Err(ending), _) => ending.clone(),
         (_, Err(reason)) => Ending::failure(reason.clone()),
-        (Ok(()), Ok(record)) => match start(controller, run, record) {
+        (Ok(_), Ok(record)) => match start(controller, run, record) {
             Ok(started) => execute(controller, run, record, started).await,
             Err(reason) => Ending::failure(reason),
         },
@@ -52,10 +52,11 @@ async fn see_through(controller: &Arc<Controller>, run: &Arc<Run>, mut ticket: T
     controller.metrics.count_end(&run.build());
 }
 
-async fn wait_for_turn(run: &Run, ticket: &mut Ticket) -> Result<(), Ending> {
+async fn wait_for_turn(controller: &Controller, run: &Run, ticket: Ticket) -> Result<Ticket, Ending> {
     if run.status().phase == BuildPhase::Running {
-        return Ok(());
+        return Ok(ticket);
     }
+    let mut ticket = delay::sit_out(controller, run, ticket).await?;
     let waiting = async {
         loop {
             let turn = *ticket.turn.borrow_and_update();
@@ -72,7 +73,7 @@ async fn wait_for_turn(run: &Run, ticket: &mut Ticket) -> Result<(), Ending> {
     tokio::select! {
         biased;
         abort = run.aborted() => Err(abort.into()),
-        () = waiting => Ok(()),
+        () = waiting => Ok(ticket),
     }
 }
 

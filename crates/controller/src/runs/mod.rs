@@ -1,5 +1,6 @@
 //! Finds new Builds, numbers them, and keeps track of those that are not over.
 
+mod delay;
 mod ending;
 mod life;
 mod publish;

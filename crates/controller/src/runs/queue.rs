@@ -68,6 +68,10 @@ impl Queue {
         Idle { queue: self.clone(), id: id.clone() }
     }
 
+    pub fn has_let_in(&self, id: &RunId) -> bool {
+        self.0.lock().entries.get(id).is_some_and(|entry| *entry.turn.borrow() == Turn::Now)
+    }
+
     fn change_entry(&self, id: &RunId, change: impl FnOnce(&mut Entry)) {
         self.change(|state| state.entries.get_mut(id).map_or((), change));
     }

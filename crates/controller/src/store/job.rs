@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::time::Duration;
 
 use bailey_api::{Build, Parameter, Retention, Triggers};
+use bailey_pipeline::RateLimit;
 use jiff::Timestamp;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
@@ -137,4 +139,9 @@ pub struct Properties {
     /// Builds of this job take turns.
     pub exclusive: bool,
     pub triggers: Triggers,
+    /// How long a build that no person asked for waits before it joins the queue.
+    pub quiet_period: Duration,
+    pub rate_limit: Option<RateLimit>,
+    /// A new commit that a scan finds starts no build, unless a hook told of it.
+    pub skips_indexing: bool,
 }

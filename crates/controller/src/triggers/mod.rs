@@ -72,8 +72,10 @@ pub fn follow_upstream(controller: &Controller, run: &Run, result: BuildResult) 
     let Ok(cause) = downstream_of(run) else { return };
     for job in controller.store.jobs().into_iter().filter(|job| *job != run.id.job) {
         let Some(upstream) = of(controller, &job).and_then(|triggers| triggers.upstream) else { continue };
-        let is_followed =
-            upstream.pipelines.iter().any(|name| controller.job_meant(name, &job) == run.id.job);
+        let is_followed = upstream
+            .pipelines
+            .iter()
+            .any(|name| controller.job_meant(name, &job).as_ref() == Some(&run.id.job));
         if is_followed && result <= upstream.threshold.unwrap_or(BuildResult::Success) {
             let placed = orders::place(controller, &job, |_| Some(Order::new(&job, &run.uid, cause.clone())));
             if let Err(error) = placed {

@@ -40,7 +40,7 @@ impl Host for CorpusHost {
     }
 
     async fn build(&self, _: &str, request: BuildRequest, _: Console) -> HostResult<Downstream> {
-        Ok(Downstream { number: 2, url: None, outcome: request.wait.then(Outcome::default) })
+        Ok(Downstream { number: 2, outcome: request.wait.then(Outcome::default), ..Downstream::default() })
     }
 
     async fn add_container(

@@ -81,10 +81,6 @@ const RAW_BUILD: &str = "use the properties of `currentBuild`, such as `buildCau
 const PROPERTIES: Advice = &[("rawBuild", RAW_BUILD), ("metaClass", "define a function")];
 
 const BUILD_PROPERTIES: Advice = &[
-    (
-        "previousSuccessfulBuild previousFailedBuild previousNotFailedBuild",
-        "use `currentBuild.previousBuild`",
-    ),
     ("upstreamBuilds", "use `currentBuild.buildCauses`"),
     ("buildVariables", "use `env`, or pass a value between builds in `description`"),
     ("keepLog", "remove it, and raise the Pipeline's `retention`"),

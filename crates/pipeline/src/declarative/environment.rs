@@ -1,132 +1,132 @@
-//! `environment` and `tools`.
+//! `environment`. An entry reads another of its section by `NAME` or `env.NAME`, and gets the value that was written,
+//! be it a number or a boolean. The variables exist only once all are known, so not for a step that an entry calls.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bailey_syntax::ast::{Expr, ExprKind};
-use bailey_syntax::declarative::{EnvEntry, EnvValue, Settings};
+use bailey_syntax::declarative::{EnvEntry, EnvValue};
 use bailey_syntax::visit::{Visitor, walk_expr};
 
-use super::{Body, Inherited};
+use super::Body;
 use crate::error::Result;
 use crate::eval::Scope;
+use crate::globals;
 use crate::runtime::Context;
-use crate::steps::nodes;
 use crate::steps::workspace::with_credential_variables;
-
-/// The variables that say where each kind of tool is, besides `PATH`.
-pub const TOOL_HOMES: &[(&str, &[&str])] = &[
-    ("ant", &["ANT_HOME"]),
-    ("go", &["GOROOT"]),
-    ("gradle", &["GRADLE_HOME"]),
-    ("jdk", &["JAVA_HOME"]),
-    ("maven", &["MAVEN_HOME", "M2_HOME"]),
-    ("nodejs", &["NODEJS_HOME"]),
-];
-
-#[derive(Clone)]
-pub(super) struct Tool {
-    kind: String,
-    name: String,
-}
+use crate::value::{Map, Value};
 
 /// Binds the block's credentials, and then its other entries, which may use them.
 pub(super) fn with(cx: &mut Context, entries: &[EnvEntry], scope: &Scope, body: Body) -> Result<()> {
+    // As in Jenkins, a name that is nowhere to be found is null here.
     let scope = &scope.lenient();
-    let (mut credentials, mut plain) = (Vec::new(), Vec::new());
+    let (mut credentials, mut plain) = (Vec::new(), Plain::default());
     for entry in entries {
         match &entry.value {
             EnvValue::Credentials(id) => credentials.push((&*entry.name, id)),
-            EnvValue::Expr(value) => plain.push((&*entry.name, value)),
+            EnvValue::Expr(value) => plain.add(&entry.name, value),
         }
     }
     let mut bindings = Vec::new();
     for (name, id) in credentials {
-        let needed = in_order_of_use(&plain, [id]);
-        let id = with_entries(cx, &needed, scope, &|cx| cx.eval_text(id, scope))?;
-        bindings.push((name.to_owned(), id));
+        let known = plain.evaluate(cx, plain.used_by(id), scope)?;
+        let id = evaluate(cx, id, &known, scope)?;
+        bindings.push((name.to_owned(), cx.text(&id)?));
     }
-    let ordered = in_order_of_use(&plain, plain.iter().map(|(_, value)| *value));
-    with_credential_variables(cx, &bindings, |cx| with_entries(cx, &ordered, scope, body))
+    with_credential_variables(cx, &bindings, |cx| {
+        let values = plain.evaluate(cx, (0..plain.entries.len()).rev().collect(), scope)?;
+        let variables = as_text(cx, &values)?;
+        cx.with_env(variables, |cx| body(cx))
+    })
 }
 
-type Entry<'a> = (&'a str, &'a Expr);
-
-fn with_entries<T>(
-    cx: &mut Context,
-    entries: &[Entry],
-    scope: &Scope,
-    body: &dyn Fn(&mut Context) -> Result<T>,
-) -> Result<T> {
-    let mut variables = Vec::new();
-    for (name, expr) in entries {
-        cx.spend(variables.len())?;
-        let text = cx.with_env(variables.iter().cloned(), |cx| {
-            cx.within(|place| place.is_in_environment_section = true, |cx| cx.eval_text(expr, scope))
-        })?;
-        cx.reserve(text.len() + variables.iter().map(|(_, value): &(_, String)| value.len()).sum::<usize>())?;
-        variables.push((*name, text));
-    }
-    cx.with_env(variables, |cx| body(cx))
-}
-
-/// The entries that are among `wanted` or that those refer to, each after the ones that it refers to.
-/// A reference that goes round in a circle reads the value from outside the block.
-fn in_order_of_use<'a>(entries: &[Entry<'a>], wanted: impl IntoIterator<Item = &'a Expr>) -> Vec<Entry<'a>> {
-    let (mut ordered, mut seen) = (Vec::new(), BTreeSet::new());
-    let mut pending: Vec<_> = wanted.into_iter().map(|expr| (expr, false)).collect();
-    pending.reverse();
-    while let Some((expr, is_resolved)) = pending.pop() {
-        if is_resolved {
-            ordered.extend(entries.iter().find(|(_, value)| value.span == expr.span));
-        } else if seen.insert(expr.span) {
-            let mut names = Names::default();
-            names.expr(expr);
-            pending.push((expr, true));
-            pending.extend(
-                entries.iter().filter(|(name, _)| names.0.contains(name)).map(|(_, value)| (*value, false)),
-            );
-        }
-    }
-    ordered
-}
-
-/// Collects each `X` and `env.X` in an expression.
+/// The entries that are no credentials.
 #[derive(Default)]
-struct Names<'a>(BTreeSet<&'a str>);
+struct Plain<'a> {
+    entries: Vec<(&'a str, &'a Expr)>,
+    places: BTreeMap<&'a str, usize>,
+}
 
-impl<'a> Visitor<'a> for Names<'a> {
+impl<'a> Plain<'a> {
+    fn add(&mut self, name: &'a str, value: &'a Expr) {
+        self.places.insert(name, self.entries.len());
+        self.entries.push((name, value));
+    }
+
+    /// The places of the entries that `expr` refers to, in order.
+    fn used_by(&self, expr: &Expr) -> Vec<usize> {
+        let References { bare, of_env } = References::of(expr);
+        let places = bare.union(&of_env).filter_map(|name| self.places.get(name).copied());
+        places.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// Evaluates the `wanted` entries from the last, each after those that it refers to.
+    /// A reference that goes round in a circle reads the value from outside the block.
+    fn evaluate(&self, cx: &mut Context, wanted: Vec<usize>, scope: &Scope) -> Result<Map> {
+        let (values, mut seen) = (Map::default(), BTreeSet::new());
+        let mut pending: Vec<_> = wanted.into_iter().map(|place| (place, false)).collect();
+        while let Some((place, is_ready)) = pending.pop() {
+            let (name, expr) = self.entries[place];
+            if is_ready {
+                values.insert(name, evaluate(cx, expr, &values, scope)?);
+            } else if seen.insert(place) {
+                pending.push((place, true));
+                pending.extend(self.used_by(expr).into_iter().map(|place| (place, false)));
+            }
+        }
+        Ok(values)
+    }
+}
+
+/// Evaluates `expr`, in which the names of the `known` entries stand for their values.
+fn evaluate(cx: &mut Context, expr: &Expr, known: &Map, outer: &Scope) -> Result<Value> {
+    let (scope, References { bare, of_env }) = (outer.child(), References::of(expr));
+    let entry = |name| Some((name, known.get(name)?));
+    let through_env: Vec<_> = of_env.into_iter().filter_map(entry).collect();
+    if !through_env.is_empty() {
+        scope.declare(&"env".into(), None, globals::env_with(through_env.into_iter().collect()));
+    }
+    for (name, value) in bare.into_iter().filter_map(entry) {
+        scope.declare(&name.into(), None, value);
+    }
+    let visible = if cx.build.version < 2 { as_text(cx, known)? } else { Vec::new() };
+    cx.with_env(visible, |cx| cx.eval(expr, &scope))
+}
+
+fn as_text(cx: &mut Context, values: &Map) -> Result<Vec<(String, String)>> {
+    let (mut variables, mut bytes) = (Vec::new(), 0);
+    for (name, value) in values.entries() {
+        let text = cx.text(&value)?;
+        bytes += text.len();
+        cx.spend(1)?;
+        cx.reserve(bytes)?;
+        variables.push((name.to_string(), text));
+    }
+    Ok(variables)
+}
+
+/// Each `X` and each `env.X` in an expression.
+#[derive(Default)]
+struct References<'a> {
+    bare: BTreeSet<&'a str>,
+    of_env: BTreeSet<&'a str>,
+}
+
+impl<'a> References<'a> {
+    fn of(expr: &'a Expr) -> Self {
+        let mut references = Self::default();
+        references.expr(expr);
+        references
+    }
+}
+
+impl<'a> Visitor<'a> for References<'a> {
     fn expr(&mut self, expr: &'a Expr) {
-        self.0.extend(match &expr.kind {
-            ExprKind::Property { target, name, .. } if target.as_name() == Some("env") => name.as_fixed(),
-            ExprKind::Index { target, index } if target.as_name() == Some("env") => index.as_str(),
-            _ => expr.as_name(),
-        });
+        match &expr.kind {
+            ExprKind::Property { target, name, .. } if target.as_name() == Some("env") => {
+                self.of_env.extend(name.as_fixed());
+            }
+            _ => self.bare.extend(expr.as_name()),
+        }
         walk_expr(self, expr);
     }
-}
-
-/// Puts tools on the `PATH`. A stage inherits those of kinds that it does not name, also onto a new node.
-pub(super) fn with_tools(
-    cx: &mut Context,
-    settings: &Settings,
-    outer: &Inherited,
-    body: &dyn Fn(&mut Context, &Inherited) -> Result<()>,
-) -> Result<()> {
-    let mut inherited = outer.clone();
-    for tool in &settings.tools {
-        inherited.tools.retain(|known| *known.kind != *tool.kind);
-        inherited
-            .tools
-            .push(Tool { kind: tool.kind.to_string(), name: cx.eval_text(&tool.name, &outer.scope)? });
-    }
-    let mut variables = Vec::new();
-    if cx.place.workspace.is_some() && (settings.agent.is_some() || !settings.tools.is_empty()) {
-        for Tool { kind, name } in &inherited.tools {
-            let home = nodes::tool_home(cx, name)?;
-            variables.push((format!("PATH+{kind}"), format!("{home}/bin")));
-            let names = TOOL_HOMES.iter().filter(|(known, _)| known == kind).flat_map(|(_, names)| *names);
-            variables.extend(names.map(|name| (name.to_string(), home.clone())));
-        }
-    }
-    cx.with_env(variables, |cx| body(cx, &inherited))
 }

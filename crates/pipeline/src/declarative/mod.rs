@@ -1,23 +1,30 @@
 //! Runs a `pipeline { }` block, in terms of the same steps that a scripted pipeline uses.
 
 pub mod agent;
+mod arguments;
 mod environment;
 pub mod options;
+mod pattern;
 mod post;
 mod stage;
+mod tools;
 mod when;
 
 use std::cell::Cell;
+use std::mem;
+use std::rc::Rc;
 
-use bailey_syntax::declarative::{Directive, Pipeline};
+use bailey_syntax::declarative::{Agent, Directive, Pipeline, Tool};
 
-use self::environment::Tool;
+use self::arguments::EarlyArguments;
 use self::options::Flags;
-use crate::error::{Result, catch};
+use self::post::Ending;
+use crate::error::{Error, Result, catch};
 use crate::eval::Scope;
 use crate::host::JobProperties;
 use crate::runtime::Context;
 use crate::steps::{Description, job};
+use crate::value::Value;
 
 /// The rest of the work, which a section wraps. It may be run more than once, by `retry`.
 type Body<'a> = &'a dyn Fn(&mut Context) -> Result<()>;
@@ -28,9 +35,44 @@ struct Inherited {
     scope: Scope,
     flags: Flags,
     tools: Vec<Tool>,
+    top: Rc<Top>,
+}
+
+/// What the pipeline itself gives every stage, however deep.
+struct Top {
+    agent: Option<Agent>,
+    flags: Flags,
+    arguments: EarlyArguments,
 }
 
 pub fn run(cx: &mut Context, pipeline: &Pipeline, scope: &Scope) -> Result<()> {
+    let is_second = mem::replace(&mut cx.build.status.borrow_mut().has_run_pipeline, true);
+    if is_second && cx.build.version >= 2 {
+        let message = "Only one pipeline { } block can run in a build. Start the other with the build step.";
+        return Err(Error::new("IllegalStateException", message).at(scope.source(), pipeline.span));
+    }
+    let post = &pipeline.settings.post;
+    let last_attempt = Cell::new(None);
+    let outcome = catch(run_stages(cx, pipeline, scope, &|cx, ending| {
+        let ending = catch(post::of_pipeline(cx, post, scope, ending))?;
+        last_attempt.set(Some(ending.clone()));
+        Ok(ending?)
+    }))?;
+    match last_attempt.take() {
+        // An option may try again, but not even `catchError` undoes the failure of the last attempt.
+        Some(ending) => Ok(ending.and(outcome)?),
+        // `post` also answers for an agent or an environment that failed, though it then has neither.
+        None => post::of_pipeline(cx, post, scope, outcome),
+    }
+}
+
+/// Runs the stages and `then`, inside the pipeline's own sections.
+fn run_stages(
+    cx: &mut Context,
+    pipeline: &Pipeline,
+    scope: &Scope,
+    then: &dyn Fn(&mut Context, Ending) -> Result<()>,
+) -> Result<()> {
     for library in &pipeline.libraries {
         let identifier = cx.eval_text(library, scope)?;
         cx.load_library(&identifier)?;
@@ -39,22 +81,20 @@ pub fn run(cx: &mut Context, pipeline: &Pipeline, scope: &Scope) -> Result<()> {
     declare_job(cx, pipeline, scope)?;
 
     let settings = &pipeline.settings;
-    let flags = Flags::default().with(cx, &settings.options, scope)?;
-    let outer = Inherited { scope: scope.clone(), flags, tools: Vec::new() };
-    let has_run_post = Cell::new(false);
-    let outcome = agent::with(cx, settings.agent.as_ref(), &outer, &|cx| {
+    let arguments = EarlyArguments::of(cx, pipeline, scope)?;
+    let flags = Flags::default().with(cx, &settings.options, &arguments, scope)?;
+    let top = Rc::new(Top { agent: settings.agent.clone(), flags: flags.clone(), arguments });
+    let outer = Inherited { scope: scope.clone(), flags, tools: Vec::new(), top };
+    agent::with(cx, settings.agent.as_ref(), &outer, &|cx| {
         environment::with(cx, &settings.environment, scope, &|cx| {
-            options::wrap(cx, &settings.options, scope, &|cx| {
-                environment::with_tools(cx, settings, &outer, &|cx, inherited| {
-                    let outcome = catch(stage::in_sequence(cx, &pipeline.stages, inherited))?;
-                    has_run_post.set(true);
-                    post::of_pipeline(cx, &settings.post, scope, outcome)
+            options::wrap(cx, &settings.options, &outer, &|cx| {
+                tools::with(cx, settings, &outer, &|cx, inherited| {
+                    let ending = catch(stage::in_sequence(cx, &pipeline.stages, inherited))?;
+                    then(cx, ending)
                 })
             })
         })
-    });
-    // `post` also answers for an agent or an environment that failed, though it then has neither.
-    if has_run_post.get() { outcome } else { post::of_pipeline(cx, &settings.post, scope, catch(outcome)?) }
+    })
 }
 
 fn declare_job(cx: &mut Context, pipeline: &Pipeline, scope: &Scope) -> Result<()> {
@@ -83,6 +123,16 @@ fn with_description<T>(
     read: impl FnOnce(&mut Context, &Description) -> Result<T>,
 ) -> Result<T> {
     let values = cx.eval_arguments(&directive.call.args, scope)?;
+    described(cx, directive, values, scope, read)
+}
+
+fn described<T>(
+    cx: &mut Context,
+    directive: &Directive,
+    values: Vec<Value>,
+    scope: &Scope,
+    read: impl FnOnce(&mut Context, &Description) -> Result<T>,
+) -> Result<T> {
     read(cx, &Description::new(&directive.name, values))
         .map_err(|error| error.at(scope.source(), directive.span))
 }

@@ -1,12 +1,14 @@
 //! A stage, whose sections apply in this order: options, input, agent, when, environment, tools, body, post.
+//! The `post` of a stage with `parallel` or `matrix` runs once all of those have been left.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
-use bailey_syntax::ast::Name;
-use bailey_syntax::declarative::{Input, Matrix, Stage, StageBody, When};
+use bailey_syntax::ast::{Expr, ExprKind, Name};
+use bailey_syntax::declarative::{Agent, AgentField, AgentKind, Input, Matrix, Stage, StageBody, When};
 use itertools::Itertools;
 
-use super::{Body, Inherited, agent, environment, options, post, when, with_description};
+use super::{Body, Inherited, Top, agent, described, environment, options, post, tools, when};
 use crate::BuildResult;
 use crate::error::{Error, Result, catch};
 use crate::eval::{Closure, Scope};
@@ -39,8 +41,8 @@ pub fn in_sequence(cx: &mut Context, stages: &[Stage], outer: &Inherited) -> Res
     let mut ending = Ok(());
     for stage in stages {
         let name = cx.eval_text(&stage.name, &outer.scope.lenient())?;
-        let is_unstable =
-            outer.flags.skips_after_unstable && cx.build.status.borrow().current() == BuildResult::Unstable;
+        let is_unstable = outer.flags.skips_after_unstable
+            && cx.build.status.borrow().result() == Some(BuildResult::Unstable);
         let outcome = cx.stage(&name, false, |cx| match ending {
             Err(_) => skip(cx, &name, stage, "earlier failure(s)", &outer.scope),
             Ok(()) if is_unstable => {
@@ -54,31 +56,59 @@ pub fn in_sequence(cx: &mut Context, stages: &[Stage], outer: &Inherited) -> Res
 }
 
 fn run(cx: &mut Context, name: &str, stage: &Stage, outer: &Inherited) -> Result<()> {
-    let (scope, settings) = (&outer.scope, &stage.settings);
-    let outer =
-        &Inherited { flags: outer.flags.clone().with(cx, &settings.options, scope)?, ..outer.clone() };
-    let gate = |cx: &mut Context, moment: Moment, rest: Body| match &stage.when {
-        Some(when) if Moment::of(when) == moment && !when::all(cx, &when.conditions, scope)? => {
-            skip(cx, name, stage, "when conditional", scope)
+    let (scope, settings, top) = (&outer.scope, &stage.settings, &outer.top);
+    // A stage's own flags do not reach the stages inside it.
+    let flags = if cx.build.version < 2 { &outer.flags } else { &top.flags };
+    let flags = flags.clone().with(cx, &settings.options, &top.arguments, scope)?;
+    let outer = &Inherited { flags, ..outer.clone() };
+    let has_branches = matches!(stage.body, StageBody::Parallel(_) | StageBody::Matrix(_));
+    let is_post_last = has_branches && cx.build.version >= 2;
+
+    let verdict = Cell::new(None);
+    let gate = |cx: &mut Context, moment: Moment, rest: Body| {
+        let Some(when) = stage.when.as_ref().filter(|when| Moment::of(when) == moment) else {
+            return rest(cx);
+        };
+        // `retry` does not ask again.
+        if verdict.get().is_none() || cx.build.version < 2 {
+            verdict.set(Some(when::all(cx, &when.conditions, scope)?));
         }
-        _ => rest(cx),
+        if verdict.get() == Some(true) { rest(cx) } else { skip(cx, name, stage, "when conditional", scope) }
     };
     let work: Body = &|cx| {
         environment::with(cx, &settings.environment, scope, &|cx| {
-            environment::with_tools(cx, settings, outer, &|cx, inherited| {
+            if is_post_last {
+                return run_body(cx, stage, outer);
+            }
+            tools::with(cx, settings, outer, &|cx, inherited| {
                 let ending = catch(run_body(cx, stage, inherited))?;
                 post::of_stage(cx, &settings.post, scope, ending)
             })
         })
     };
-    let on_agent: Body =
-        &|cx| agent::with(cx, settings.agent.as_ref(), outer, &|cx| gate(cx, Moment::OnAgent, work));
+    let renewed = if has_branches { None } else { new_container(top) };
+    let agent = settings.agent.as_ref().or(renewed.as_ref());
+    let on_agent: Body = &|cx| agent::with(cx, agent, outer, &|cx| gate(cx, Moment::OnAgent, work));
     let after_input: Body =
-        &|cx| with_input(cx, stage.input.as_ref(), scope, &|cx| gate(cx, Moment::BeforeAgent, on_agent));
+        &|cx| with_input(cx, stage.input.as_ref(), outer, &|cx| gate(cx, Moment::BeforeAgent, on_agent));
     let in_options: Body =
-        &|cx| options::wrap(cx, &settings.options, scope, &|cx| gate(cx, Moment::BeforeInput, after_input));
-    cx.nested(|cx| gate(cx, Moment::BeforeOptions, in_options))
-        .map_err(|error| error.at(scope.source(), stage.span))
+        &|cx| options::wrap(cx, &settings.options, outer, &|cx| gate(cx, Moment::BeforeInput, after_input));
+    let outcome = cx
+        .nested(|cx| gate(cx, Moment::BeforeOptions, in_options))
+        .map_err(|error| error.at(scope.source(), stage.span));
+    if is_post_last && verdict.get() != Some(false) {
+        return post::of_stage(cx, &settings.post, scope, catch(outcome)?);
+    }
+    outcome
+}
+
+/// With `newContainerPerStage`, the agent of a stage that names none: the pipeline's image, on the same node.
+fn new_container(top: &Top) -> Option<Agent> {
+    let agent = top.agent.as_ref().filter(|it| it.kind == AgentKind::Docker && top.flags.renews_container);
+    let mut agent = agent?.clone();
+    let value = Expr { kind: ExprKind::Bool(true), span: agent.span };
+    agent.fields.push(AgentField { name: "reuseNode".into(), value, span: agent.span });
+    Some(agent)
 }
 
 fn run_body(cx: &mut Context, stage: &Stage, outer: &Inherited) -> Result<()> {
@@ -142,15 +172,18 @@ fn skip(cx: &mut Context, name: &str, stage: &Stage, reason: &str, scope: &Scope
 }
 
 /// The values that were entered become variables of the stage.
-fn with_input(cx: &mut Context, input: Option<&Input>, scope: &Scope, body: Body) -> Result<()> {
+fn with_input(cx: &mut Context, input: Option<&Input>, outer: &Inherited, body: Body) -> Result<()> {
     let Some(input) = input else { return body(cx) };
+    let (scope, arguments) = (&outer.scope, &outer.top.arguments);
     let fields = input
         .fields
         .iter()
-        .map(|(name, value)| Ok((&**name, cx.eval(value, scope)?)))
+        .map(|(name, value)| Ok((&**name, arguments.of_field(cx, value, scope)?)))
         .collect::<Result<Map>>()?;
-    let parameters =
-        input.parameters.iter().map(|directive| with_description(cx, directive, scope, job::parameter));
+    let parameters = input.parameters.iter().map(|directive| {
+        let values = arguments.of_directive(cx, directive, scope)?;
+        described(cx, directive, values, scope, job::parameter)
+    });
     let parameters = parameters.collect::<Result<_>>()?;
     cx.mark(scope, input.span);
     let args = Arguments::bind(cx, "input", steps::INPUT, &[fields.into()])?;

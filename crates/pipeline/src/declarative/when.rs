@@ -1,36 +1,27 @@
 //! The conditions of `when`.
 
 use bailey_record::Change;
-use bailey_syntax::ast::{BinaryOp, Expr, Name};
-use bailey_syntax::declarative::{Condition, ConditionKind, Pattern};
-use globset::GlobBuilder;
+use bailey_syntax::ast::{Expr, Name};
+use bailey_syntax::declarative::{Condition, ConditionKind};
 
+use super::pattern::{Comparator, Matcher, text_or_empty};
 use crate::error::{Error, Result, catch};
 use crate::eval::{Closure, Scope};
 use crate::runtime::Context;
 use crate::value::Value;
 use crate::{Cause, globals};
 
-/// The variable that each filter of `changeRequest` looks at.
+/// The variable that each filter of `changeRequest` looks at. Jenkins takes `url` too, and never tests it.
 const CHANGE_FILTERS: &[(&str, &str)] = &[
     ("id", "CHANGE_ID"),
     ("target", "CHANGE_TARGET"),
     ("branch", "CHANGE_BRANCH"),
     ("fork", "CHANGE_FORK"),
-    ("url", "CHANGE_URL"),
     ("title", "CHANGE_TITLE"),
     ("author", "CHANGE_AUTHOR"),
     ("authorDisplayName", "CHANGE_AUTHOR_DISPLAY_NAME"),
     ("authorEmail", "CHANGE_AUTHOR_EMAIL"),
 ];
-
-#[derive(Clone, Copy, strum::EnumString)]
-#[strum(ascii_case_insensitive)]
-enum Comparator {
-    Equals,
-    Glob,
-    Regexp,
-}
 
 pub fn all(cx: &mut Context, conditions: &[Condition], scope: &Scope) -> Result<bool> {
     any(conditions, |condition| holds(cx, condition, scope).map(|holds| !holds)).map(|fails| !fails)
@@ -51,12 +42,12 @@ fn test(cx: &mut Context, condition: &ConditionKind, scope: &Scope) -> Result<bo
         ConditionKind::AnyOf(conditions) => any(conditions, |condition| holds(cx, condition, scope)),
         ConditionKind::Not(condition) => holds(cx, condition, scope).map(|holds| !holds),
         ConditionKind::Expression(code) => Ok(cx.call(&Closure::from_code(code, scope), &[])?.is_true()),
-        ConditionKind::Branch(pattern) => match variable(cx, "BRANCH_NAME")?
-            .map_or_else(|| variable(cx, "GIT_LOCAL_BRANCH"), |name| Ok(Some(name)))?
-        {
-            Some(branch) => Matcher::of(cx, pattern, scope)?.matches(cx, &branch),
-            None => Ok(false),
-        },
+        ConditionKind::Branch(pattern) => {
+            let branch = variable(cx, "BRANCH_NAME")?
+                .map_or_else(|| variable(cx, "GIT_LOCAL_BRANCH"), |name| Ok(Some(name)))?;
+            let matcher = Matcher::of(cx, pattern, scope)?;
+            branch.map_or(Ok(matcher.pattern.is_empty()), |branch| matcher.matches(cx, &branch))
+        }
         ConditionKind::Tag(pattern) => match (variable(cx, "TAG_NAME")?, pattern) {
             (Some(tag), Some(pattern)) => {
                 let matcher = Matcher::of(cx, pattern, scope)?;
@@ -74,8 +65,7 @@ fn test(cx: &mut Context, condition: &ConditionKind, scope: &Scope) -> Result<bo
             change_request(cx, filters, comparator.as_ref(), scope)
         }
         ConditionKind::Environment { name, value, ignore_case } => {
-            let (name, expected) = (cx.eval_text(name, scope)?, cx.eval(value, scope)?);
-            let expected = if expected.is_null() { String::new() } else { cx.text(&expected)? };
+            let (name, expected) = (cx.eval_text(name, scope)?, text_or_empty(cx, value, scope)?);
             let actual = cx.env(&name)?.unwrap_or_default();
             Ok(actual == expected
                 || flag(cx, ignore_case.as_ref(), scope)? && actual.to_lowercase() == expected.to_lowercase())
@@ -85,11 +75,9 @@ fn test(cx: &mut Context, condition: &ConditionKind, scope: &Scope) -> Result<bo
             cx.equals(&expected, &actual)
         }
         ConditionKind::TriggeredBy { cause, detail } => {
-            let (cause, detail) = (
-                cx.eval_text(cause, scope)?,
-                detail.as_ref().map(|detail| cx.eval_text(detail, scope)).transpose()?,
-            );
-            Ok(cx.build.inputs.causes.iter().any(|actual| is_cause(actual, &cause, detail.as_deref())))
+            let cause = cx.eval_text(cause, scope)?;
+            let detail = Value::from(detail.as_ref().map(|detail| cx.eval(detail, scope)).transpose()?);
+            triggered_by(cx, &cause, detail.as_str())
         }
         ConditionKind::IsRestartedRun => Ok(false),
         ConditionKind::Other(name) => Err(Error::failure(format!(
@@ -135,74 +123,28 @@ fn change_request(
     comparator: Option<&Expr>,
     scope: &Scope,
 ) -> Result<bool> {
-    if variable(cx, "CHANGE_ID")?.is_none() {
+    // An `environment` section does not make a build a pull request's.
+    let variables = cx.build_environment();
+    let value = |name: &str| variables.get(name).map_or("", String::as_str);
+    if value("CHANGE_ID").is_empty() {
         return Ok(false);
     }
     let comparator = Comparator::read(cx, comparator, scope)?.unwrap_or(Comparator::Equals);
     let fails = any(filters, |(filter, pattern)| {
-        let name = CHANGE_FILTERS.iter().find(|(known, _)| *known == &**filter).map_or("", |(_, name)| name);
-        let (actual, pattern) = (variable(cx, name)?.unwrap_or_default(), cx.eval_text(pattern, scope)?);
-        Matcher::new(pattern, comparator).matches(cx, &actual).map(|matches| !matches)
+        let matcher = Matcher::new(text_or_empty(cx, pattern, scope)?, comparator);
+        match CHANGE_FILTERS.iter().find(|(known, _)| *known == &**filter) {
+            Some((_, name)) if !matcher.pattern.is_empty() => Ok(!matcher.matches(cx, value(name))?),
+            _ => Ok(false),
+        }
     });
     fails.map(|fails| !fails)
 }
 
-/// `wanted` is the simple name of a class, with or without `Cause` at its end.
-fn is_cause(cause: &Cause, wanted: &str, detail: Option<&str>) -> bool {
-    let class = globals::cause_class(cause).rsplit(['.', '$']).next().unwrap_or_default();
-    let is_named =
-        class.trim_end_matches("Cause") == wanted.trim_end_matches("Cause").trim_start_matches("Build");
-    is_named && detail.is_none_or(|detail| !matches!(cause, Cause::User(name) if name != detail))
-}
-
-impl Comparator {
-    fn read(cx: &mut Context, expr: Option<&Expr>, scope: &Scope) -> Result<Option<Self>> {
-        let Some(name) = expr.map(|expr| cx.eval_text(expr, scope)).transpose()? else { return Ok(None) };
-        let comparator = name
-            .parse()
-            .map_err(|_| Error::argument(format!("{name} is no comparator; use EQUALS, GLOB or REGEXP")));
-        comparator.map(Some)
-    }
-}
-
-struct Matcher {
-    pattern: String,
-    comparator: Comparator,
-    ignores_case: bool,
-}
-
-impl Matcher {
-    /// As in Jenkins, a glob ignores case.
-    fn new(pattern: String, comparator: Comparator) -> Self {
-        Self { pattern, comparator, ignores_case: matches!(comparator, Comparator::Glob) }
-    }
-
-    fn of(cx: &mut Context, pattern: &Pattern, scope: &Scope) -> Result<Self> {
-        let comparator =
-            Comparator::read(cx, pattern.comparator.as_ref(), scope)?.unwrap_or(Comparator::Glob);
-        Ok(Self::new(cx.eval_text(&pattern.pattern, scope)?, comparator))
-    }
-
-    fn matches(&self, cx: &mut Context, text: &str) -> Result<bool> {
-        cx.spend(self.pattern.len())?;
-        match self.comparator {
-            Comparator::Equals => {
-                Ok(self.pattern == text || self.ignores_case && self.pattern.eq_ignore_ascii_case(text))
-            }
-            Comparator::Regexp => {
-                Ok(cx.binary(BinaryOp::Match, &text.into(), &Value::from(&self.pattern))?.is_true())
-            }
-            Comparator::Glob => {
-                // In Ant's patterns only `*` and `?` are special.
-                let pattern = globset::escape(&self.pattern).replace("[*]", "*").replace("[?]", "?");
-                let glob = GlobBuilder::new(&pattern)
-                    .literal_separator(true)
-                    .backslash_escape(false)
-                    .case_insensitive(self.ignores_case)
-                    .build();
-                let set = glob.and_then(|glob| globset::GlobSet::builder().add(glob).build());
-                Ok(set.map_err(|error| Error::argument(error.to_string()))?.is_match(text))
-            }
-        }
-    }
+/// `wanted` is a regular expression for the start of a class's simple name, in any case.
+fn triggered_by(cx: &mut Context, wanted: &str, detail: Option<&str>) -> Result<bool> {
+    let matcher = Matcher::new(format!("(?i){wanted}.*"), Comparator::Regexp);
+    any(&cx.inputs().causes, |cause| match cause {
+        Cause::User(name) if wanted == "UserIdCause" => Ok(detail.is_none_or(|detail| detail == name)),
+        _ => matcher.matches(cx, globals::simple_name(globals::cause_class(cause))),
+    })
 }

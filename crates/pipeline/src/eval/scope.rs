@@ -76,7 +76,7 @@ impl Scope {
         &self.frame.unit.script.source
     }
 
-    pub(super) fn declare(&self, name: &Name, ty: Option<Name>, value: Value) {
+    pub fn declare(&self, name: &Name, ty: Option<Name>, value: Value) {
         self.variables.update(|variables| variables.own.push(Variable { name: name.clone(), ty, value }));
     }
 

@@ -1,47 +1,67 @@
 //! `currentBuild`, and the other builds that a Jenkinsfile can see.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use bailey_record::Change;
-use serde_json::json;
-
-use super::bean;
+use super::causes::build_causes;
+use super::changes::change_sets;
+use crate::BuildResult::{self, Failure, NotBuilt, Success};
+use crate::Outcome;
 use crate::builtins::Args;
-use crate::error::Result;
-use crate::host::Downstream;
+use crate::error::{Error, Result};
+use crate::host::{Downstream, ResultFilter, Sought};
 use crate::runtime::Context;
 use crate::steps::spoken;
 use crate::value::{Native, Value};
-use crate::{BuildResult, Cause, Outcome};
 
 const CLASS: &str = "RunWrapper";
 
+/// The properties that lead to the latest earlier build of some kind.
+const EARLIER: &[(&str, ResultFilter)] = &[
+    ("previousBuild", |_| true),
+    ("previousBuildInProgress", |result| result.is_none()),
+    ("previousBuiltBuild", |result| result.is_some_and(|result| result != NotBuilt)),
+    ("previousCompletedBuild", |result| result.is_some()),
+    ("previousFailedBuild", |result| result == Some(Failure)),
+    ("previousNotFailedBuild", |result| result != Some(Failure)),
+    ("previousSuccessfulBuild", |result| result == Some(Success)),
+];
+
 pub struct CurrentBuild;
 
-/// The previous build, or one that `build` started.
+/// An earlier build, or one that `build` started.
 pub struct OtherBuild {
-    pub job: String,
-    pub build: Downstream,
+    /// Its job's full name.
+    job: String,
+    /// As it was last seen.
+    build: RefCell<Downstream>,
 }
 
 impl CurrentBuild {
     /// The build as others see it.
-    fn summary(cx: &Context) -> OtherBuild {
+    fn summary(cx: &Context) -> Rc<OtherBuild> {
         let (env, status) = (&cx.build.inputs.env, cx.build.status.borrow());
         let outcome = Outcome {
-            result: status.current(),
+            result: status.result().unwrap_or_default(),
             reason: None,
             display_name: status.display_name.clone(),
             description: status.description.clone(),
         };
-        let number = env.get("BUILD_NUMBER").and_then(|number| number.parse().ok()).unwrap_or(1);
-        let build = Downstream { number, url: env.get("BUILD_URL").cloned(), outcome: Some(outcome) };
-        OtherBuild { job: env.get("JOB_NAME").cloned().unwrap_or_default(), build }
+        let build = Downstream {
+            number: env.get("BUILD_NUMBER").and_then(|number| number.parse().ok()).unwrap_or(1),
+            url: env.get("BUILD_URL").cloned(),
+            outcome: Some(outcome),
+            started: Some(cx.build.started),
+            ..Downstream::default()
+        };
+        Rc::new(OtherBuild::new(env.get("JOB_NAME").map_or("", String::as_str), build))
     }
+}
 
-    fn duration(cx: &mut Context) -> Result<std::time::Duration> {
-        Ok(cx.now()?.duration_since(cx.build.started).unsigned_abs())
-    }
+/// The result of the latest earlier build that has ended.
+pub fn previous_result(cx: &mut Context) -> Result<Option<BuildResult>> {
+    let previous = CurrentBuild::summary(cx).earlier(cx, |result| result.is_some())?;
+    Ok(previous.and_then(|build| build.result()))
 }
 
 impl Native for CurrentBuild {
@@ -51,37 +71,124 @@ impl Native for CurrentBuild {
 
     fn call(self: Rc<Self>, cx: &mut Context, args: Args) -> Option<Result<Value>> {
         match (args.name, args.values) {
-            ("getBuildCauses", [Value::Str(class)]) => Some(Ok(causes(cx, Some(class)))),
-            _ => Rc::new(Self::summary(cx)).call(cx, args),
+            ("getBuildCauses", [Value::Str(class)]) => {
+                Some(Ok(build_causes(&cx.build.inputs.causes, Some(class))))
+            }
+            _ => Self::summary(cx).call(cx, args),
         }
     }
 
     fn property(self: Rc<Self>, cx: &mut Context, name: &str) -> Option<Result<Value>> {
         Some(Ok(match name {
-            "result" => cx.build.status.borrow().result.map(|result| result.to_string()).into(),
-            "startTimeInMillis" | "timeInMillis" => cx.build.started.as_millisecond().into(),
-            "duration" => return Some(Self::duration(cx).map(|time| Value::Int(time.as_millis() as i64))),
-            "durationString" => {
-                return Some(Self::duration(cx).map(|time| format!("{} and counting", spoken(time)).into()));
-            }
-            "buildCauses" => causes(cx, None),
+            "result" => cx.build.status.borrow().result().map(|result| result.to_string()).into(),
+            "buildCauses" => build_causes(&cx.build.inputs.causes, None),
             "changeSets" => change_sets(cx.build.inputs.changes()),
-            "previousBuild" | "previousCompletedBuild" => previous(cx),
-            "nextBuild" => Value::Null,
-            _ => return Rc::new(Self::summary(cx)).property(cx, name),
+            _ => return Self::summary(cx).property(cx, name),
         }))
     }
 
     fn set_property(self: Rc<Self>, cx: &mut Context, name: &str, value: &Value) -> Option<Result<()>> {
         let text = (!value.is_null()).then(|| value.to_string());
         let status = &mut *cx.build.status.borrow_mut();
-        match name {
-            "result" => text.iter().for_each(|result| status.worsen(BuildResult::from_name(result), None)),
-            "displayName" => status.display_name = text,
-            "description" => status.description = text,
+        match (name, text) {
+            ("result", Some(result)) => status.worsen(BuildResult::from_name(&result), None),
+            ("result", None) if cx.build.version < 2 => {}
+            ("result", None) => {
+                let message = "currentBuild.result cannot be set to null; a result can only get worse";
+                return Some(Err(Error::new("NullPointerException", message)));
+            }
+            ("displayName", text) => status.display_name = text,
+            ("description", text) => status.description = text,
             _ => return None,
         }
         Some(Ok(()))
+    }
+}
+
+impl OtherBuild {
+    /// `job` serves if the host has not named it.
+    pub fn new(job: &str, build: Downstream) -> Self {
+        Self { job: build.job.clone().unwrap_or_else(|| job.into()), build: RefCell::new(build) }
+    }
+
+    fn number(&self) -> i64 {
+        self.build.borrow().number
+    }
+
+    /// Asks the host for a build of the same job.
+    fn find(&self, cx: &mut Context, sought: Sought) -> Result<Option<Downstream>> {
+        if cx.build.version < 2 {
+            return Ok(None);
+        }
+        let job = self.job.clone();
+        cx.effect("otherBuild", |effect| async move { effect.host.find_build(&job, sought).await })
+    }
+
+    /// The build as it is now.
+    fn latest(&self, cx: &mut Context) -> Result<Downstream> {
+        let has_ended = self.build.borrow().outcome.is_some();
+        if !has_ended && let Some(build) = self.find(cx, Sought::Numbered(self.number()))? {
+            self.build.replace(build);
+        }
+        Ok(self.build.borrow().clone())
+    }
+
+    fn earlier(&self, cx: &mut Context, is_wanted: ResultFilter) -> Result<Option<Downstream>> {
+        let found = self.find(cx, Sought::Before(self.number(), is_wanted))?;
+        // History may have dropped the build that this one was told of at its start.
+        let is_own_job = self.job == CurrentBuild::summary(cx).job;
+        let told = (cx.build.inputs.previous_build)
+            .filter(|told| is_own_job && told.number < self.number() && is_wanted(Some(told.result)));
+        Ok(found.or(told.map(|told| Downstream {
+            number: told.number,
+            outcome: Some(Outcome { result: told.result, ..Outcome::default() }),
+            ..Downstream::default()
+        })))
+    }
+
+    fn sibling(&self, build: Option<Downstream>) -> Value {
+        build.map(|build| Value::native(Self::new(&self.job, build))).into()
+    }
+
+    /// `None` if there is no such property.
+    fn read(&self, cx: &mut Context, name: &str) -> Result<Option<Value>> {
+        if let Some((_, is_wanted)) = EARLIER.iter().find(|(known, _)| *known == name) {
+            return Ok(Some(self.sibling(self.earlier(cx, *is_wanted)?)));
+        }
+        let number = self.number();
+        let display_name =
+            |build: Downstream| build.outcome.and_then(|it| it.display_name).unwrap_or(format!("#{number}"));
+        Ok(Some(match name {
+            "number" => number.into(),
+            "id" => number.to_string().into(),
+            "externalizableId" => format!("{}#{number}", self.job).into(),
+            "projectName" => self.job.rsplit('/').next().into(),
+            "fullProjectName" => (&self.job).into(),
+            "absoluteUrl" => self.build.borrow().url.as_ref().into(),
+            "nextBuild" => self.sibling(self.find(cx, Sought::After(number))?),
+            "result" => self.latest(cx)?.result().map(|result| result.to_string()).into(),
+            "currentResult" => self.latest(cx)?.result().unwrap_or_default().to_string().into(),
+            "displayName" => display_name(self.latest(cx)?).into(),
+            "fullDisplayName" => {
+                let job = self.job.replace('/', " » ").replace("%2F", "/");
+                format!("{job} {}", display_name(self.latest(cx)?)).into()
+            }
+            "description" => self.latest(cx)?.outcome.and_then(|outcome| outcome.description).into(),
+            "startTimeInMillis" | "timeInMillis" => {
+                self.latest(cx)?.started.map_or(0, |time| time.as_millisecond()).into()
+            }
+            "duration" | "durationString" => {
+                let Downstream { started, finished, .. } = self.latest(cx)?;
+                let end = finished.map_or_else(|| cx.now(), Ok)?;
+                let time = end.duration_since(started.unwrap_or(end)).unsigned_abs();
+                match (name, finished) {
+                    ("duration", _) => (time.as_millis() as i64).into(),
+                    (_, Some(_)) => spoken(time).into(),
+                    (_, None) => format!("{} and counting", spoken(time)).into(),
+                }
+            }
+            _ => return Ok(None),
+        }))
     }
 }
 
@@ -90,99 +197,17 @@ impl Native for OtherBuild {
         CLASS
     }
 
-    fn call(self: Rc<Self>, _: &mut Context, args: Args) -> Option<Result<Value>> {
-        let own = self.build.result().unwrap_or_default();
-        let other = BuildResult::from_name(&args.values.first()?.to_string());
-        match args.name {
-            "resultIsBetterOrEqualTo" => Some(Ok((own <= other).into())),
-            "resultIsWorseOrEqualTo" => Some(Ok((own >= other).into())),
-            _ => None,
-        }
-    }
-
-    fn property(self: Rc<Self>, _: &mut Context, name: &str) -> Option<Result<Value>> {
-        let Downstream { number, url, outcome } = &self.build;
-        let display_name = outcome.as_ref().and_then(|outcome| outcome.display_name.clone());
-        let display_name = display_name.unwrap_or_else(|| format!("#{number}"));
-        Some(Ok(match name {
-            "number" => (*number).into(),
-            "id" => number.to_string().into(),
-            "externalizableId" => format!("{}#{number}", self.job).into(),
-            "result" => self.build.result().map(|result| result.to_string()).into(),
-            "currentResult" => self.build.result().unwrap_or_default().to_string().into(),
-            "displayName" => display_name.into(),
-            "fullDisplayName" => format!("{} {display_name}", self.job).into(),
-            "description" => outcome.as_ref().and_then(|outcome| outcome.description.as_ref()).into(),
-            "projectName" => self.job.rsplit('/').next().into(),
-            "fullProjectName" => (&self.job).into(),
-            "absoluteUrl" => url.as_ref().into(),
+    fn call(self: Rc<Self>, cx: &mut Context, args: Args) -> Option<Result<Value>> {
+        let holds = match args.name {
+            "resultIsBetterOrEqualTo" => BuildResult::le,
+            "resultIsWorseOrEqualTo" => BuildResult::ge,
             _ => return None,
-        }))
-    }
-}
-
-fn previous(cx: &Context) -> Value {
-    let job = CurrentBuild::summary(cx).job;
-    let previous = cx.build.inputs.previous_build.map(|previous| {
-        let outcome = Some(Outcome { result: previous.result, ..Outcome::default() });
-        Value::native(OtherBuild { job, build: Downstream { number: previous.number, url: None, outcome } })
-    });
-    previous.into()
-}
-
-/// The name of Jenkins's class for a cause.
-pub fn cause_class(cause: &Cause) -> &'static str {
-    match cause {
-        Cause::User(_) => "hudson.model.Cause$UserIdCause",
-        Cause::Upstream { .. } => "hudson.model.Cause$UpstreamCause",
-        Cause::Timer => "hudson.triggers.TimerTrigger$TimerTriggerCause",
-        Cause::Scm => "hudson.triggers.SCMTrigger$SCMTriggerCause",
-        Cause::BranchIndexing => "jenkins.branch.BranchIndexingCause",
-    }
-}
-
-fn causes(cx: &Context, class: Option<&str>) -> Value {
-    let describe = |cause: &Cause| {
-        let mut fields = match cause {
-            Cause::User(name) => {
-                json!({"shortDescription": format!("Started by user {name}"), "userId": name, "userName": name})
-            }
-            Cause::Upstream { pipeline, number } => json!({
-                "shortDescription": format!("Started by upstream project \"{pipeline}\" build number {number}"),
-                "upstreamProject": pipeline,
-                "upstreamBuild": number,
-            }),
-            Cause::Timer => json!({"shortDescription": "Started by timer"}),
-            Cause::Scm => json!({"shortDescription": "Started by an SCM change"}),
-            Cause::BranchIndexing => json!({"shortDescription": "Branch indexing"}),
         };
-        fields["_class"] = cause_class(cause).into();
-        Value::from(&fields)
-    };
-    let is_wanted = |cause: &&Cause| class.is_none_or(|class| class == cause_class(cause));
-    cx.build.inputs.causes.iter().filter(is_wanted).map(describe).collect()
-}
+        let other = BuildResult::from_name(&args.values.first()?.to_string());
+        Some(self.latest(cx).map(|build| holds(&build.result().unwrap_or_default(), &other).into()))
+    }
 
-fn change_sets(commits: &[Change]) -> Value {
-    let item = |commit: &Change| {
-        let name = Value::from(&commit.author);
-        let author = bean("User", ["fullName", "displayName", "id"].map(|key| (key, name.clone())));
-        let files = commit.paths.iter().map(|path| bean("Path", [("path", path.into())]));
-        let properties = [
-            ("commitId", (&commit.commit).into()),
-            ("id", (&commit.commit).into()),
-            ("author", author),
-            ("authorName", name),
-            ("authorEmail", (&commit.email).into()),
-            ("timestamp", commit.time.as_millisecond().into()),
-            ("msg", commit.message.lines().next().into()),
-            ("comment", (&commit.message).into()),
-            ("affectedPaths", commit.paths.iter().collect()),
-            ("affectedFiles", files.collect()),
-        ];
-        bean("GitChangeSet", properties)
-    };
-    let items = commits.iter().map(item).collect();
-    let set = bean("GitChangeSetList", [("kind", "git".into()), ("items", items)]);
-    (!commits.is_empty()).then_some(set).into_iter().collect()
+    fn property(self: Rc<Self>, cx: &mut Context, name: &str) -> Option<Result<Value>> {
+        self.read(cx, name).transpose()
+    }
 }

@@ -2,10 +2,14 @@
 
 mod bean;
 mod builds;
+mod causes;
+mod changes;
 mod env;
 
 pub use self::bean::bean;
-pub use self::builds::{OtherBuild, cause_class};
+pub use self::builds::{OtherBuild, previous_result};
+pub use self::causes::{cause_class, cause_of_interruption, simple_name};
+pub use self::env::env_with;
 use crate::builtins::Args;
 use crate::error::Result;
 use crate::runtime::Context;
@@ -16,7 +20,7 @@ use crate::value::{Map, Native, Value};
 type Make = fn(&mut Context) -> Result<Value>;
 
 pub const GLOBALS: &[(&str, Make)] = &[
-    ("env", |_| Ok(Value::native(env::Env))),
+    ("env", |_| Ok(env_with(Map::default()))),
     // A copy, so that changing it changes no parameter.
     ("params", |cx| Ok(cx.build.variables.parameters.entries().into_iter().collect::<Map>().into())),
     ("currentBuild", |_| Ok(Value::native(builds::CurrentBuild))),

@@ -1,5 +1,7 @@
 //! What a Jenkinsfile says about its job.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::Parameter;
@@ -12,6 +14,21 @@ pub struct JobProperties {
     pub triggers: Vec<Trigger>,
     pub discarder: Discarder,
     pub concurrency: Concurrency,
+    pub quiet_period: Duration,
+    pub rate_limit: Option<RateLimit>,
+    /// `overrideIndexTriggers(false)`
+    pub skips_indexing: bool,
+    pub disables_resume: bool,
+}
+
+/// `rateLimitBuilds`
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RateLimit {
+    /// The least time between the starts of two builds.
+    pub interval: Duration,
+    /// A build that a person asks for does not wait.
+    pub spares_people: bool,
 }
 
 /// The limits of `buildDiscarder`.

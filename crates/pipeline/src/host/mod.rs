@@ -67,6 +67,11 @@ pub trait Host: Send + Sync + 'static {
     /// Starts a build of another pipeline, and waits for it if asked to.
     async fn build(&self, id: &str, request: BuildRequest, console: Console) -> HostResult<Downstream>;
 
+    /// Looks up a build of the job with this full name, if this host keeps any.
+    async fn find_build(&self, _job: &str, _sought: Sought) -> HostResult<Option<Downstream>> {
+        Ok(None)
+    }
+
     /// Waits for a resource that the team's builds share, and holds it until `withdraw`, across restarts too.
     /// False if it is taken and the request says not to wait.
     async fn lock(&self, id: &str, request: LockRequest, console: Console) -> HostResult<bool>;
@@ -74,7 +79,7 @@ pub trait Host: Send + Sync + 'static {
     /// Gives up the input, downstream build or lock with this id, whether it is awaited, held or unknown.
     async fn withdraw(&self, id: &str);
 
-    /// Passes a milestone, aborting older builds that passed the previous one and not this one.
+    /// Passes a milestone, aborting older builds that have not.
     /// If a newer build has passed it already, gives that build's number instead.
     async fn milestone(&self, ordinal: i64) -> HostResult<Option<i64>>;
 

@@ -1,7 +1,9 @@
 //! What a build asks of the team's other builds.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{BuildResult, Outcome};
@@ -11,15 +13,51 @@ pub struct BuildRequest {
     pub pipeline: String,
     pub parameters: BTreeMap<String, String>,
     pub wait: bool,
+    /// Without `wait`, whether to wait until the build has left the queue.
+    pub wait_for_start: bool,
+    /// How long it stays in the queue at least, in place of its job's own quiet period.
+    pub quiet_period: Option<Duration>,
 }
 
-/// A build that this one started.
+/// A build that this one started, or asked about.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Downstream {
+    /// Its job's full name.
+    pub job: Option<String>,
     pub number: i64,
     pub url: Option<String>,
-    /// Present if it was waited for.
+    /// Present if it has ended.
     pub outcome: Option<Outcome>,
+    pub started: Option<Timestamp>,
+    pub finished: Option<Timestamp>,
+}
+
+/// One of a job's builds.
+#[derive(Clone, Copy, Debug)]
+pub enum Sought {
+    Numbered(i64),
+    /// The latest with a lower number whose result is wanted.
+    Before(i64, ResultFilter),
+    /// The first with a higher number.
+    After(i64),
+}
+
+/// Says whether a result is wanted. A build that is still running has none.
+pub type ResultFilter = fn(Option<BuildResult>) -> bool;
+
+impl Sought {
+    /// Picks a number from those of a job's builds, which come newest first with their results.
+    pub fn among(self, mut builds: impl Iterator<Item = (i64, Option<BuildResult>)>) -> Option<i64> {
+        let found = match self {
+            Self::Numbered(wanted) => builds.find(|(number, _)| *number == wanted),
+            Self::Before(own, is_wanted) => {
+                builds.find(|(number, result)| *number < own && is_wanted(*result))
+            }
+            Self::After(own) => builds.take_while(|(number, _)| *number > own).last(),
+        };
+        found.map(|(number, _)| number)
+    }
 }
 
 impl Downstream {

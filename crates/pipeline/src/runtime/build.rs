@@ -145,9 +145,14 @@ impl Build {
         self.journal(|journal| journal.append(entry))
     }
 
+    /// Whether the build has been here before, in an earlier life of the controller.
+    pub fn is_replaying(&self) -> bool {
+        self.journal.borrow_mut().is_replaying()
+    }
+
     /// Changes the record, unless this is a replay and it was changed the first time round.
     pub fn update_record(&self, update: impl FnOnce(&Record) -> bailey_record::Result<()>) -> Result<()> {
-        if !self.is_halted() && self.journal.borrow_mut().is_replaying() {
+        if !self.is_halted() && self.is_replaying() {
             return Ok(());
         }
         self.write_record(update)

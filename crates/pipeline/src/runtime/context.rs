@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use corosensei::Yielder;
 
+use super::activity::Listeners;
 use super::build::Build;
 use super::environment::Layer;
 use super::scheduler::BranchId;
@@ -33,8 +34,7 @@ pub struct Place {
     pub pod_templates: Vec<Rc<PodTemplate>>,
     /// The `auths` of the enclosing `withDockerRegistry`s.
     pub registry_logins: Rc<serde_json::Map<String, serde_json::Value>>,
-    /// The entries of an `environment` section are being worked out.
-    pub is_in_environment_section: bool,
+    pub(super) listeners: Listeners,
     pub(super) variables: Option<Rc<Layer>>,
     pub(super) stage: Option<Rc<RunningStage>>,
 }
@@ -106,6 +106,7 @@ impl<'a> Context<'a> {
     /// Writes a line to the build's log, with secrets masked.
     pub fn log(&mut self, text: &str) -> Result<()> {
         self.reserve(text.len())?;
+        self.place.listeners.tell();
         self.build.log(self.stage_id(), text)
     }
 

@@ -18,6 +18,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
+use super::activity::Listeners;
 use super::build::Halt;
 use super::driver::Event;
 use super::journal::{EffectId, Entry};
@@ -42,6 +43,8 @@ pub struct Effect {
     pub stage: Option<u32>,
     pub host: Arc<dyn Host>,
     pub record: Record,
+    /// To be told of its output.
+    pub listeners: Listeners,
     interrupter: Interrupter,
 }
 
@@ -238,6 +241,7 @@ impl Context<'_> {
             stage: self.stage_id(),
             host: self.build.host.clone(),
             record: self.build.record.clone(),
+            listeners: self.place.listeners.clone(),
             interrupter: interrupter.clone(),
         };
         let work = AssertUnwindSafe(work(effect)).catch_unwind().map(|outcome| match outcome {

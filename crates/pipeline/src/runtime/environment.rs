@@ -1,6 +1,6 @@
 //! Environment variables and parameters.
 //!
-//! From weakest to strongest: the container's own, the build's, its parameters, the node's, those assigned with
+//! From weakest to strongest: the container's own, the build's, the node's, the parameters, those assigned with
 //! `env.X = ...`, and those of the enclosing blocks. Names ignore case, an empty value removes a variable, and
 //! `PATH+ANY` prepends to `PATH`.
 
@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use bailey_agent::{Reply, Request};
 
-use super::Context;
+use super::{Context, Place, Workspace};
 use crate::error::Result;
 use crate::host::{Parameter, ParameterKind};
 use crate::value::{Map, Text, Value};
@@ -106,12 +106,18 @@ impl Context<'_> {
     }
 
     /// Whether an enclosing block has removed this variable, by giving it an empty value.
-    /// To the entries of an `environment` section it is still empty.
     pub fn is_env_removed(&self, name: &str) -> bool {
         let layers = std::iter::successors(self.place.variables.as_ref(), |layer| layer.outer.as_ref());
         let mut variables = layers.flat_map(|layer| layer.variables.iter().rev());
         let innermost = variables.find(|(known, _)| known.eq_ignore_ascii_case(name));
-        !self.place.is_in_environment_section && innermost.is_some_and(|(_, value)| value.is_empty())
+        innermost.is_some_and(|(_, value)| value.is_empty())
+    }
+
+    /// The variables of the build as a whole, without those of a node or a block.
+    pub fn build_environment(&self) -> BTreeMap<String, String> {
+        let mut variables = BTreeMap::new();
+        self.changes_in(&Place::default(), |name, value| drop(variables.insert(name.into(), value.into())));
+        variables
     }
 
     /// `env.NAME`
@@ -121,6 +127,7 @@ impl Context<'_> {
         self.spend(changes / 8)?;
         let (mut parts, own) = self.own_value(name);
         let base = match own {
+            Some(value) if value.is_empty() && self.is_env_removed(name) && self.build.version >= 2 => None,
             Some(value) => Some(value),
             None => self.inherited(name)?,
         };
@@ -147,16 +154,24 @@ impl Context<'_> {
         (prefixes, own)
     }
 
-    fn each_change(&self, mut visit: impl FnMut(&str, &str)) {
+    fn each_change(&self, visit: impl FnMut(&str, &str)) {
+        self.changes_in(&self.place, visit);
+    }
+
+    fn changes_in(&self, place: &Place, mut visit: impl FnMut(&str, &str)) {
         let BuildVariables { parameters, assigned, .. } = &self.build.variables;
         self.build.inputs.env.iter().for_each(|(name, value)| visit(name, value));
-        parameters.entries().iter().for_each(|(name, value)| visit(&name.to_string(), &value.to_string()));
-        if let Some(workspace) = &self.place.workspace {
-            let node = &workspace.node;
+        if let Some(name) = &self.build.status.borrow().display_name {
+            visit("BUILD_DISPLAY_NAME", name);
+        }
+        if let Some(Workspace { node, .. }) = &place.workspace {
             node.env.iter().for_each(|(name, value)| visit(name, value));
             visit("NODE_NAME", &node.name);
             visit("NODE_LABELS", &node.labels.join(" "));
             visit("EXECUTOR_NUMBER", "0");
+        }
+        parameters.entries().iter().for_each(|(name, value)| visit(&name.to_string(), &value.to_string()));
+        if let Some(workspace) = &place.workspace {
             visit("WORKSPACE", &workspace.root);
             visit("WORKSPACE_TMP", &workspace.tmp());
         }
@@ -164,7 +179,7 @@ impl Context<'_> {
             visit(name.as_str().unwrap_or_default(), value.as_str().unwrap_or_default());
         }
         let layers: Vec<_> =
-            std::iter::successors(self.place.variables.as_ref(), |layer| layer.outer.as_ref()).collect();
+            std::iter::successors(place.variables.as_ref(), |layer| layer.outer.as_ref()).collect();
         layers.iter().rev().flat_map(|layer| &layer.variables).for_each(|(name, value)| visit(name, value));
     }
 

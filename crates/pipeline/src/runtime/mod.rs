@@ -1,5 +1,6 @@
 //! What runs a build: branches, effects, the journal that lets it survive a restart, and its limits.
 
+mod activity;
 mod build;
 mod console;
 mod context;
@@ -9,15 +10,17 @@ mod environment;
 mod holding;
 mod journal;
 mod meter;
+mod parallel;
 mod run;
 mod scheduler;
 mod secrets;
 mod stage;
 mod status;
 
+pub use self::activity::Activity;
 pub use self::console::Console;
 pub use self::context::{Context, Place, Workspace};
 pub use self::effect::{Alarm, Effect, Work};
 pub use self::holding::Held;
+pub use self::parallel::BranchBody;
 pub use self::run::run;
-pub use self::stage::BranchBody;

@@ -62,6 +62,8 @@ pub struct Branch {
     /// To be thrown by the effect that it waits for, or else by its next one.
     pub interruption: Option<Interruption>,
     pub completion: Option<Completion>,
+    /// Its [`Status::shown`](super::status::Status), while others run.
+    shown: Option<BuildResult>,
 }
 
 /// An effect that has begun and not ended.
@@ -173,9 +175,10 @@ impl Build {
             parent.children += 1;
             guards.extend(&parent.guards);
         }
+        let shown = self.status.borrow().shown;
         scheduler
             .branches
-            .insert(id, Branch { coroutine: Some(coroutine), parent, guards, ..Branch::default() });
+            .insert(id, Branch { coroutine: Some(coroutine), parent, guards, shown, ..Branch::default() });
         scheduler.ready.push_back(id);
         Ok(())
     }
@@ -201,7 +204,10 @@ impl Build {
 
     fn resume(&self, id: BranchId) {
         let Some(mut coroutine) = self.scheduler.borrow_mut().branch(id).coroutine.take() else { return };
-        match self.meter.timed(|| catch_unwind(AssertUnwindSafe(|| coroutine.resume(())))) {
+        self.status.borrow_mut().shown = self.scheduler.borrow_mut().branch(id).shown;
+        let outcome = self.meter.timed(|| catch_unwind(AssertUnwindSafe(|| coroutine.resume(()))));
+        self.scheduler.borrow_mut().branch(id).shown = self.status.borrow_mut().shown.take();
+        match outcome {
             Ok(CoroutineResult::Yield(())) => {
                 self.scheduler.borrow_mut().branch(id).coroutine = Some(coroutine)
             }

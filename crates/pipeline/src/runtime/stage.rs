@@ -1,15 +1,13 @@
-//! Stages and parallel branches, for both kinds of pipeline.
+//! Stages, for both kinds of pipeline.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 use bailey_record::StageState;
 
 use super::Context;
-use super::scheduler::Interruption;
 use crate::BuildResult;
-use crate::error::{Error, Exception, Result, catch};
-use crate::value::Value;
+use crate::error::{Result, catch};
 
 pub const MAX_STAGES: u32 = 5000;
 const MAX_NAME_CHARS: usize = 256;
@@ -21,9 +19,6 @@ pub struct RunningStage {
     result: Cell<BuildResult>,
     is_skipped: Cell<bool>,
 }
-
-/// What one parallel branch runs.
-pub type BranchBody = Box<dyn FnOnce(&mut Context) -> Result<Value>>;
 
 impl Context<'_> {
     pub fn stage<T>(
@@ -92,53 +87,11 @@ impl Context<'_> {
         self.build.status.borrow_mut().worsen(result, reason);
     }
 
-    /// Runs branches side by side and gives their values, or once all have ended throws the first failure.
-    /// With `fail_fast`, that failure interrupts the others.
-    pub fn parallel(&mut self, branches: Vec<(String, BranchBody)>, fail_fast: bool) -> Result<Vec<Value>> {
-        self.check_interruption()?;
-        let values = Rc::new(RefCell::new(vec![Value::Null; branches.len()]));
-        let failure = Rc::new(RefCell::new(None::<Rc<Exception>>));
-        let guard = self.build.scheduler.borrow_mut().next_id();
-
-        let spawned = branches.into_iter().enumerate().try_for_each(|(index, (name, body))| {
-            let (values, failure, site) = (values.clone(), failure.clone(), self.site.clone());
-            self.build.spawn(Some(self.branch), guard, self.place.clone(), move |cx| {
-                cx.site = site;
-                match cx.run_branch(&name, body) {
-                    Ok(value) => values.borrow_mut()[index] = value,
-                    Err(Error::Thrown(exception)) if failure.borrow().is_none() => {
-                        failure.replace(Some(exception));
-                        if fail_fast {
-                            let error =
-                                Error::interruption(BuildResult::Aborted, &format!("Branch {name} failed"));
-                            cx.build.scheduler.borrow_mut().interrupt(&Interruption {
-                                guard,
-                                error,
-                                is_abrupt: false,
-                            });
-                        }
-                    }
-                    Err(_) => {}
-                }
-            })
-        });
-        if self.build.scheduler.borrow_mut().branch(self.branch).children > 0 {
-            self.suspend()?;
-        }
-        spawned?;
-        failure.take().map_or_else(|| Ok(values.take()), |exception| Err(exception.into()))
-    }
-
-    pub fn announce_branch(&mut self, name: &str) -> Result<()> {
-        self.log(&format!("[Pipeline] {{ (Branch: {name})"))
-    }
-
-    fn run_branch(&mut self, name: &str, body: BranchBody) -> Result<Value> {
-        self.announce_branch(name)?;
-        let outcome = catch(body(self))?;
-        if let Err(exception) = &outcome {
-            self.log(&format!("Failed in branch {name}: {}", exception.summary()))?;
-        }
-        Ok(outcome?)
+    /// Runs `body` as if the build's result were `result`. Only what `body` makes worse than that outlasts it.
+    pub fn showing_result<T>(&mut self, result: BuildResult, body: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.build.status.borrow_mut().shown.replace(result);
+        let outcome = body(self);
+        self.build.status.borrow_mut().shown = outer;
+        outcome
     }
 }

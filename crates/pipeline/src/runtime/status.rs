@@ -6,41 +6,63 @@ use crate::{Abort, BuildResult, Outcome};
 
 #[derive(Default)]
 pub struct Status {
-    /// `currentBuild.result`, which is null until something sets it.
-    pub result: Option<BuildResult>,
     pub display_name: Option<String>,
     pub description: Option<String>,
     pub last_milestone: Option<i64>,
+    pub has_run_pipeline: bool,
     pub input_names: BTreeSet<String>,
     /// The images that the build has made, and the name that each was last pushed as.
     pub images: BTreeMap<String, Option<String>>,
     pub(super) host_ids: u64,
     pub(super) stages_started: u32,
+    /// The `parallel` steps of several branches that are under way.
+    pub(super) forks: usize,
+    /// What the running branch is told that the result is, while it is in a block of `post`.
+    pub(super) shown: Option<BuildResult>,
+    result: Option<BuildResult>,
+    /// What an abort from outside makes of the build.
+    abort: Option<BuildResult>,
     reason: Option<String>,
-    is_aborted: bool,
 }
 
 impl Status {
-    pub fn current(&self) -> BuildResult {
-        self.result.unwrap_or_default()
+    /// `currentBuild.result`, which is null until something sets it. An abort does not.
+    pub fn result(&self) -> Option<BuildResult> {
+        self.result.max(self.shown)
     }
 
-    /// A result can only get worse. The reason that is kept is the first one for the worst result.
+    /// What the build would end with.
+    pub fn current(&self) -> BuildResult {
+        self.result().max(self.abort).unwrap_or_default()
+    }
+
+    /// A result can only get worse, and so not be set to one that is shown already.
     pub fn worsen(&mut self, result: BuildResult, reason: Option<&str>) {
-        if result > self.current() || (result == self.current() && self.reason.is_none()) {
-            self.reason = reason.filter(|_| result != BuildResult::Success).map(str::to_owned);
+        if Some(result) > self.shown {
+            self.explain(result, reason);
+            self.result = self.result.max(Some(result));
         }
-        self.result = self.result.max(Some(result));
     }
 
     pub(super) fn abort(&mut self, abort: &Abort) {
-        self.is_aborted = true;
-        self.worsen(abort.result, Some(&abort.reason));
+        self.explain(abort.result, Some(&abort.reason));
+        self.abort = Some(abort.result);
+    }
+
+    /// The reason that is kept is the first one for the worst result.
+    fn explain(&mut self, result: BuildResult, reason: Option<&str>) {
+        if result > self.current() || (result == self.current() && self.reason.is_none()) {
+            self.reason = reason.filter(|_| result != BuildResult::Success).map(str::to_owned);
+        }
     }
 
     /// Whether the whole build was aborted from outside.
     pub fn is_aborted(&self) -> bool {
-        self.is_aborted
+        self.abort.is_some()
+    }
+
+    pub fn is_forked(&self) -> bool {
+        self.forks > 0
     }
 
     /// `clean` makes a text fit to leave the build.

@@ -1,5 +1,7 @@
 //! Steps that give their block a name, variables or company.
 
+use indexmap::IndexMap;
+
 use super::Kind::{Any, List, Named, Text};
 use super::{Arguments, Block, Description, Step, ignored, optional, required};
 use crate::error::{Error, Result};
@@ -88,7 +90,11 @@ fn parallel(cx: &mut Context, args: &Arguments) -> Result<Value> {
                 branches
                     .push((name, Box::new(move |cx| cx.recorded(&label, true, |cx| cx.call(&body, &[])))));
             }
-            flag if name == "failFast" => fail_fast = flag.is_true(),
+            Value::Bool(flag) if name == "failFast" => fail_fast = flag,
+            flag if name == "failFast" && cx.build.version < 2 => fail_fast = flag.is_true(),
+            other if name == "failFast" => {
+                return Err(Error::argument(format!("failFast must be true or false, not '{other}'")));
+            }
             other => {
                 return Err(Error::argument(format!("The branch '{name}' must be a closure, not '{other}'")));
             }
@@ -104,14 +110,12 @@ fn with_env(cx: &mut Context, args: &Arguments) -> Result<Value> {
         .iter()
         .map(|item| cx.text(item).map(Value::from))
         .collect::<Result<Vec<_>>>()?;
-    let mut variables = Vec::new();
+    let mut variables = IndexMap::new();
     for text in overrides.iter().filter_map(Value::as_str) {
-        let pair = text
-            .split_once('=')
-            .map(|(name, value)| (name.trim(), value))
-            .filter(|(name, _)| !name.is_empty());
-        variables
-            .push(pair.ok_or_else(|| Error::argument(format!("withEnv needs NAME=value, not '{text}'")))?);
+        let pair = text.split_once('=').filter(|(name, _)| !name.is_empty());
+        let (name, value) =
+            pair.ok_or_else(|| Error::argument(format!("withEnv needs NAME=value, not '{text}'")))?;
+        variables.insert(name, value);
     }
     cx.with_env(variables, |cx| args.run_block(cx))
 }

@@ -6,8 +6,12 @@ use super::Kind::{Flag, List, Number, Text};
 use super::{Arguments, Block, Description, Step, optional, required};
 use crate::BuildResult;
 use crate::error::{Error, Exception, Result, catch};
-use crate::runtime::{Alarm, Context, Effect};
+use crate::runtime::{Activity, Alarm, Context, Effect};
 use crate::value::Value;
+
+/// The bounds of the pause between two tries of `waitUntil`.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
 pub const STEPS: &[Step] = &[
     Step {
@@ -51,7 +55,10 @@ pub const STEPS: &[Step] = &[
         summary: "Catches a failure of its block, and marks the stage and the build as unstable.",
         params: &[required("message", Text), optional("catchInterruptions", Flag)],
         block: Block::Required,
-        run: |cx, args| catch_error(cx, args, BuildResult::Unstable, BuildResult::Unstable),
+        run: |cx, args| {
+            warning(args)?;
+            catch_error(cx, args, BuildResult::Unstable, BuildResult::Unstable)
+        },
     },
     Step {
         name: "retry",
@@ -62,7 +69,7 @@ pub const STEPS: &[Step] = &[
     },
     Step {
         name: "timeout",
-        summary: "Aborts its block after a time, in minutes by default; with `activity`, after the log is that long silent.",
+        summary: "Aborts its block after a time, in minutes by default; with `activity`, after the block is that long silent.",
         params: &[required("time", Number), optional("unit", Text), optional("activity", Flag)],
         block: Block::Required,
         run: timeout,
@@ -91,8 +98,12 @@ fn echo(cx: &mut Context, args: &Arguments) -> Result<Value> {
     cx.log(args.optional_text("message").as_deref().unwrap_or("null")).map(Value::from)
 }
 
+fn warning(args: &Arguments) -> Result<String> {
+    args.filled_text("message").ok_or_else(|| Error::argument("A non-empty message is required"))
+}
+
 fn unstable(cx: &mut Context, args: &Arguments) -> Result<Value> {
-    let message = args.text("message");
+    let message = warning(args)?;
     cx.worsen_stage(BuildResult::Unstable);
     cx.worsen_build(BuildResult::Unstable, Some(&message));
     cx.log(&format!("WARNING: {message}")).map(Value::from)
@@ -115,7 +126,7 @@ fn catch_error(cx: &mut Context, args: &Arguments, build: BuildResult, stage: Bu
     if exception.is_pressing.get() && !args.flag_or("catchInterruptions", true) {
         return Err(exception.into());
     }
-    let message = args.optional_text("message");
+    let message = args.filled_text("message");
     if let Some(message) = &message {
         cx.log(&format!("ERROR: {message}"))?;
     }
@@ -130,11 +141,18 @@ fn catch_error(cx: &mut Context, args: &Arguments, build: BuildResult, stage: Bu
 }
 
 fn retry(cx: &mut Context, args: &Arguments) -> Result<Value> {
-    let conditions = args.list("conditions");
-    conditions
-        .iter()
-        .try_for_each(|condition| Description::of(condition, "a condition such as agent()").map(drop))?;
-    let is_worth_it = |exception: &Exception| conditions.is_empty() || exception.is_node_loss();
+    let (conditions, mut after_node_loss) = (args.list("conditions"), false);
+    for condition in &conditions {
+        let condition = Description::of(condition, "a condition such as agent()")?;
+        match condition.name.as_str() {
+            "agent" | "kubernetesAgent" => after_node_loss = true,
+            // Every step here resumes after a restart, so none fails for that reason.
+            "nonresumable" => {}
+            _ => return Err(condition.unsupported("a condition of retry")),
+        }
+    }
+    let is_worth_it =
+        |exception: &Exception| conditions.is_empty() || (after_node_loss && exception.is_node_loss());
     cx.retrying(args.number("count").unwrap_or(1), is_worth_it, |cx| args.run_block(cx))
 }
 
@@ -159,22 +177,34 @@ impl Context<'_> {
     }
 }
 
+/// A block that is still running a while after its time-out, having caught it, is interrupted once more.
 fn timeout(cx: &mut Context, args: &Arguments) -> Result<Value> {
-    let (time, counts_silence) = (duration(args, "MINUTES")?, args.flag("activity"));
-    cx.log(&match counts_silence {
-        true => format!("Timeout set to expire after {} without activity", spoken(time)),
-        false => format!("Timeout set to expire in {}", spoken(time)),
+    let (time, grace) = (duration(args, "MINUTES")?, cx.build.inputs.limits.timeout_grace);
+    let activity = args.flag("activity").then(Activity::default);
+    cx.log(&match activity {
+        Some(_) => format!("Timeout set to expire after {} without activity", spoken(time)),
+        None => format!("Timeout set to expire in {}", spoken(time)),
     })?;
-    let watch = move |effect: Effect| async move {
-        if counts_silence {
-            let log = effect.record.log();
-            while tokio::time::timeout(time, log.grown_past(log.size())).await == Ok(true) {}
-        } else {
-            effect.sleep(time).await;
+    let watch = |extra: Duration| {
+        let activity = activity.clone();
+        move |effect: Effect| async move {
+            match activity {
+                Some(activity) => {
+                    activity.silence(time).await;
+                    activity.silence(extra).await;
+                }
+                None => effect.sleep(time.saturating_add(extra)).await,
+            }
+            Ok("Timeout has been exceeded".to_owned())
         }
-        Ok("Timeout has been exceeded".to_owned())
     };
-    cx.with_alarm(Alarm::Timeout, watch, |cx| args.run_block(cx))
+    let timed = |cx: &mut Context| {
+        cx.with_alarm(Alarm::Timeout, watch(Duration::ZERO), |cx| match activity.clone() {
+            Some(activity) => cx.heard_by(activity, |cx| args.run_block(cx)),
+            None => args.run_block(cx),
+        })
+    };
+    if cx.build.version < 2 { timed(cx) } else { cx.with_alarm(Alarm::Timeout, watch(grace), timed) }
 }
 
 fn sleep(cx: &mut Context, time: Duration) -> Result<()> {
@@ -185,17 +215,24 @@ fn sleep(cx: &mut Context, time: Duration) -> Result<()> {
 }
 
 fn wait_until(cx: &mut Context, args: &Arguments) -> Result<Value> {
-    let first = args.number("initialRecurrencePeriod").unwrap_or(250).max(1);
-    let mut pause = Duration::from_millis(first.unsigned_abs());
-    let longest = pause.max(Duration::from_secs(15));
-    while !args.run_block(cx)?.is_true() {
+    let first =
+        Duration::from_millis(args.number("initialRecurrencePeriod").unwrap_or(0).max(0).unsigned_abs());
+    let mut pause = first.clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+    loop {
+        let answer = args.run_block(cx)?;
+        if !matches!(answer, Value::Bool(_)) && cx.build.version >= 2 {
+            let message = format!("The block of waitUntil must give true or false, not {answer}");
+            return Err(Error::new("ClassCastException", message));
+        }
+        if answer.is_true() {
+            return Ok(Value::Null);
+        }
         if !args.flag("quiet") {
             cx.log(&format!("Will try again after {}", spoken(pause)))?;
         }
         sleep(cx, pause)?;
-        pause = (pause + pause / 5).min(longest);
+        pause = (pause + pause / 5).min(LONGEST_PAUSE);
     }
-    Ok(Value::Null)
 }
 
 fn duration(args: &Arguments, default_unit: &str) -> Result<Duration> {

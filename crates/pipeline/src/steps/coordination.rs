@@ -1,6 +1,7 @@
 //! Steps that involve people or other builds.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use super::Kind::{Flag, List, Number, Text};
 use super::{Arguments, Block, Description, Param, Step, ignored, job, optional, required};
@@ -40,7 +41,7 @@ pub const STEPS: &[Step] = &[
             optional("wait", Flag),
             optional("propagate", Flag),
             optional("waitForStart", Flag),
-            ignored("quietPeriod"),
+            optional("quietPeriod", Number),
         ],
         block: Block::None,
         run: build,
@@ -61,7 +62,7 @@ pub const STEPS: &[Step] = &[
     Step {
         name: "milestone",
         summary: "Stops this build if a newer one has come this far, and older ones that have not.",
-        params: &[optional("ordinal", Number), ignored("label"), ignored("unsafe")],
+        params: &[optional("ordinal", Number), ignored("label"), optional("unsafe", Flag)],
         block: Block::None,
         run: milestone,
     },
@@ -86,7 +87,7 @@ pub fn ask(cx: &mut Context, args: &Arguments, parameters: Vec<Parameter>) -> Re
     let request = InputRequest {
         name: unique_input_name(cx, args.optional_text("id"), &id),
         message: cx.mask(&message),
-        ok: args.optional_text("ok"),
+        ok: args.filled_text("ok"),
         submitters: args
             .text("submitter")
             .split(',')
@@ -96,6 +97,11 @@ pub fn ask(cx: &mut Context, args: &Arguments, parameters: Vec<Parameter>) -> Re
             .collect(),
         parameters: parameters.clone(),
     };
+    if let Some(written) = args.filled_text("submitter").filter(|_| request.submitters.is_empty()) {
+        return Err(Error::argument(format!(
+            "The submitter '{written}' names nobody. Name a user or a group"
+        )));
+    }
     cx.log(&format!("Input requested ({}): {message}", request.name))?;
     let work = |effect: Effect| {
         let (id, request) = (id.clone(), request.clone());
@@ -119,7 +125,7 @@ pub fn ask(cx: &mut Context, args: &Arguments, parameters: Vec<Parameter>) -> Re
         }
         values.insert(&parameter.name, value);
     }
-    if let Some(name) = args.optional_text("submitterParameter").filter(|name| !name.is_empty()) {
+    if let Some(name) = args.filled_text("submitterParameter") {
         values.insert(name, answer.submitter);
     }
     Ok(values)
@@ -148,6 +154,8 @@ fn build(cx: &mut Context, args: &Arguments) -> Result<Value> {
         pipeline: job.clone(),
         parameters,
         wait: args.flag_or("wait", true) && !waits_for_start,
+        wait_for_start: waits_for_start,
+        quiet_period: args.number("quietPeriod").and_then(|it| it.try_into().ok()).map(Duration::from_secs),
     };
     cx.log(&format!("Scheduling project: {job}"))?;
 
@@ -156,8 +164,9 @@ fn build(cx: &mut Context, args: &Arguments) -> Result<Value> {
         cx.effect("build", |effect| async move { effect.host.build(&id, request, effect.console()).await })
     })?;
     if let Some(result) = downstream.result() {
-        let summary = format!("{job} #{} completed with status {result}", downstream.number);
+        let summary = format!("Build {job} #{} completed with status {result}", downstream.number);
         if result != BuildResult::Success && args.flag_or("propagate", true) {
+            cx.worsen_stage(result);
             return Err(Error::passing_interruption(
                 result,
                 &format!("{summary} (propagate: false to ignore)"),
@@ -167,11 +176,13 @@ fn build(cx: &mut Context, args: &Arguments) -> Result<Value> {
     } else if !waits_for_start {
         return Ok(Value::Null);
     }
-    Ok(Value::native(OtherBuild { job, build: downstream }))
+    Ok(Value::native(OtherBuild::new(&job, downstream)))
 }
 
 fn lock(cx: &mut Context, args: &Arguments) -> Result<Value> {
-    let (id, resource) = (cx.host_id(), args.text("resource"));
+    let resource =
+        args.filled_text("resource").ok_or_else(|| Error::argument("lock needs a resource's name"))?;
+    let id = cx.host_id();
     let request = LockRequest {
         resource: resource.clone(),
         skip_if_locked: args.flag("skipIfLocked"),
@@ -184,11 +195,15 @@ fn lock(cx: &mut Context, args: &Arguments) -> Result<Value> {
             return cx.log(&format!("[{resource}] is locked, skipping execution")).map(Value::from);
         }
         cx.log(&format!("Lock acquired on [{resource}]"))?;
-        cx.with_env(args.optional_text("variable").map(|name| (name, &resource)), |cx| args.run_block(cx))
+        let names = args.filled_text("variable").into_iter().flat_map(|name| [format!("{name}0"), name]);
+        cx.with_env(names.map(|name| (name, &resource)), |cx| args.run_block(cx))
     })
 }
 
 fn milestone(cx: &mut Context, args: &Arguments) -> Result<Value> {
+    if cx.build.status.borrow().is_forked() && !args.flag("unsafe") && cx.build.version >= 2 {
+        return Err(Error::failure("A milestone cannot be inside parallel. Move it, or add unsafe: true"));
+    }
     let last = cx.build.status.borrow().last_milestone;
     let ordinal = args.number("ordinal").unwrap_or_else(|| last.map_or(0, |last| last.saturating_add(1)));
     if let Some(last) = last.filter(|last| *last >= ordinal) {

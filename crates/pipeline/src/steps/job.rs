@@ -1,7 +1,7 @@
 //! What a Jenkinsfile says about its job: parameters, triggers, retention and concurrency.
 
 use super::Kind::{Any, Flag, List, Text};
-use super::{Arguments, Block, Description, Param, Step, ignored, optional, required};
+use super::{Arguments, Block, Description, Param, Step, ignored, optional, pace, required};
 use crate::BuildResult;
 use crate::error::{Error, Result};
 use crate::host::{Concurrency, Discarder, JobProperties, Parameter, ParameterKind, Trigger};
@@ -29,8 +29,14 @@ const POLL_SCM: &[Param] = &[required("scmpoll_spec", Text), ignored("ignorePost
 const UPSTREAM: &[Param] = &[required("upstreamProjects", Text), optional("threshold", Text)];
 
 /// The job properties that can be `options`.
-pub const PROPERTIES: &[(&str, &[Param])] =
-    &[("buildDiscarder", BUILD_DISCARDER), ("disableConcurrentBuilds", CONCURRENCY)];
+pub const PROPERTIES: &[(&str, &[Param])] = &[
+    ("buildDiscarder", BUILD_DISCARDER),
+    ("disableConcurrentBuilds", CONCURRENCY),
+    ("disableResume", &[]),
+    ("overrideIndexTriggers", pace::INDEX_TRIGGERS),
+    ("quietPeriod", pace::QUIET_PERIOD),
+    ("rateLimitBuilds", pace::RATE_LIMIT),
+];
 
 pub const TRIGGERS: &[(&str, &[Param])] = &[
     ("bitbucketPush", &[]),
@@ -43,14 +49,10 @@ pub const TRIGGERS: &[(&str, &[Param])] = &[
 /// Job properties that are accepted and have no effect.
 pub const IGNORED_PROPERTIES: &[&str] = &[
     "copyArtifactPermission",
-    "disableResume",
     "durabilityHint",
     "githubProjectProperty",
     "GithubProjectProperty",
-    "overrideIndexTriggers",
     "preserveStashes",
-    "quietPeriod",
-    "rateLimitBuilds",
     "RebuildSettings",
 ];
 
@@ -74,6 +76,9 @@ const LOG_ROTATOR: &[Param] = &[
 /// Tells the host, and lets the parameters into the build.
 pub fn apply(cx: &mut Context, job: JobProperties) -> Result<()> {
     job.parameters.iter().try_for_each(|parameter| cx.declare_parameter(parameter))?;
+    if job.disables_resume && cx.build.is_replaying() && cx.build.version >= 2 {
+        return Err(cx.build.fail("The controller restarted, and this pipeline disables resuming.".into()));
+    }
     cx.effect("properties", |effect| async move { effect.host.set_properties(job, effect.console()).await })
 }
 
@@ -108,6 +113,7 @@ pub fn add_property(cx: &mut Context, job: &mut JobProperties, property: &Descri
             job.concurrency = if aborts { Concurrency::AbortPrevious } else { Concurrency::Queue };
         }
         name if IGNORED_PROPERTIES.contains(&name) => {}
+        _ if pace::add(cx, job, property)? => {}
         _ => return Err(property.unsupported("a job property")),
     }
     Ok(())

@@ -6,6 +6,7 @@ mod coordination;
 pub mod job;
 pub mod nodes;
 mod notify;
+mod pace;
 pub mod pod;
 mod scripts;
 mod signature;

@@ -127,6 +127,11 @@ impl Arguments<'_> {
         self.get(name).map(|value| value.to_string())
     }
 
+    /// Without the space around it. Blank counts as not given.
+    pub fn filled_text(&self, name: &str) -> Option<String> {
+        Some(self.text(name).trim().to_owned()).filter(|text| !text.is_empty())
+    }
+
     /// Empty if it was not given.
     pub fn text(&self, name: &str) -> String {
         self.optional_text(name).unwrap_or_default()

@@ -33,7 +33,7 @@ async fn endless_recursion_never_overflows_the_stack() {
         "def f() { f() }; f()",
         "def f() { [1].each { [a: 1].collect { k, v -> [2, 1].sort { f() } } } }; f()",
         "def f() { withEnv(['A=b']) { retry(1) { catchError { stage('s') { f() } } } } }; f()",
-        "def f() { pipeline { agent none; stages { stage('s') { steps { f() } } } } }; f()",
+        "def f() { f() }; pipeline { agent none; stages { stage('s') { steps { f() } } } }",
         "class A { String toString() { \"$this\" } }; echo \"${new A()}\"",
         "class A { def a = new A() }; new A()",
         "class A { A() { this() } }; new A()",

@@ -30,7 +30,12 @@ async fn post_runs_in_a_fixed_order_by_this_result_and_the_previous() {
             every_post()
         ));
         build.inputs.previous_build = previous.map(|result| PreviousBuild { number: 1, result });
-        build.run().await.ended(result, "").said(&expected.split(' ').collect::<Vec<_>>());
+        build
+            .env("BUILD_NUMBER", "2")
+            .run()
+            .await
+            .ended(result, "")
+            .said(&expected.split(' ').collect::<Vec<_>>());
     }
 }
 

@@ -30,6 +30,8 @@ pub struct TestHost {
     /// How long each read of the source takes, in turn. With none left, a read of a missing file never ends.
     pub delays: Mutex<Vec<Duration>>,
     pub newer_build: Option<i64>,
+    /// The builds of any job, newest first.
+    pub history: Vec<Downstream>,
 }
 
 impl TestHost {
@@ -142,7 +144,12 @@ impl Host for TestHost {
     async fn build(&self, _: &str, request: BuildRequest, _: Console) -> HostResult<Downstream> {
         self.note(format!("build {} {:?}", request.pipeline, request.parameters));
         let outcome = Outcome { result: BuildResult::from_name(&request.pipeline), ..Outcome::default() };
-        Ok(Downstream { number: 7, url: None, outcome: request.wait.then_some(outcome) })
+        Ok(Downstream { number: 7, outcome: request.wait.then_some(outcome), ..Downstream::default() })
+    }
+
+    async fn find_build(&self, _: &str, sought: Sought) -> HostResult<Option<Downstream>> {
+        let number = sought.among(self.history.iter().map(|build| (build.number, build.result())));
+        Ok(self.history.iter().find(|build| Some(build.number) == number).cloned())
     }
 
     async fn lock(&self, id: &str, request: LockRequest, _: Console) -> HostResult<bool> {

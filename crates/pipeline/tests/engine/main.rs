@@ -8,8 +8,11 @@ mod groovy;
 mod host;
 mod libraries;
 mod pods;
+mod post;
 mod replay;
 mod resume;
+mod sections;
+mod steering;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -115,7 +115,7 @@ fn classes_and_methods() {
     refuses("@groovy.transform.ToString class A { }", Code::UnsupportedFeature, "`@ToString`");
     refuses("[] as Queue", Code::UnsupportedClass, "use a list");
     refuses("wrap([$class: 'BuildUser']) { }", Code::UnsupportedClass, "`currentBuild.buildCauses`");
-    refuses("currentBuild.getPreviousSuccessfulBuild()", Code::UnsupportedFeature, "previousBuild");
+    refuses("currentBuild.getUpstreamBuilds()", Code::UnsupportedFeature, "buildCauses");
     warns("build('a').buildVariables", Code::UnsupportedFeature, "`buildVariables`");
     warns("a.frobnicate()", Code::UnsupportedMethod, "`frobnicate`");
 }

@@ -40,7 +40,7 @@ pub struct Directive {
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Agent {
     pub kind: AgentKind,
     /// Short forms are spelt out: `label 'x'` has the field `label`, and `docker 'x'` the field `image`.
@@ -70,7 +70,7 @@ pub enum AgentKind {
 
 /// `image 'x'`. A nested block, as in `containerTemplate { name 'x' }`, has become a map, and several values
 /// a list.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct AgentField {
     pub name: Name,
     pub value: Expr,
@@ -92,7 +92,7 @@ pub enum EnvValue {
 }
 
 /// `maven 'm3'`
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Tool {
     pub kind: Name,
     pub name: Expr,

@@ -127,7 +127,11 @@ impl Remote {
         let (log, stage) = (self.effect.record.log(), self.effect.stage);
         let writer = u64::from(id.part + 1) << 32 | id.step;
         let call = self.agent.start(id, Request::Shell(shell), log.acknowledged(writer));
-        match self.receive(call, |offset, data| log.append(writer, offset, stage, data)).await? {
+        let listeners = &self.effect.listeners;
+        match self
+            .receive(call, |offset, data| log.append(writer, offset, stage, data).map(|()| listeners.tell()))
+            .await?
+        {
             Reply::Exited { status, out_of_memory, stdout } => {
                 Ok(Exit { status, out_of_memory, stdout: String::from_utf8_lossy(&stdout).into() })
             }

@@ -1,0 +1,112 @@
+//! What keeps a build out of the queue for a time: a quiet period, and its job's rate limit.
+
+use std::time::Duration;
+
+use bailey_api::Build;
+use bailey_api::names::annotation;
+use jiff::Timestamp;
+use kube::ResourceExt;
+
+use super::queue::Ticket;
+use super::{Ending, Run};
+use crate::Controller;
+use crate::store::Properties;
+
+#[derive(Debug, Default, PartialEq)]
+struct Delay {
+    /// Since the build was asked for.
+    quiet_period: Duration,
+    /// Since the job's latest build started.
+    interval: Duration,
+}
+
+impl Delay {
+    fn of(build: &Build, job: &Properties) -> Self {
+        let is_persons = build.cause().is_none();
+        let own = build.annotations().get(annotation::QUIET_PERIOD).and_then(|seconds| seconds.parse().ok());
+        let limit = job.rate_limit.filter(|limit| !(is_persons && limit.spares_people));
+        Self {
+            quiet_period: match own {
+                Some(seconds) => Duration::from_secs(seconds),
+                None if is_persons => Duration::ZERO,
+                None => job.quiet_period,
+            },
+            interval: limit.map(|limit| limit.interval).unwrap_or_default(),
+        }
+    }
+}
+
+/// Gives up the build's place while it is held back, and then takes one at the end of the queue.
+pub async fn sit_out(controller: &Controller, run: &Run, ticket: Ticket) -> Result<Ticket, Ending> {
+    let (build, job) = (run.build(), &run.id.job);
+    let delay = Delay::of(&build, &controller.store.job(job).properties);
+    if delay == Delay::default() || run.status().start_time.is_some() {
+        return Ok(ticket);
+    }
+    drop(ticket);
+    let waiting = async {
+        run.waits_for(Some("In the quiet period"));
+        tokio::time::sleep(left_of(delay.quiet_period, build.creation_timestamp().map(|time| time.0))).await;
+        if !delay.interval.is_zero() {
+            run.waits_for(Some("Waiting for the pipeline's rate limit"));
+            keep_distance(controller, run, delay.interval).await;
+        }
+    };
+    tokio::select! {
+        biased;
+        abort = run.aborted() => Err(abort.into()),
+        () = waiting => Ok(controller.queue.join(&run.id, controller.is_exclusive(job), false)),
+    }
+}
+
+/// Waits until the job's earlier builds have all started, and none has for `interval`.
+async fn keep_distance(controller: &Controller, run: &Run, interval: Duration) {
+    let mut starts = Vec::new();
+    for older in controller.runs.before(&run.id) {
+        let has_left = |build: &Build| {
+            build.status.as_ref().is_some_and(|it| it.start_time.is_some() || it.result.is_some())
+        };
+        drop(older.watch().wait_for(has_left).await);
+        // The store may hear of it only a moment later.
+        starts.extend(older.status().start_time.map(|time| time.0));
+    }
+    loop {
+        let known = controller.store.select(&run.id.job, |build| build.started);
+        match left_of(interval, known.iter().chain(&starts).max().copied()) {
+            Duration::ZERO => return,
+            left => tokio::time::sleep(left).await,
+        }
+    }
+}
+
+fn left_of(time: Duration, since: Option<Timestamp>) -> Duration {
+    let passed = since.map(|since| Timestamp::now().duration_since(since).try_into().unwrap_or_default());
+    passed.map_or(Duration::ZERO, |passed| time.saturating_sub(passed))
+}
+
+#[cfg(test)]
+mod tests {
+    use bailey_api::Cause;
+    use bailey_pipeline::RateLimit;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_person_skips_the_quiet_period_and_a_step_may_set_its_own() {
+        let seconds = Duration::from_secs;
+        let delay = |annotations: &[(&str, String)], spares_people| {
+            let mut build = Build::new("app", Default::default());
+            build.annotations_mut().extend(annotations.iter().map(|(key, it)| (key.to_string(), it.clone())));
+            let rate_limit = Some(RateLimit { interval: seconds(60), spares_people });
+            let job = Properties { quiet_period: seconds(30), rate_limit, ..Properties::default() };
+            let Delay { quiet_period, interval } = Delay::of(&build, &job);
+            (quiet_period.as_secs(), interval.as_secs())
+        };
+        let timer = (annotation::CAUSE, json!(Cause::Timer).to_string());
+        assert_eq!(delay(&[], false), (0, 60));
+        assert_eq!(delay(&[], true), (0, 0));
+        assert_eq!(delay(std::slice::from_ref(&timer), true), (30, 60));
+        assert_eq!(delay(&[timer, (annotation::QUIET_PERIOD, "0".into())], true), (0, 60));
+    }
+}

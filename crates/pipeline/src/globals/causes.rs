@@ -1,0 +1,110 @@
+//! Why a build was started, and why it was interrupted, as Jenkins's classes.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::bean;
+use crate::Cause;
+use crate::error::Result;
+use crate::runtime::Context;
+use crate::value::{Native, Text, Value};
+
+/// The name of Jenkins's class for a cause.
+pub fn cause_class(cause: &Cause) -> &'static str {
+    match cause {
+        Cause::User(_) => "hudson.model.Cause$UserIdCause",
+        Cause::Upstream { .. } => "hudson.model.Cause$UpstreamCause",
+        Cause::BuildStep { .. } => "org.jenkinsci.plugins.workflow.support.steps.build.BuildUpstreamCause",
+        Cause::Timer => "hudson.triggers.TimerTrigger$TimerTriggerCause",
+        Cause::Scm => "hudson.triggers.SCMTrigger$SCMTriggerCause",
+        Cause::BranchIndexing => "jenkins.branch.BranchIndexingCause",
+        Cause::BranchEvent => "jenkins.branch.BranchEventCause",
+    }
+}
+
+/// A class's name without its package, or the class around it.
+pub fn simple_name(class: &str) -> &str {
+    class.rsplit(['.', '$']).next().unwrap_or(class)
+}
+
+/// `currentBuild.getBuildCauses(class)`. A subclass does not count.
+pub fn build_causes(causes: &[Cause], class: Option<&str>) -> Value {
+    let describe = |cause: &Cause| {
+        let mut fields = match cause {
+            Cause::User(name) => {
+                json!({"shortDescription": format!("Started by user {name}"), "userId": name, "userName": name})
+            }
+            Cause::Upstream { pipeline, number } | Cause::BuildStep { pipeline, number } => json!({
+                "shortDescription": format!("Started by upstream project \"{pipeline}\" build number {number}"),
+                "upstreamProject": pipeline,
+                "upstreamBuild": number,
+                "upstreamUrl": format!("job/{}/", pipeline.split('/').map(in_url).join("/job/")),
+            }),
+            Cause::Timer => json!({"shortDescription": "Started by timer"}),
+            Cause::Scm => json!({"shortDescription": "Started by an SCM change"}),
+            Cause::BranchIndexing => json!({"shortDescription": "Branch indexing"}),
+            Cause::BranchEvent => json!({"shortDescription": "Branch event"}),
+        };
+        fields["_class"] = cause_class(cause).into();
+        Value::from(&fields)
+    };
+    let is_wanted = |cause: &&Cause| class.is_none_or(|class| class == cause_class(cause));
+    causes.iter().filter(is_wanted).map(describe).collect()
+}
+
+/// Of the characters that a job's name may have, these mean something else in a URL.
+fn in_url(name: &str) -> String {
+    name.replace('%', "%25").replace(' ', "%20")
+}
+
+/// How each kind of interruption starts its message, and its class. The controller's reach a build only as words.
+const INTERRUPTIONS: &[(&str, &str)] = &[
+    ("Timeout has been", "org.jenkinsci.plugins.workflow.steps.TimeoutStepExecution$ExceededTimeout"),
+    ("Timed out after", "org.jenkinsci.plugins.workflow.steps.TimeoutStepExecution$ExceededTimeout"),
+    ("Rejected by ", "org.jenkinsci.plugins.workflow.support.steps.input.Rejection"),
+    ("Aborted by ", "jenkins.model.CauseOfInterruption$UserInterruption"),
+    ("Failed in branch ", "org.jenkinsci.plugins.workflow.cps.steps.ParallelStep$FailFastCause"),
+    ("Superseded by ", "org.jenkinsci.plugins.pipeline.milestone.CancelledCause"),
+    ("Build ", "org.jenkinsci.plugins.workflow.support.steps.build.DownstreamFailureCause"),
+];
+
+/// The one item of a `FlowInterruptedException`'s `causes`.
+pub fn cause_of_interruption(message: &str) -> Value {
+    let known = INTERRUPTIONS.iter().find(|(start, _)| message.starts_with(start));
+    let class = known.map_or("jenkins.model.CauseOfInterruption", |(_, class)| class);
+    Value::native(CauseOfInterruption { class, message: message.into() })
+}
+
+struct CauseOfInterruption {
+    class: &'static str,
+    message: Text,
+}
+
+impl Native for CauseOfInterruption {
+    fn class_name(&self) -> &str {
+        simple_name(self.class)
+    }
+
+    fn text(&self) -> String {
+        self.class.into()
+    }
+
+    fn is_instance(&self, class: &str) -> bool {
+        [self.class_name(), "CauseOfInterruption"].contains(&simple_name(class))
+    }
+
+    fn property(self: Rc<Self>, _: &mut Context, name: &str) -> Option<Result<Value>> {
+        // Jenkinsfiles tell a person's refusal from a time-out by this user.
+        let person =
+            ["Rejected by ", "Aborted by "].iter().find_map(|start| self.message.strip_prefix(start));
+        let user = Value::from(person.unwrap_or("SYSTEM"));
+        Some(Ok(match name {
+            "shortDescription" => self.message.clone().into(),
+            "user" => bean("User", ["id", "displayName", "fullName"].map(|key| (key, user.clone()))),
+            "userId" => user,
+            _ => return None,
+        }))
+    }
+}
