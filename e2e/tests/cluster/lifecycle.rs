@@ -23,7 +23,8 @@ async fn suspending_fails_the_builds_that_have_started_and_keeps_the_rest() {
     let refusal = "spec.answers[0]: the instance is suspended";
     team.developer.bailey(format!("answer {waiting}")).await.failed_with(refusal);
     team.developer.bailey("builds").await.failed_with("error: the instance is suspended");
-    team.developer.bailey("status").await.succeeded().printed("Controller:  suspended");
+    let status = team.developer.bailey("status").await;
+    status.succeeded().printed("Controller:   suspended").printed("Suspended; it fails once");
     let later = team.developer.create(manifest("Build", "later", json!({"pipeline": "later"}))).await;
     later.succeeded().printed("Warning: the instance is suspended");
 

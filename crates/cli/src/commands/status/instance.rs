@@ -75,7 +75,7 @@ impl Report {
             url,
             controller: pod.map(|pod| pod.as_ref().map_or(no_pod.into(), describe)),
             problems: operator.into_iter().chain(teams).chain(pipelines).collect(),
-            builds: recent(builds),
+            builds: recent(builds, standing.is_suspended()),
         })
     }
 }
@@ -120,10 +120,11 @@ fn describe(pod: &Pod) -> String {
 }
 
 /// Unfinished builds and the latest finished ones, newest first.
-fn recent(mut builds: Vec<Build>) -> Vec<BuildSummary> {
+fn recent(mut builds: Vec<Build>, is_suspended: bool) -> Vec<BuildSummary> {
     builds.sort_by_key(|build| std::cmp::Reverse((build.creation_timestamp(), build.number())));
     let (finished, active): (Vec<_>, Vec<_>) = builds.into_iter().partition(|build| build.result().is_some());
-    let shown = active.into_iter().chain(finished.into_iter().take(RECENT_BUILDS));
+    let active = active.into_iter().map(|build| if is_suspended { as_suspended(build) } else { build });
+    let shown = active.chain(finished.into_iter().take(RECENT_BUILDS));
     shown
         .map(|build| BuildSummary {
             name: build.name_any(),
@@ -131,6 +132,14 @@ fn recent(mut builds: Vec<Build>) -> Vec<BuildSummary> {
             status: build.status.unwrap_or_default(),
         })
         .collect()
+}
+
+/// No controller is there to say this in the Build itself.
+fn as_suspended(mut build: Build) -> Build {
+    let status = build.status.get_or_insert_default();
+    let fate = if status.start_time.is_some() { "fails" } else { "starts" };
+    status.message = Some(format!("Suspended; it {fate} once the instance is resumed"));
+    build
 }
 
 impl BuildSummary {
