@@ -10,10 +10,11 @@ use serde::Deserialize;
 use tokio::task::block_in_place;
 use tokio::time::{Instant, sleep};
 
-use super::Mirror;
 use super::client::{self, Error, found};
 use super::console::Console;
+use super::{Mirror, revision};
 use crate::runs::Ending;
+use crate::source::Checkout;
 
 const POLL: Duration = Duration::from_millis(700);
 /// Stages cost Jenkins a walk through the whole run.
@@ -32,6 +33,8 @@ struct Run {
     result: Option<BuildResult>,
     display_name: Option<String>,
     description: Option<String>,
+    #[serde(default)]
+    actions: Vec<Option<revision::Action>>,
 }
 
 /// A run or a stage, as the plugin pipeline-rest-api has it.
@@ -61,13 +64,13 @@ struct Progress {
 }
 
 impl Mirror<'_> {
-    pub async fn follow(&self, number: i64) -> Result<Ending, Ending> {
+    pub async fn follow(&self, number: i64, checkout: Option<&Checkout>) -> Result<Ending, Ending> {
         let path = format!("job/{}/{number}/", self.job);
         let introduction = format!("Running in Jenkins as {}{path}\n", self.jenkins.url());
         let _ = self.record.log().append(INTRODUCTION, 0, None, introduction.as_bytes());
         let mut progress = Progress::default();
         loop {
-            match found(self.look(&path, number, &mut progress).await) {
+            match found(self.look(&path, number, checkout, &mut progress).await) {
                 Ok(Some(Some(result))) => return Ok(self.ending(result, progress)),
                 Ok(Some(None)) => {}
                 Ok(None) => return Err(Ending::failure(format!("run {number} is gone from Jenkins"))),
@@ -83,9 +86,12 @@ impl Mirror<'_> {
         &self,
         path: &str,
         number: i64,
+        checkout: Option<&Checkout>,
         progress: &mut Progress,
     ) -> client::Result<Option<BuildResult>> {
-        let run: Run = self.jenkins.client.read(path, "building,result,displayName,description").await?;
+        let tree = format!("building,result,displayName,description,{}", revision::TREE);
+        let run: Run = self.jenkins.client.read(path, &tree).await?;
+        let built = checkout.and_then(|own| revision::built(&run.actions, &own.url, &own.head.name));
         if run.building {
             self.pass_on_abort(path, progress).await?;
         }
@@ -97,6 +103,7 @@ impl Mirror<'_> {
         self.run.update(|status| {
             status.display_name = trimmed(run.display_name.filter(|name| *name != format!("#{number}")));
             status.description = trimmed(run.description);
+            status.commit = built.map(Into::into).or(status.commit.take());
         });
         // A run can have a result long before it ends.
         Ok((!run.building && !has_more).then(|| run.result.unwrap_or(BuildResult::Failure)))

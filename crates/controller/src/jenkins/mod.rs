@@ -18,6 +18,7 @@ mod jobs;
 mod mounts;
 mod pod;
 mod restart;
+mod revision;
 mod start;
 
 use std::path::{Path, PathBuf};
@@ -158,7 +159,7 @@ pub async fn execute(controller: &Controller, jenkins: &Jenkins, run: &Run, reco
         let source = source::pinned(controller, run, record).await?;
         let number = mirror.start(&source).await?;
         jenkins.begun.insert(run.uid.clone());
-        mirror.follow(number).await
+        mirror.follow(number, source.checkout.as_ref()).await
     };
     let given_up = async {
         let mut abort = run.aborted().await;

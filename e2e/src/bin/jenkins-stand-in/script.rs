@@ -100,13 +100,29 @@ impl Runner {
             ensure!(text("sandbox")? == "true", "script not yet approved for use");
             return Ok(script);
         }
-        let xml = self.jenkins.lock().jobs[&self.job].xml.clone();
-        let branch = xml.split("BranchSpec><name>refs/heads/").nth(1).and_then(|rest| rest.split('<').next());
-        let clone = tempfile::tempdir()?;
-        let arguments = ["clone", "--branch", branch.context("no branch")?, &text("url")?];
-        let git = Command::new("git").args(arguments).arg(clone.path()).output().await?;
-        ensure!(git.status.success(), "{}", String::from_utf8_lossy(&git.stderr));
+        let ((url, branch), clone) = (self.repository()?, tempfile::tempdir()?);
+        git(&["clone", "--branch", &branch, &url, &clone.path().to_string_lossy()]).await?;
         Ok(std::fs::read_to_string(clone.path().join(text("scriptPath")?))?)
+    }
+
+    /// The job's repository and branch.
+    fn repository(&self) -> anyhow::Result<(String, String)> {
+        let state = self.jenkins.lock();
+        let job = &state.jobs[&self.job];
+        let branch =
+            job.xml.split("BranchSpec><name>refs/heads/").nth(1).and_then(|rest| rest.split('<').next());
+        Ok((job.text("url").context("no url")?, branch.context("no branch")?.into()))
+    }
+
+    /// Outside a multibranch project, `checkout scm` takes the commit that is the latest at that moment.
+    async fn check_out(&self) -> anyhow::Result<()> {
+        let (url, branch) = self.repository()?;
+        let listed = git(&["ls-remote", &url, &format!("refs/heads/{branch}")]).await?;
+        let commit = listed.split('\t').next();
+        let branch = json!({"SHA1": commit, "name": format!("refs/remotes/origin/{branch}")});
+        let revision = json!({"SHA1": commit, "branch": [branch]});
+        self.own().checkouts.push(json!({"lastBuiltRevision": revision, "remoteUrls": [url]}));
+        Ok(())
     }
 
     async fn step(&self, line: &str) -> anyhow::Result<()> {
@@ -118,6 +134,7 @@ impl Runner {
         match (line.split([' ', '(']).next().unwrap_or_default(), &quoted[..]) {
             ("", []) => {}
             ("}", []) => drop(self.close("SUCCESS", None).await),
+            ("checkout", []) => self.check_out().await?,
             ("error", [message]) => bail!("{message}"),
             ("echo", [text]) => {
                 let mut run = self.own();
@@ -199,4 +216,10 @@ impl Runner {
         }
         block.is_some()
     }
+}
+
+async fn git(arguments: &[&str]) -> anyhow::Result<String> {
+    let git = Command::new("git").args(arguments).output().await?;
+    ensure!(git.status.success(), "{}", String::from_utf8_lossy(&git.stderr));
+    Ok(String::from_utf8(git.stdout)?)
 }

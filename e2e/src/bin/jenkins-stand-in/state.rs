@@ -56,6 +56,9 @@ pub struct Run {
     pub log: String,
     pub stages: Vec<Value>,
     pub result: Option<String>,
+    /// The Git plugin's `BuildData` of each checkout.
+    #[serde(default)]
+    pub checkouts: Vec<Value>,
     pub awaits_input: bool,
     pub is_stopped: bool,
 }
@@ -111,6 +114,8 @@ impl Item {
 
 impl Run {
     pub fn to_json(&self) -> Value {
+        let actions = actions(&self.parameters);
+        let actions: Vec<_> = actions.as_array().into_iter().flatten().chain(&self.checkouts).collect();
         json!({
             "id": self.number.to_string(),
             "number": self.number,
@@ -121,7 +126,7 @@ impl Run {
             "inProgress": self.result.is_none() && self.script.is_some(),
             // A result can be set while a run goes on, and then change.
             "result": self.result.as_deref().unwrap_or("SUCCESS"),
-            "actions": actions(&self.parameters),
+            "actions": actions,
         })
     }
 

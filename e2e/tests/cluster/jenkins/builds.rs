@@ -60,6 +60,14 @@ async fn a_jenkinsfile_comes_from_git(jenkins: &Jenkins) {
     let build = team.start("stored").await;
     assert_eq!(team.finished(&build).await.status.unwrap().commit, Some(commit));
     assert!(team.log(&build).await.contains("\nfrom Git\n"));
+
+    let script = "echo 'begun'\ninput id: 'Go', message: 'Go on?'\nnode {\ncheckout scm\n}";
+    gitea.push("owner", "app", "main", "Wait", &[("ci/Jenkinsfile", script)]).await;
+    let build = team.start("stored").await;
+    team.wait_for_log(&build, "begun\n").await;
+    let newer = gitea.push("owner", "app", "main", "Overtake", &[]).await;
+    jenkins.proceed("stored", 2).await;
+    assert_eq!(team.finished(&build).await.status.unwrap().commit, Some(newer));
 }
 
 async fn one_off_scripts_do_not_mix(jenkins: &Jenkins) {
