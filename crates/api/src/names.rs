@@ -1,5 +1,7 @@
 //! The names, labels and ports that Bailey's parts agree on.
 
+pub mod credential;
+
 pub const GROUP: &str = "bailey.ci";
 
 /// The namespace of the webhook.

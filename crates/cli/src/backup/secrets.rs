@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use bailey_api::jenkins;
+use bailey_api::names::credential::MASK_USERNAME;
 use bailey_api::names::{self, annotation};
 use itertools::Itertools;
 use k8s_openapi::api::core::v1::{Secret, Service};
@@ -14,7 +15,8 @@ use serde::{Deserialize, Serialize};
 use crate::output::table;
 
 /// A credential that comes back without these has another id, or is open to more pipelines.
-const ANNOTATIONS: [&str; 3] = [annotation::CREDENTIAL_ID, annotation::PIPELINES, annotation::BRANCHES];
+const ANNOTATIONS: [&str; 4] =
+    [annotation::CREDENTIAL_ID, annotation::PIPELINES, annotation::BRANCHES, MASK_USERNAME];
 /// Helm's record of a release, which is nobody's to supply.
 const HELM_RELEASE: &str = "helm.sh/release.v1";
 

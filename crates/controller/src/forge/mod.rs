@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Controller;
-use crate::credentials::{self, Scope};
+use crate::credentials;
 use crate::runs::Run;
 use crate::store::JobState;
 
@@ -61,7 +61,7 @@ impl ForgeClient {
         };
         let login = match forge.credentials_id.as_ref().or(source.credentials_id.as_ref()) {
             Some(id) => Some(
-                credentials::lookup(controller, id, &Scope::of(pipeline))
+                credentials::for_controller(controller, id, pipeline.metadata.name.as_deref())
                     .await
                     .map_err(anyhow::Error::msg)?,
             ),

@@ -8,8 +8,7 @@ use bailey_pipeline::Credential;
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use crate::Controller;
-use crate::credentials::{self, Scope};
+use crate::{Controller, credentials};
 
 /// Git adds its own arguments; the files are named through the environment, so no text of a user's is parsed.
 const SSH: &str = r#"ssh -F /dev/null -o StrictHostKeyChecking=yes -o UserKnownHostsFile="$HOME/known_hosts" -o IdentitiesOnly=yes -o PreferredAuthentications=publickey -o ConnectTimeout=20 -i "$HOME/key""#;
@@ -41,10 +40,12 @@ impl Remote {
         controller: &Controller,
         url: &str,
         credential_id: Option<&str>,
-        scope: &Scope,
+        pipeline: Option<&str>,
     ) -> anyhow::Result<Self> {
         let credential = match credential_id {
-            Some(id) => Some(credentials::lookup(controller, id, scope).await.map_err(anyhow::Error::msg)?),
+            Some(id) => Some(
+                credentials::for_controller(controller, id, pipeline).await.map_err(anyhow::Error::msg)?,
+            ),
             None => None,
         };
         let known_hosts = controller.settings().known_hosts;

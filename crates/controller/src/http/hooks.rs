@@ -21,9 +21,8 @@ use serde::Deserialize;
 use tokio::sync::Semaphore;
 
 use super::error::Error;
-use crate::credentials::{self, Scope};
 use crate::store::JobId;
-use crate::{Controller, triggers};
+use crate::{Controller, credentials, triggers};
 
 const MAX_PAYLOAD_BYTES: usize = 5 << 20;
 /// Anyone can send a hook, and each costs memory and a look at a Secret before it is believed.
@@ -132,7 +131,8 @@ async fn request_scans(
         let is_named =
             pipeline.spec.git.as_ref().and_then(|git| path_of(&git.url)).is_some_and(|own| own == path);
         let Some(id) = hook_credential(controller, &pipeline).filter(|_| is_named) else { continue };
-        match credentials::token(controller, &id, &Scope::of(&pipeline)).await {
+        let credential = credentials::for_controller(controller, &id, Some(&pipeline.name_any())).await;
+        match credential.and_then(|credential| credentials::token(&id, credential)) {
             Ok(secret) if proof.holds(&secret) => {
                 controller.signals.request_scan(&pipeline.name_any());
                 scheduled += &format!("Scheduled polling of {}\n", pipeline.name_any());

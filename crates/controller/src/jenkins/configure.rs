@@ -71,6 +71,7 @@ pub async fn follow(controller: &Controller, jenkins: &Jenkins) {
         controller.cluster_executors.changes(),
         jenkins.bindings.changes(),
         jenkins.credentials.changes(),
+        controller.pipelines.changes(),
         jenkins.pods.changes(),
     ];
     loop {

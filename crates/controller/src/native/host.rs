@@ -58,7 +58,7 @@ impl Host for ClusterHost {
     }
 
     async fn credential(&self, id: &str) -> HostResult<Credential> {
-        credentials::lookup(&self.controller, id, &self.scope).await
+        credentials::for_build(&self.controller, id, &self.scope).await
     }
 
     async fn library(&self, name: &str, version: Option<&str>) -> HostResult<Library> {
@@ -109,7 +109,10 @@ impl Host for ClusterHost {
     async fn slack(&self, message: SlackMessage) -> HostResult<SlackReply> {
         let token = match &message.token_credential_id {
             None => None,
-            Some(id) => Some(credentials::token(&self.controller, id, &self.scope).await?),
+            Some(id) => Some(credentials::token(
+                id,
+                credentials::for_build(&self.controller, id, &self.scope).await?,
+            )?),
         };
         in_words(notify::slack(&self.controller, message, token).await.context("cannot post to Slack"))
     }
@@ -121,9 +124,8 @@ impl ClusterHost {
         let library =
             library.context("it is not known; a controller admin can add it to the Team's spec.libraries")?;
         let credential = library.credentials_id.as_deref();
-        // The credential stays in the controller, so a fork's pull request may have its libraries.
-        let scope = Scope { is_untrusted: false, ..self.scope.clone() };
-        let repository = source::open(&self.controller, &library.url, credential, &scope).await?;
+        let repository =
+            source::open(&self.controller, &library.url, credential, self.run.id.job.pipeline()).await?;
         let commit = repository
             .fetch_version(version.or(library.default_version.as_deref()).unwrap_or("HEAD"))
             .await?;

@@ -73,12 +73,7 @@ impl ClusterHost {
             scope.require_trust("run as another service account")?;
         }
         for name in pod::secrets::named_in(&pod, &controller.config.registry.pull_secrets) {
-            let secret = credentials::secret_named(controller, &name).await;
-            if let Some(secret) =
-                secret.map_err(|reason| format!("cannot look up the pod's Secret '{name}': {reason}"))?
-            {
-                scope.admit(&secret)?;
-            }
+            credentials::admit_to_pod(controller, &name, scope).await?;
         }
         Ok(pod)
     }

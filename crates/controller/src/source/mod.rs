@@ -86,8 +86,8 @@ impl Source {
             .checkout
             .as_ref()
             .context("the Jenkinsfile is inline, so there is no repository to read from")?;
-        let scope = Scope { is_untrusted: false, ..self.scope(job) };
-        let repository = open(controller, &checkout.url, checkout.credentials_id.as_deref(), &scope).await?;
+        let repository =
+            open(controller, &checkout.url, checkout.credentials_id.as_deref(), job.pipeline()).await?;
         repository.ensure(&checkout.trusted_commit, &checkout.head.reference).await?;
         repository.file(&checkout.trusted_commit, path.trim_start_matches("./")).await
     }
@@ -97,9 +97,9 @@ pub async fn open<'a>(
     controller: &'a Controller,
     url: &str,
     credential_id: Option<&str>,
-    scope: &Scope,
+    pipeline: Option<&str>,
 ) -> anyhow::Result<Repository<'a>> {
-    controller.git.open(&Remote::new(controller, url, credential_id, scope).await?).await
+    controller.git.open(&Remote::new(controller, url, credential_id, pipeline).await?).await
 }
 
 pub async fn open_for<'a>(
@@ -107,5 +107,5 @@ pub async fn open_for<'a>(
     pipeline: &Pipeline,
     git: &GitSource,
 ) -> anyhow::Result<Repository<'a>> {
-    open(controller, &git.url, git.credentials_id.as_deref(), &Scope::of(pipeline)).await
+    open(controller, &git.url, git.credentials_id.as_deref(), pipeline.metadata.name.as_deref()).await
 }

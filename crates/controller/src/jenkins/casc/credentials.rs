@@ -29,11 +29,14 @@ fn is_limited(secret: &Secret) -> bool {
 
 /// The `credentials` section. A Secret that cannot be handed over is left out, and spoils no other.
 pub fn store(secrets: &[Secret], files: &mut Files) -> Value {
-    let annotated =
-        secrets.iter().filter_map(|it| Some((it.annotations().get(annotation::CREDENTIAL_ID)?.clone(), it)));
-    let named = secrets.iter().map(|secret| (secret.name_any(), secret));
+    let annotated = secrets.iter().filter_map(|it| it.annotations().get(annotation::CREDENTIAL_ID).cloned());
+    let ids = annotated.chain(secrets.iter().map(Secret::name_any)).unique();
     let (mut entries, mut room) = (Vec::new(), MAX_BYTES);
-    for (id, secret) in annotated.chain(named).unique_by(|(id, _)| id.clone()) {
+    for id in ids {
+        let Ok(Some(secret)) = credentials::choose(secrets, &id, None) else {
+            tracing::warn!(id, "several Secrets have one credential id, so Jenkins gets none of them");
+            continue;
+        };
         let Some(credential) = credentials::decode(secret).ok().filter(|_| !is_limited(secret)) else {
             continue;
         };

@@ -21,6 +21,7 @@ use serde_json::{Value, json};
 
 use super::Jenkins;
 use super::mounts::{self, Files};
+use crate::credentials::Reserved;
 use crate::executors::Executors;
 use crate::{Controller, digest, retry};
 
@@ -57,6 +58,8 @@ impl Inputs {
         credentials
             .items
             .retain(|secret| !controller.config.registry.pull_secrets.contains(&secret.name_any()));
+        let reserved = Reserved::among(&credentials.items, &controller.pipelines.all());
+        credentials.items.retain(|secret| reserved.admit(&secret.name_any()).is_ok());
         Ok(Self {
             settings: controller.settings(),
             deployment: jenkins.deployment.clone(),
