@@ -1,7 +1,5 @@
 //! A build's test results.
 
-use std::io::BufReader;
-
 use serde::{Deserialize, Serialize};
 
 use crate::junit::Reports;
@@ -68,14 +66,20 @@ impl TestReport {
 }
 
 impl Record {
-    /// Reads the JUnit XML files in the upload as the results of `step`.
-    pub fn set_tests(&self, step: u64, mut upload: Upload) -> Result<TestCounts> {
-        let mut reports = Reports::default();
-        upload.each_file(|path, size, content| {
-            let file = path.display().to_string();
-            reports
-                .read(&file, size, BufReader::new(content))
-                .map_err(|reason| Error::TestReport { file, reason })
+    /// Reads the `wanted` JUnit XML files in the upload as the results of `step`. Every text passes through `mask`.
+    pub fn set_tests(
+        &self,
+        step: u64,
+        mut upload: Upload,
+        wanted: impl Fn(&str) -> bool,
+        mask: &mut dyn FnMut(&str) -> String,
+    ) -> Result<TestCounts> {
+        let mut reports = Reports::new(mask);
+        upload.each_file(|path, size, content| match path.display().to_string() {
+            file if wanted(&file) => {
+                reports.read(&file, size, content).map_err(|reason| Error::TestReport { file, reason })
+            }
+            _ => Ok(()),
         })?;
         let report = TestReport { cases: reports.cases };
         self.write_part(TESTS, step, &report.cases)?;

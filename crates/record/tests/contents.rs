@@ -1,9 +1,9 @@
-//! Stages, artifacts, stashes and test reports.
+//! Stages, artifacts and stashes.
 
 use std::fs;
 use std::io::Write;
 
-use bailey_record::{BuildResult, Error, Limits, Record, StageState, TestCounts, TestStatus, Upload};
+use bailey_record::{BuildResult, Error, Limits, Record, StageState, Upload};
 use tar::{Builder, EntryType, Header};
 use tempfile::TempDir;
 
@@ -106,46 +106,4 @@ fn artifacts_and_stashes_share_a_limit() {
     assert!(record.stash("../any name").unwrap().is_some());
     record.finish().unwrap();
     assert!(record.stash("../any name").unwrap().is_none());
-}
-
-#[test]
-fn junit_reports_are_read_in_their_usual_shapes() {
-    let bare = "\u{feff}<?xml version='1.0'?>\r\n<testsuite name='s'><testcase name='ok' time='1,200.5'/></testsuite>";
-    let nested = r#"<testsuites><testsuite name="outer"><testsuite name="inner">
-        <testcase classname="C" name="a &lt; b">
-          <failure message="no &amp; no">1 &lt; 2&#33;<![CDATA[ <x>]]></failure><system-out>said</system-out>
-        </testcase>
-        <testcase name="later"><skipped/></testcase>
-        <testcase name="flaky"><flakyFailure>once</flakyFailure></testcase>
-    </testsuite></testsuite></testsuites>"#;
-    let (_dir, record) = record(Limits::default());
-    for _replay in 0..2 {
-        record.set_tests(4, files(&record, &[("a.xml", bare), ("b.xml", nested), ("c.xml", "")])).unwrap();
-    }
-    assert_eq!(record.test_counts().unwrap(), TestCounts { passed: 2, failed: 2, skipped: 1 });
-    let cases = record.tests().unwrap().cases;
-    assert_eq!((cases[0].class_name.as_str(), cases[0].seconds), ("s", 1200.5));
-    let failed = &cases[1];
-    assert_eq!(failed.status, TestStatus::Failed);
-    let texts = [&failed.suite, &failed.name, &failed.message, &failed.details, &failed.output];
-    assert_eq!(texts, ["inner", "a < b", "no & no", "1 < 2! <x>", "said"]);
-}
-
-#[test]
-fn a_broken_report_is_named() {
-    let (_dir, record) = record(Limits::default());
-    let error = record.set_tests(1, files(&record, &[("cut.xml", "<testsuite><testcase>")])).unwrap_err();
-    assert_eq!(error.to_string(), "cannot read the test report cut.xml: it ends in the middle of an element");
-}
-
-#[test]
-fn deleting_artifacts_spares_the_reports() {
-    let (_dir, record) = record(Limits::default());
-    record.add_artifacts(files(&record, &[("out/app", "a"), ("cover-sheet", "b")])).unwrap();
-    let report =
-        bailey_record::HtmlReport { name: "Cover".into(), folder: "cover".into(), pages: Vec::new() };
-    record.add_report(1, report, files(&record, &[("index.html", "c")])).unwrap();
-    record.delete_artifacts().unwrap();
-    let left: Vec<_> = record.artifacts().unwrap().into_iter().map(|artifact| artifact.path).collect();
-    assert_eq!(left, ["cover/index.html"]);
 }

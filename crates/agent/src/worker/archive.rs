@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::Options;
 use super::files::about;
 use super::output::Output;
-use crate::glob::relative;
+use crate::glob::{leads_outside, relative};
 use crate::{FileSet, Links, Reply};
 
 const CHUNK_BYTES: usize = 256 * 1024;
@@ -45,14 +45,15 @@ pub fn pack(
     let mut archive = Builder::new(BufWriter::with_capacity(CHUNK_BYTES, OutputWriter { output, stop }));
     archive.follow_symlinks(false);
     let mut packed = 0;
-    for entry in files.find(dir)? {
+    for entry in files.find(dir, links)? {
         let (path, name) = (entry.path(), relative(&entry, dir));
         let added = match links {
             _ if entry.file_type().is_file() => add_file(&mut archive, path, name),
             Links::Keep if entry.path_is_symlink() => archive.append_path_with_name(path, name),
-            Links::Follow if path.is_file() && path.canonicalize()?.starts_with(dir.canonicalize()?) => {
+            Links::Follow if path.is_file() && path.canonicalize()?.starts_with(files.boundary(dir)?) => {
                 add_file(&mut archive, path, name)
             }
+            Links::Follow if path.is_file() && files.all_or_none => return Err(leads_outside(name)),
             _ => continue,
         };
         added.map_err(about("pack", path))?;

@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::Options;
 use crate::glob::relative;
-use crate::{Access, FileInfo, FileSet, MAX_DATA_BYTES, Reply};
+use crate::{Access, FileInfo, FileSet, Links, MAX_DATA_BYTES, Reply};
 
 /// Adds to an error what was being done, and to which file.
 pub fn about(action: &str, path: &Path) -> impl FnOnce(io::Error) -> io::Error {
@@ -59,7 +59,7 @@ pub fn list(dir: &Path) -> io::Result<Reply> {
 }
 
 pub fn find(dir: &Path, files: &FileSet) -> io::Result<Reply> {
-    Ok(describe(dir, files.find(dir)?.into_iter().filter(|entry| entry.path().is_file())))
+    Ok(describe(dir, files.find(dir, Links::Follow)?.into_iter().filter(|entry| entry.path().is_file())))
 }
 
 fn describe(dir: &Path, entries: impl Iterator<Item = DirEntry>) -> Reply {
@@ -112,7 +112,7 @@ pub fn remove_matching(dir: &Path, files: &FileSet, folders: bool, options: &Opt
         let with_contents = |pattern: &str| format!("{}/", pattern.trim().trim_end_matches('/'));
         files.includes = files.includes.split(',').map(with_contents).collect::<Vec<_>>().join(",");
     }
-    for entry in files.find(dir)?.iter().rev() {
+    for entry in files.find(dir, Links::Skip)?.iter().rev() {
         let is_empty = || entry.path().read_dir().is_ok_and(|mut entries| entries.next().is_none());
         if !entry.file_type().is_dir() || folders && is_empty() {
             remove(entry.path(), options)?;

@@ -2,6 +2,7 @@
 
 mod connection;
 mod files;
+mod links;
 mod mask;
 mod shell;
 

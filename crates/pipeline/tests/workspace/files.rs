@@ -63,19 +63,44 @@ async fn files_are_written_read_and_found() {
 }
 
 #[tokio::test]
+async fn encodings_are_javas() {
+    let steps = r#"
+        def written = { text, encoding ->
+            writeFile file: 'f', text: text, encoding: encoding
+            assert readFile(file: 'f', encoding: encoding) == text
+            sh(script: 'od -An -tx1 f', returnStdout: true).trim()
+        }
+        assert written('é', 'UTF-16') == 'fe ff 00 e9'
+        assert written('é', 'UTF-16LE') == 'e9 00'
+        assert written('\u00ff\u00fe\u0080', 'ISO-8859-1') == 'ff fe 80'
+        assert written('€', 'windows-1252') == '80'
+        assert written('\ufeffa', 'UTF-8') == 'ef bb bf 61'
+    "#;
+    on_node(steps).await.succeeded();
+}
+
+#[tokio::test]
 async fn deleting_takes_what_it_is_told_to() {
     let steps = r#"
         sh 'mkdir -p a keep build/deep; touch a/1 keep/2 build/deep/3 4.log'
         dir('a') { deleteDir() }
+        currentBuild.result = 'SUCCESS'
         cleanWs(cleanWhenSuccess: false)
         cleanWs(patterns: [[pattern: '*.log', type: 'INCLUDE']])
         assert findFiles(glob: '**').collect { it.path } == ['build/deep/3', 'keep/2']
         cleanWs(deleteDirs: true, patterns: [[pattern: 'keep/**', type: 'EXCLUDE']])
         assert sh(script: 'find . | sort | xargs', returnStdout: true) == '. ./keep ./keep/2\n'
+        cleanWs(disableDeferredWipeout: true)
+        assert fileExists('keep') && !fileExists('keep/2')
         cleanWs()
         sh 'test -z "$(ls -A)"'
     "#;
     on_node(steps).await.succeeded();
+    on_node("sh 'touch a'; cleanWs(cleanWhenSuccess: false); assert !fileExists('a')").await.succeeded();
+    on_node("sh 'touch a'; cleanWs(externalDelete: 'sudo rm -f %s'); assert !fileExists('a')")
+        .await
+        .succeeded();
+    on_node("cleanWs(externalDelete: 'mv %s /trash')").await.failed_with("cannot run 'mv %s /trash'");
 }
 
 #[tokio::test]

@@ -9,6 +9,7 @@ mod git_access;
 mod html_reports;
 mod notify;
 mod resume;
+mod test_reports;
 mod upgrade;
 mod wrappers;
 

@@ -1,17 +1,14 @@
-//! The steps that carry files out of the workspace: stashes, artifacts and test reports.
-
-use std::rc::Rc;
+//! The steps that carry files out of the workspace: stashes and artifacts.
 
 use bailey_agent::{FileSet, Links};
-use bailey_record::TestCounts;
 
 use super::expand;
+use super::files::file_set;
 use crate::BuildResult;
-use crate::builtins::Args;
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 use crate::steps::{self, Arguments, Block, Description, Kind, Param, Step, ignored, optional, required};
-use crate::value::{Native, Value};
+use crate::value::Value;
 
 const ARCHIVE_PARAMS: &[Param] = &[
     required("artifacts", Kind::Text),
@@ -22,21 +19,6 @@ const ARCHIVE_PARAMS: &[Param] = &[
     optional("caseSensitive", Kind::Flag),
     optional("followSymlinks", Kind::Flag),
     ignored("fingerprint"),
-];
-
-const JUNIT_PARAMS: &[Param] = &[
-    required("testResults", Kind::Text),
-    optional("allowEmptyResults", Kind::Flag),
-    optional("skipMarkingBuildUnstable", Kind::Flag),
-    optional("skipMarkingStageUnstable", Kind::Flag),
-    ignored("checksName"),
-    ignored("healthScaleFactor"),
-    ignored("keepLongStdio"),
-    ignored("keepProperties"),
-    ignored("keepTestNames"),
-    ignored("skipOldReports"),
-    ignored("skipPublishingChecks"),
-    ignored("stdioRetention"),
 ];
 
 pub const STEPS: &[Step] = &[
@@ -62,7 +44,7 @@ pub const STEPS: &[Step] = &[
     },
     Step {
         name: "archiveArtifacts",
-        summary: "Keeps files with the build. A link counts only if it leads to a file in the current directory.",
+        summary: "Keeps files with the build. A link counts only if it stays in the workspace.",
         params: ARCHIVE_PARAMS,
         block: Block::None,
         run: archive_artifacts,
@@ -73,13 +55,6 @@ pub const STEPS: &[Step] = &[
         params: &[required("includes", Kind::Text), optional("excludes", Kind::Text)],
         block: Block::None,
         run: archive,
-    },
-    Step {
-        name: "junit",
-        summary: "Records JUnit XML reports, and makes the build unstable if a test failed.",
-        params: JUNIT_PARAMS,
-        block: Block::None,
-        run: junit,
     },
     Step {
         name: "step",
@@ -95,7 +70,7 @@ fn stash(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let files = FileSet {
         excludes: args.text("excludes"),
         default_excludes: args.flag_or("useDefaultExcludes", true),
-        ..FileSet::new(args.text("includes"))
+        ..file_set(cx, args.text("includes"))?
     };
     let count = cx.on_agent("stash", async move |mut remote| {
         let (upload, count) = remote.pack(files, Links::Keep).await?;
@@ -125,14 +100,15 @@ fn archive_artifacts(cx: &mut Context, args: &Arguments) -> Result<Value> {
             "No artifacts are configured for archiving. To archive everything, say '**'.",
         ));
     }
-    if args.flag("onlyIfSuccessful") && cx.build.status.borrow().current() > BuildResult::Unstable {
+    let has_failed = cx.build.status.borrow().current() > BuildResult::Unstable;
+    if args.flag("onlyIfSuccessful") && has_failed {
         return cx.log("Skipped archiving because build is not successful").map(Value::from);
     }
     let files = FileSet {
-        includes: pattern.clone(),
         excludes: expand(cx, &args.text("excludes"))?,
         default_excludes: args.flag_or("defaultExcludes", true),
         case_sensitive: args.flag_or("caseSensitive", true),
+        ..file_set(cx, &pattern)?
     };
     cx.log("Archiving artifacts")?;
     let links = if args.flag_or("followSymlinks", true) { Links::Follow } else { Links::Skip };
@@ -141,7 +117,8 @@ fn archive_artifacts(cx: &mut Context, args: &Arguments) -> Result<Value> {
     }
     let message =
         format!("No artifacts found that match the file pattern \"{pattern}\". Configuration error?");
-    if args.flag("allowEmptyArchive") {
+    // As in Jenkins, a build that has failed is not expected to have made its artifacts.
+    if args.flag("allowEmptyArchive") || has_failed && cx.build.version >= 2 {
         cx.log(&message).map(Value::from)
     } else {
         Err(Error::failure(message))
@@ -150,68 +127,19 @@ fn archive_artifacts(cx: &mut Context, args: &Arguments) -> Result<Value> {
 
 fn archive(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let pattern = expand(cx, &args.text("includes"))?;
-    let files = FileSet { excludes: args.text("excludes"), ..FileSet::new(&pattern) };
+    let files = FileSet { excludes: args.text("excludes"), ..file_set(cx, &pattern)? };
     if keep_artifacts(cx, files, Links::Follow)? == 0 {
         cx.log(&format!("No files found to archive for pattern \"{pattern}\"; continuing."))?;
     }
     Ok(Value::Null)
 }
 
-fn keep_artifacts(cx: &mut Context, files: FileSet, links: Links) -> Result<u64> {
+pub(super) fn keep_artifacts(cx: &mut Context, files: FileSet, links: Links) -> Result<u64> {
     cx.on_agent("archiveArtifacts", async move |mut remote| {
         let (upload, count) = remote.pack(files, links).await?;
         remote.with_record(|record| record.add_artifacts(upload)).await?;
         Ok(count)
     })
-}
-
-fn junit(cx: &mut Context, args: &Arguments) -> Result<Value> {
-    let files = FileSet::new(expand(cx, &args.text("testResults"))?);
-    cx.log("Recording test results")?;
-    let (reports, counts) = cx.on_agent("junit", async |mut remote| {
-        let (step, (upload, reports)) = (remote.effect.id, remote.pack(files, Links::Follow).await?);
-        Ok((reports, remote.with_record(move |record| record.set_tests(step, upload)).await?))
-    })?;
-    if counts.total() == 0 {
-        let message = match reports {
-            0 => "No test report files were found. Configuration error?",
-            _ => "None of the test reports contained any result",
-        };
-        if !args.flag("allowEmptyResults") {
-            return Err(Error::failure(message));
-        }
-        cx.log(message)?;
-    }
-    if counts.failed > 0 {
-        let reason = format!("{} of {} tests failed", counts.failed, counts.total());
-        cx.log(&reason)?;
-        if !args.flag("skipMarkingStageUnstable") {
-            cx.worsen_stage(BuildResult::Unstable);
-            if !args.flag("skipMarkingBuildUnstable") {
-                cx.worsen_build(BuildResult::Unstable, Some(&reason));
-            }
-        }
-    }
-    Ok(Value::native(TestSummary(counts)))
-}
-
-struct TestSummary(TestCounts);
-
-impl Native for TestSummary {
-    fn class_name(&self) -> &str {
-        "TestResultSummary"
-    }
-
-    fn call(self: Rc<Self>, _: &mut Context, args: Args) -> Option<Result<Value>> {
-        let count = match args.name {
-            "getTotalCount" => self.0.total(),
-            "getPassCount" => self.0.passed,
-            "getFailCount" => self.0.failed,
-            "getSkipCount" => self.0.skipped,
-            _ => return None,
-        };
-        Some(Ok(count.into()))
-    }
 }
 
 fn step(cx: &mut Context, args: &Arguments) -> Result<Value> {

@@ -1,17 +1,15 @@
-//! Reading, writing, finding and deleting files in the workspace.
+//! Reading, writing and finding files in the workspace.
 
 use std::rc::Rc;
 
 use bailey_agent::{Access, FileInfo, FileSet, Reply, Request};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use encoding_rs::Encoding;
 
-use super::remote::unexpected;
-use crate::BuildResult;
-use crate::error::{Error, Result, catch};
+pub use super::charset::Charset;
+use super::remote::{Remote, unexpected};
+use crate::error::{Error, Result};
+use crate::host::HostResult;
 use crate::runtime::Context;
-use crate::steps::{Arguments, Block, Kind, Step, ignored, optional, required};
+use crate::steps::{Arguments, Block, Kind, Step, optional, required};
 use crate::value::{Native, Value};
 
 pub const STEPS: &[Step] = &[
@@ -47,84 +45,41 @@ pub const STEPS: &[Step] = &[
         block: Block::None,
         run: find_files,
     },
-    Step {
-        name: "deleteDir",
-        summary: "Deletes the current directory and all that is in it.",
-        params: &[],
-        block: Block::None,
-        run: delete_dir,
-    },
-    Step {
-        name: "cleanWs",
-        summary: "Deletes the current directory, or the files in it that match `patterns`.",
-        params: &[
-            optional("patterns", Kind::List),
-            optional("deleteDirs", Kind::Flag),
-            optional("notFailBuild", Kind::Flag),
-            optional("cleanWhenSuccess", Kind::Flag),
-            optional("cleanWhenUnstable", Kind::Flag),
-            optional("cleanWhenFailure", Kind::Flag),
-            optional("cleanWhenNotBuilt", Kind::Flag),
-            optional("cleanWhenAborted", Kind::Flag),
-            ignored("disableDeferredWipeout"),
-            ignored("cleanupMatrixParent"),
-            ignored("skipWhenFailed"),
-            ignored("externalDelete"),
-        ],
-        block: Block::None,
-        run: clean_workspace,
-    },
 ];
 
-/// How a file's bytes stand for text.
-#[derive(Clone, Copy)]
-pub enum Charset {
-    Text(&'static Encoding),
-    Base64,
+/// The files that match an Ant pattern, also through links that stay in the workspace.
+pub fn file_set(cx: &Context, includes: impl Into<String>) -> Result<FileSet> {
+    Ok(FileSet { workspace: Some(cx.workspace()?.root.into()), ..FileSet::new(includes) })
 }
 
-impl Charset {
-    pub const UTF_8: Self = Self::Text(encoding_rs::UTF_8);
-
-    pub fn of(args: &Arguments, name: &str) -> Result<Self> {
-        match args.text(name).as_str() {
-            "" => Ok(Self::UTF_8),
-            "Base64" => Ok(Self::Base64),
-            label => Encoding::for_label(label.as_bytes())
-                .map(Self::Text)
-                .ok_or_else(|| Error::argument(format!("'{label}' is not an encoding; try UTF-8 or Base64"))),
-        }
+impl Remote {
+    /// The files of the current directory that match.
+    pub async fn find(&mut self, files: FileSet) -> HostResult<Vec<FileInfo>> {
+        self.list(Request::Find { dir: self.workspace.dir.clone().into(), files }).await
     }
 
-    fn decode(self, bytes: &[u8]) -> String {
-        match self {
-            Self::Text(encoding) => encoding.decode(bytes).0.into(),
-            Self::Base64 => BASE64_STANDARD.encode(bytes),
-        }
-    }
-
-    fn encode(self, text: &str) -> Result<Vec<u8>> {
-        match self {
-            Self::Text(encoding) => match encoding.encode(text) {
-                (bytes, used, false) if used == encoding => Ok(bytes.into()),
-                _ => Err(Error::argument(format!(
-                    "The text cannot be written as {}; use UTF-8",
-                    encoding.name()
-                ))),
-            },
-            Self::Base64 => BASE64_STANDARD
-                .decode(text)
-                .map_err(|error| Error::argument(format!("The text is not Base64: {error}"))),
+    pub async fn list(&mut self, request: Request) -> HostResult<Vec<FileInfo>> {
+        match self.ask(request).await? {
+            Reply::Files(files) => Ok(files),
+            _ => Err(unexpected()),
         }
     }
 }
 
-/// The text of a UTF-8 file, by its path from the current directory.
+/// The text of a file that is to be parsed, by its path from the current directory.
 pub fn read_text(cx: &mut Context, file: &str) -> Result<String> {
-    read(cx, file, Charset::UTF_8)
+    read_with(cx, file, |bytes| Charset::UTF_8.decode_document(bytes))
 }
 
 pub fn read(cx: &mut Context, file: &str, charset: Charset) -> Result<String> {
+    read_with(cx, file, move |bytes| charset.decode(bytes))
+}
+
+pub fn read_with(
+    cx: &mut Context,
+    file: &str,
+    decode: impl FnOnce(&[u8]) -> String + Send + 'static,
+) -> Result<String> {
     let path = cx.workspace()?.resolve(file);
     let missing = Error::new("NoSuchFileException", &path);
     let text = cx.on_agent("readFile", async move |mut remote| {
@@ -132,7 +87,7 @@ pub fn read(cx: &mut Context, file: &str, charset: Charset) -> Result<String> {
             return Ok(None);
         }
         match remote.ask(Request::Read { path: path.into() }).await? {
-            Reply::Data(bytes) => Ok(Some(charset.decode(&bytes))),
+            Reply::Data(bytes) => Ok(Some(decode(&bytes))),
             _ => Err(unexpected()),
         }
     })?;
@@ -156,15 +111,12 @@ pub fn exists(cx: &mut Context, file: &str) -> Result<bool> {
 fn find_files(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let dir = cx.workspace()?.dir.into();
     let request = match args.text("glob") {
-        glob if glob.is_empty() => Request::List { dir },
+        glob if glob.trim().is_empty() => Request::List { dir },
         glob => {
-            Request::Find { dir, files: FileSet { excludes: args.text("excludes"), ..FileSet::new(glob) } }
+            Request::Find { dir, files: FileSet { excludes: args.text("excludes"), ..file_set(cx, glob)? } }
         }
     };
-    let files = cx.on_agent("findFiles", async |mut remote| match remote.ask(request).await? {
-        Reply::Files(files) => Ok(files),
-        _ => Err(unexpected()),
-    })?;
+    let files = cx.on_agent("findFiles", async |mut remote| remote.list(request).await)?;
     cx.reserve(files.iter().map(|file| size_of::<FileInfo>() + file.path.len()).sum())?;
     Ok(files.into_iter().map(|file| Value::native(FoundFile(file))).collect())
 }
@@ -190,55 +142,4 @@ impl Native for FoundFile {
             _ => return None,
         }))
     }
-}
-
-fn delete_dir(cx: &mut Context, _: &Arguments) -> Result<Value> {
-    let request = Request::Remove { path: cx.workspace()?.dir.into() };
-    cx.on_agent("deleteDir", async |mut remote| remote.ask(request).await.map(drop)).map(Value::from)
-}
-
-fn clean_workspace(cx: &mut Context, args: &Arguments) -> Result<Value> {
-    let dir = cx.workspace()?.dir.into();
-    let result = cx.build.status.borrow().current();
-    let condition = match result {
-        BuildResult::Success => "cleanWhenSuccess",
-        BuildResult::Unstable => "cleanWhenUnstable",
-        BuildResult::Failure => "cleanWhenFailure",
-        BuildResult::NotBuilt => "cleanWhenNotBuilt",
-        BuildResult::Aborted => "cleanWhenAborted",
-    };
-    if !args.flag_or(condition, true) {
-        return cx.log(&format!("[WS-CLEANUP] Skipped based on build state {result}")).map(Value::from);
-    }
-    let request = match cleanup_patterns(cx, args)? {
-        Some(files) => Request::RemoveMatching { dir, files, folders: args.flag("deleteDirs") },
-        None => Request::Remove { path: dir },
-    };
-    cx.log("[WS-CLEANUP] Deleting project workspace...")?;
-    match catch(cx.on_agent("cleanWs", async |mut remote| remote.ask(request).await.map(drop)))? {
-        Ok(()) => cx.log("[WS-CLEANUP] done"),
-        Err(error) if args.flag("notFailBuild") && !error.is_interruption() => cx.log(&error.summary()),
-        Err(error) => Err(error.into()),
-    }
-    .map(Value::from)
-}
-
-fn cleanup_patterns(cx: &mut Context, args: &Arguments) -> Result<Option<FileSet>> {
-    const PARAMS: &[crate::steps::Param] = &[required("pattern", Kind::Text), required("type", Kind::Text)];
-    let (mut includes, mut excludes) = (Vec::new(), Vec::new());
-    for entry in args.list("patterns") {
-        let entry = Arguments::bind(cx, "A pattern of cleanWs", PARAMS, &[entry])?;
-        match entry.text("type").as_str() {
-            "INCLUDE" => includes.push(entry.text("pattern")),
-            "EXCLUDE" => excludes.push(entry.text("pattern")),
-            other => {
-                return Err(Error::argument(format!(
-                    "A pattern's type is INCLUDE or EXCLUDE, not '{other}'"
-                )));
-            }
-        }
-    }
-    let files =
-        FileSet { excludes: excludes.join(","), default_excludes: false, ..FileSet::new(includes.join(",")) };
-    Ok((includes.len() + excludes.len() > 0).then_some(files))
 }

@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use bailey_agent::{FileSet, Links, Reply, Request};
+use bailey_agent::{FileSet, Links};
 use bailey_record::HtmlReport;
 
 use super::expand;
-use super::remote::{Remote, unexpected};
+use super::remote::Remote;
 use crate::BuildResult;
 use crate::error::{Error, Result};
 use crate::host::HostResult;
@@ -95,10 +95,7 @@ async fn keep(
     if count == 0 {
         return Ok(None);
     }
-    let (step, dir) = (remote.effect.id, remote.workspace.dir.clone().into());
-    let Reply::Files(found) = remote.ask(Request::Find { dir, files: pages }).await? else {
-        return Err(unexpected());
-    };
+    let (step, found) = (remote.effect.id, remote.find(pages).await?);
     report.pages = found.into_iter().map(|file| file.path).take(MAX_PAGES).collect();
     remote.with_record(move |record| record.add_report(step, report, upload)).await.map(Some)
 }

@@ -2,12 +2,15 @@
 
 mod artifacts;
 mod block_files;
+mod charset;
+mod cleanup;
 mod credentials;
 mod data;
 pub mod docker;
 mod files;
 mod git;
 mod html_report;
+mod junit;
 mod remote;
 mod sh;
 mod ssh_agent;
@@ -27,8 +30,10 @@ use crate::runtime::Context;
 pub const TABLES: &[&[Step]] = &[
     sh::STEPS,
     files::STEPS,
+    cleanup::STEPS,
     data::STEPS,
     artifacts::STEPS,
+    junit::STEPS,
     git::STEPS,
     credentials::STEPS,
     ssh_agent::STEPS,

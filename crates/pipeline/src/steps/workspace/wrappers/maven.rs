@@ -3,10 +3,11 @@
 use bailey_agent::Access;
 use itertools::Itertools;
 
-use crate::error::{Error, Result};
+use super::maven_publishers::Publishers;
+use crate::error::{Error, Result, catch};
 use crate::host::Credential;
 use crate::runtime::Context;
-use crate::steps::Kind::{Flag, Text};
+use crate::steps::Kind::{Flag, List, Text};
 use crate::steps::workspace::block_files::{BlockFile, with_files};
 use crate::steps::workspace::credentials::{FILE, look_up, wrong_kind};
 use crate::steps::workspace::sh::quoted;
@@ -16,7 +17,7 @@ use crate::value::Value;
 
 pub const STEP: Step = Step {
     name: "withMaven",
-    summary: "Gives `mvn` its tools, settings and local repository. It collects no test results or artifacts.",
+    summary: "Gives `mvn` its tools, settings and local repository, and records the results of the tests that it runs.",
     params: &[
         optional("maven", Text),
         optional("jdk", Text),
@@ -27,8 +28,8 @@ pub const STEP: Step = Step {
         optional("globalMavenSettingsConfig", Text),
         optional("globalMavenSettingsFilePath", Text),
         optional("traceability", Flag),
-        ignored("options"),
-        ignored("publisherStrategy"),
+        optional("options", List),
+        optional("publisherStrategy", Text),
         ignored("tempBinDir"),
     ],
     block: Block::Required,
@@ -44,6 +45,7 @@ const SETTINGS: [(&str, &str, &str); 2] = [
 ];
 
 fn with_maven(cx: &mut Context, args: &Arguments) -> Result<Value> {
+    let publishers = if cx.build.version < 2 { Publishers::default() } else { Publishers::of(args)? };
     let mut variables = tools(cx, args)?;
     let mut options = general_options(cx, args)?;
     let mut files =
@@ -67,10 +69,15 @@ fn with_maven(cx: &mut Context, args: &Arguments) -> Result<Value> {
             ("MAVEN_CONFIG", options.join(" ")),
             ("MVN_CMD", wrapper),
             ("MVN_CMD_DIR", bin.clone()),
-            ("PATH+MAVEN", bin),
+            ("PATH+MAVEN", bin.clone()),
         ]);
-        cx.log("[withMaven] Test results and artifacts are left to the steps junit and archiveArtifacts.")?;
-        cx.with_env(variables, |cx| args.run_block(cx))
+        let outcome = catch(cx.with_env(variables, |cx| args.run_block(cx)))?;
+        // Maven fails when a test does, which is just when the results are wanted.
+        if outcome.as_ref().is_err_and(|error| error.is_node_loss()) {
+            return Ok(outcome?);
+        }
+        let published = catch(publishers.publish(cx, &bin))?;
+        Ok(outcome.and_then(|value| published.map(|()| value))?)
     })
 }
 

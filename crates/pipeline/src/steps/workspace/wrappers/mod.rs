@@ -3,6 +3,7 @@
 mod aws;
 mod kubernetes;
 mod maven;
+mod maven_publishers;
 mod sonarqube;
 
 use crate::steps::Step;

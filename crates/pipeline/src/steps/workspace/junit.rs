@@ -1,0 +1,139 @@
+//! `junit`
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use bailey_agent::{FileSet, Links, Masker};
+use bailey_record::TestCounts;
+
+use super::expand;
+use super::files::file_set;
+use crate::BuildResult;
+use crate::builtins::Args;
+use crate::error::{Error, Result};
+use crate::runtime::Context;
+use crate::steps::{Arguments, Block, Kind, Step, ignored, optional, required};
+use crate::value::{Native, Value};
+
+pub const STEPS: &[Step] = &[Step {
+    name: "junit",
+    summary: "Records JUnit XML reports, and makes the build unstable if a test failed or a report cannot be read.",
+    params: &[
+        required("testResults", Kind::Text),
+        optional("allowEmptyResults", Kind::Flag),
+        optional("skipMarkingBuildUnstable", Kind::Flag),
+        optional("skipMarkingStageUnstable", Kind::Flag),
+        optional("skipOldReports", Kind::Flag),
+        ignored("checksName"),
+        ignored("healthScaleFactor"),
+        ignored("keepLongStdio"),
+        ignored("keepProperties"),
+        ignored("keepTestNames"),
+        ignored("skipPublishingChecks"),
+        ignored("stdioRetention"),
+    ],
+    block: Block::None,
+    run: junit,
+}];
+
+/// What Jenkins allows for file systems whose times are coarse.
+const CLOCK_MARGIN_MILLIS: i64 = 3000;
+
+fn junit(cx: &mut Context, args: &Arguments) -> Result<Value> {
+    let pattern = expand(cx, &args.text("testResults"))?;
+    let since = args.flag("skipOldReports").then(|| cx.build.started.as_millisecond() - CLOCK_MARGIN_MILLIS);
+    cx.log("Recording test results")?;
+    // A report that was left out could be the one with the failure.
+    let files = FileSet { all_or_none: true, ..file_set(cx, pattern)? };
+    let (reports, counts) = record(cx, files, since)?;
+    if counts.total() == 0 {
+        let message = match reports {
+            0 => "No test report files were found. Configuration error?",
+            _ => "None of the test reports contained any result",
+        };
+        let is_expected = reports > 0
+            && cx.build.status.borrow().current() == BuildResult::Failure
+            && cx.build.version >= 2;
+        if !args.flag("allowEmptyResults") && !is_expected {
+            return Err(Error::failure(message));
+        }
+        cx.log(message)?;
+    }
+    let marks_stage = !args.flag("skipMarkingStageUnstable");
+    mark(cx, counts, marks_stage, marks_stage && !args.flag("skipMarkingBuildUnstable"))?;
+    Ok(Value::native(TestSummary(counts)))
+}
+
+/// Stores the results in those of the files that have changed `since` then, in milliseconds.
+/// Gives the number of all the files too.
+pub fn record(cx: &mut Context, files: FileSet, since: Option<i64>) -> Result<(u64, TestCounts)> {
+    let secrets = cx.secrets();
+    cx.on_agent("junit", async move |mut remote| {
+        let (step, (upload, reports)) = (remote.effect.id, remote.pack(files.clone(), Links::Follow).await?);
+        let mut old = HashSet::new();
+        if let Some(since) = since {
+            let found = remote.find(files).await?.into_iter();
+            old.extend(found.filter(|file| file.modified_millis < since).map(|file| file.path));
+        }
+        let mut masker = Masker::new(&with_xml_spellings(secrets)).map_err(|error| error.to_string())?;
+        let mut mask = move |text: &str| {
+            let mut masked = Vec::new();
+            masker.push(text.as_bytes(), &mut masked);
+            masker.finish(&mut masked);
+            String::from_utf8_lossy(&masked).into_owned()
+        };
+        let counts = remote
+            .with_record(move |record| record.set_tests(step, upload, |file| !old.contains(file), &mut mask));
+        Ok((reports, counts.await?))
+    })
+}
+
+/// A tool may escape its text twice, or inside CDATA, and a script may not escape it at all.
+fn with_xml_spellings(secrets: Vec<String>) -> Vec<String> {
+    const ENTITIES: [(&str, &str); 5] =
+        [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&apos;")];
+    let spellings = |secret: &String| {
+        let escaped = |count: usize| {
+            ENTITIES[..count].iter().fold(secret.clone(), |text, (plain, entity)| text.replace(plain, entity))
+        };
+        let unescaped =
+            ENTITIES.iter().rfold(secret.clone(), |text, (plain, entity)| text.replace(entity, plain));
+        [0, 2, 3, 4, 5].map(escaped).into_iter().chain([escaped(5).replace("&apos;", "&#39;"), unescaped])
+    };
+    Vec::from_iter(HashSet::<String>::from_iter(secrets.iter().flat_map(spellings)))
+}
+
+/// Says how many tests failed, if any did, and makes the stage and the build unstable.
+pub fn mark(cx: &mut Context, counts: TestCounts, stage: bool, build: bool) -> Result<()> {
+    if counts.failed == 0 {
+        return Ok(());
+    }
+    let reason = format!("{} of {} tests failed", counts.failed, counts.total());
+    cx.log(&reason)?;
+    if stage {
+        cx.worsen_stage(BuildResult::Unstable);
+    }
+    if build {
+        cx.worsen_build(BuildResult::Unstable, Some(&reason));
+    }
+    Ok(())
+}
+
+struct TestSummary(TestCounts);
+
+impl Native for TestSummary {
+    fn class_name(&self) -> &str {
+        "TestResultSummary"
+    }
+
+    fn call(self: Rc<Self>, _: &mut Context, args: Args) -> Option<Result<Value>> {
+        let count = match args.name {
+            "getTotalCount" => self.0.total(),
+            "getPassCount" => self.0.passed,
+            "getFailCount" => self.0.failed,
+            "getSkipCount" => self.0.skipped,
+            _ => return None,
+        };
+        Some(Ok(count.into()))
+    }
+}

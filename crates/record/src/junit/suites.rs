@@ -1,0 +1,138 @@
+//! Which elements of a report are test cases, and how each one ended.
+
+use std::io::Read;
+
+use super::xml::{Document, Node, Tag};
+use crate::{TestCase, TestStatus};
+
+const MAX_DEPTH: usize = 1024;
+/// Each case gets a copy of its suite's name.
+const MAX_SUITE_NAME_BYTES: usize = 16 * 1024;
+
+pub struct Suites<'a, R> {
+    file: &'a str,
+    document: Document<R>,
+    open: Vec<Element>,
+}
+
+enum Element {
+    /// The root, whatever its name, or a `testsuite` in a suite.
+    Suite {
+        name: Option<String>,
+        own: Box<Findings>,
+    },
+    Case(Box<Findings>),
+    /// A child of one of those that says how it ended.
+    Verdict,
+    Output,
+    Other,
+}
+
+/// Of several in one case, the last of these counts.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Verdict {
+    Failure,
+    Error,
+    Skipped,
+}
+
+struct Findings {
+    case: TestCase,
+    verdict: Option<Verdict>,
+}
+
+impl<'a, R: Read> Suites<'a, R> {
+    pub fn new(file: &'a str, document: Document<R>) -> Self {
+        Self { file, document, open: Vec::new() }
+    }
+
+    pub fn next_case(&mut self) -> Result<Option<TestCase>, String> {
+        while let Some(node) = self.document.next_node()? {
+            match node {
+                Node::Start(_) if self.open.len() == MAX_DEPTH => {
+                    return Err("it is nested too deeply".into());
+                }
+                Node::Start(tag) => {
+                    let element = self.enter(&tag);
+                    self.open.push(element);
+                }
+                Node::Text(text) => self.add_text(&text),
+                Node::End => match self.open.pop() {
+                    Some(Element::Case(findings)) => return Ok(Some(findings.case)),
+                    // Ant reports a class that did not load as an error of its suite.
+                    Some(Element::Suite { own, .. }) if own.verdict.is_some() => return Ok(Some(own.case)),
+                    _ => {}
+                },
+            }
+        }
+        Ok(None)
+    }
+
+    fn enter(&mut self, tag: &Tag) -> Element {
+        match (self.open.last_mut(), tag.name.as_str()) {
+            (None, _) | (Some(Element::Suite { .. }), "testsuite") => suite(tag, self.file),
+            (Some(Element::Suite { name, own }), "testcase") => case(tag, &own.case.suite, name.as_deref()),
+            (Some(Element::Suite { own: findings, .. } | Element::Case(findings)), "error") => {
+                findings.judge(Verdict::Error, tag)
+            }
+            (Some(Element::Case(findings)), "failure") => findings.judge(Verdict::Failure, tag),
+            (Some(Element::Case(findings)), "skipped") => findings.judge(Verdict::Skipped, tag),
+            (Some(Element::Suite { .. } | Element::Case(_)), "system-out" | "system-err") => Element::Output,
+            _ => Element::Other,
+        }
+    }
+
+    fn add_text(&mut self, text: &str) {
+        if let [.., Element::Suite { own: findings, .. } | Element::Case(findings), inner] =
+            &mut self.open[..]
+        {
+            match inner {
+                Element::Verdict => findings.case.details.push_str(text),
+                Element::Output => findings.case.output.push_str(text),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Findings {
+    fn new(tag: &Tag, suite: &str, class_name: &str, name: &str) -> Box<Self> {
+        let seconds = tag.attribute("time").and_then(|time| time.replace(',', "").parse::<f64>().ok());
+        let case = TestCase {
+            suite: suite.into(),
+            class_name: class_name.into(),
+            name: name.into(),
+            seconds: seconds.filter(|seconds| seconds.is_finite()).unwrap_or_default().max(0.0),
+            ..TestCase::default()
+        };
+        Box::new(Self { case, verdict: None })
+    }
+
+    fn judge(&mut self, verdict: Verdict, tag: &Tag) -> Element {
+        if Some(verdict) > self.verdict {
+            self.verdict = Some(verdict);
+            self.case.status =
+                if verdict == Verdict::Skipped { TestStatus::Skipped } else { TestStatus::Failed };
+            self.case.message = tag.attribute("message").unwrap_or_default().into();
+        }
+        Element::Verdict
+    }
+}
+
+fn suite(tag: &Tag, file: &str) -> Element {
+    let short = |name| tag.attribute(name).filter(|text| text.len() <= MAX_SUITE_NAME_BYTES);
+    let name = short("name");
+    let title = match (short("package"), name) {
+        (_, None) => format!("({file})"),
+        (None | Some(""), Some(name)) => name.into(),
+        (Some(package), Some(name)) => format!("{package}.{name}"),
+    };
+    let own = Findings::new(tag, &title, "<init>", name.unwrap_or_default());
+    Element::Suite { name: name.map(String::from), own }
+}
+
+fn case(tag: &Tag, suite_title: &str, suite_name: Option<&str>) -> Element {
+    let name = tag.attribute("name").unwrap_or_default();
+    let class = tag.attribute("classname").or(suite_name);
+    Element::Case(Findings::new(tag, suite_title, class.unwrap_or_default(), name))
+}
