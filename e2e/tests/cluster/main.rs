@@ -25,6 +25,7 @@ mod monitoring;
 mod moving_in;
 mod oidc;
 mod operators;
+mod other_builds;
 mod pages;
 mod pods;
 mod restart;

@@ -7,11 +7,14 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
+use crate::digest;
 use crate::store::files;
+
+const DIGEST_MARK: &str = "#";
 
 pub struct Locks {
     path: PathBuf,
-    /// For each resource, its holder and then those who wait.
+    /// By the [`key`] of each resource, its holder and then those who wait.
     lines: watch::Sender<BTreeMap<String, VecDeque<Claim>>>,
 }
 
@@ -26,14 +29,18 @@ pub struct Claim {
 
 impl Locks {
     pub fn open(path: PathBuf) -> io::Result<Self> {
-        Ok(Self { lines: watch::Sender::new(files::read(&path)?.unwrap_or_default()), path })
+        let stored: BTreeMap<String, _> = files::read(&path)?.unwrap_or_default();
+        // The first release kept the names themselves.
+        let lines =
+            stored.into_iter().map(|(name, line)| (if is_key(&name) { name } else { key(&name) }, line));
+        Ok(Self { lines: watch::Sender::new(lines.collect()), path })
     }
 
     /// Joins the line unless it is in it already, and returns the resource's holder.
     pub fn claim(&self, resource: &str, claim: &Claim, jump_queue: bool) -> io::Result<Claim> {
         let mut holder = claim.clone();
         self.lines.send_modify(|lines| {
-            let line = lines.entry(resource.into()).or_default();
+            let line = lines.entry(key(resource)).or_default();
             if !line.contains(claim) {
                 line.insert(if jump_queue { line.len().min(1) } else { line.len() }, claim.clone());
             }
@@ -43,8 +50,8 @@ impl Locks {
     }
 
     pub async fn held(&self, resource: &str, claim: &Claim) {
-        let mut lines = self.lines.subscribe();
-        let _ = lines.wait_for(|lines| lines.get(resource).and_then(VecDeque::front) == Some(claim)).await;
+        let (mut lines, key) = (self.lines.subscribe(), key(resource));
+        let _ = lines.wait_for(|lines| lines.get(&key).and_then(VecDeque::front) == Some(claim)).await;
     }
 
     pub fn release_step(&self, uid: &str, step: &str) {
@@ -71,6 +78,15 @@ impl Locks {
     }
 }
 
+/// What stands for a resource on the volume, since its name may hold a secret.
+fn key(resource: &str) -> String {
+    format!("{DIGEST_MARK}{}", digest::short(&[resource]))
+}
+
+fn is_key(text: &str) -> bool {
+    text.strip_prefix(DIGEST_MARK).is_some_and(|digits| hex::decode(digits).is_ok_and(|it| it.len() == 8))
+}
+
 #[cfg(test)]
 mod tests {
     use futures::FutureExt;
@@ -95,5 +111,16 @@ mod tests {
         assert_eq!([&b, &c].map(holds), [false, true]);
         locks.release(|claim| claim.uid == "c");
         assert!(holds(&b));
+    }
+
+    #[test]
+    fn a_name_is_not_kept_and_one_that_was_still_locks() {
+        let volume = tempfile::tempdir().unwrap();
+        let path = volume.path().join("locks.json");
+        std::fs::write(&path, r#"{"db hunter2": [{"uid": "a", "step": "1", "build": "app #1"}]}"#).unwrap();
+        let newcomer = Claim { uid: "b".into(), step: "1".into(), build: "app #2".into() };
+        let holder = Locks::open(path.clone()).unwrap().claim("db hunter2", &newcomer, false).unwrap();
+        assert_eq!(holder.build, "app #1");
+        assert!(!std::fs::read_to_string(path).unwrap().contains("hunter2"));
     }
 }
