@@ -20,8 +20,8 @@ async fn saying(team: &TestInstance, pipeline: &str, text: &str) -> String {
 
 /// The log of the first build of `pipeline`, once it has succeeded.
 async fn first_log(team: &TestInstance, pipeline: &str) -> String {
-    let first = eventually(&format!("a build of {pipeline}"), async || builds_of(team, pipeline).await.pop());
-    let name = first.await.name_any();
+    let found = async || builds_of(team, pipeline).await.pop();
+    let name = eventually(&format!("a build of {pipeline}"), found).await.name_any();
     let log = team.log(&name).await;
     assert_eq!(team.finished(&name).await.result(), Some(BuildResult::Success), "{log}");
     log

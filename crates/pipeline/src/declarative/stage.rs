@@ -157,18 +157,25 @@ fn cell_name(axes: &[(Name, Name)]) -> String {
 fn skip(cx: &mut Context, name: &str, stage: &Stage, reason: &str, scope: &Scope) -> Result<()> {
     cx.mark_skipped();
     cx.log(&format!("Stage \"{name}\" skipped due to {reason}"))?;
-    let (children, is_parallel): (Vec<&Stage>, _) = match &stage.body {
-        StageBody::Steps(_) | StageBody::Matrix(_) => (Vec::new(), false),
-        StageBody::Stages(stages) => (stages.iter().collect(), false),
-        StageBody::Parallel(stages) => (stages.iter().map(Arc::as_ref).collect(), true),
-    };
-    children.into_iter().try_for_each(|child| {
-        let name = cx.eval_text(&child.name, &scope.lenient())?;
+    let named = |cx: &mut Context, child: &Stage| cx.eval_text(&child.name, &scope.lenient());
+    let skip_child = |cx: &mut Context, name: String, child: &Stage, is_parallel| {
         if is_parallel {
             cx.announce_branch(&name)?;
         }
         cx.stage(&name, is_parallel, |cx| skip(cx, &name, child, reason, scope))
-    })
+    };
+    match &stage.body {
+        StageBody::Stages(stages) => {
+            stages.iter().try_for_each(|it| named(cx, it).and_then(|name| skip_child(cx, name, it, false)))
+        }
+        StageBody::Parallel(stages) => {
+            stages.iter().try_for_each(|it| named(cx, it).and_then(|name| skip_child(cx, name, it, true)))
+        }
+        StageBody::Matrix(matrix) if cx.build.version >= 2 => {
+            matrix.cells.iter().try_for_each(|axes| skip_child(cx, cell_name(axes), &matrix.cell, true))
+        }
+        StageBody::Steps(_) | StageBody::Matrix(_) => Ok(()),
+    }
 }
 
 /// The values that were entered become variables of the stage.

@@ -165,3 +165,12 @@ async fn a_build_that_disables_resuming_fails_after_a_restart() {
     build.put_aside_at(build.logs("Sleeping")).await;
     build.run().await.failed_with("this pipeline disables resuming");
 }
+
+#[tokio::test]
+async fn a_skipped_matrix_lists_its_cells() {
+    let stage = "when { expression { false } }
+        matrix { axes { axis { name 'OS'; values 'a' } }; stages { stage('T') { steps { echo '>T' } } } }";
+    let build = Build::new(&pipeline("agent none", stage));
+    build.run().await.succeeded().said(&[]);
+    assert_eq!(build.stages(), ["S: Skipped", "Matrix - OS = 'a': Skipped", "T: Skipped"]);
+}
