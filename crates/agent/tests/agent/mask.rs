@@ -1,6 +1,7 @@
 //! Masking, whatever the chunks.
 
 use bailey_agent::{Masker, mask};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -38,5 +39,54 @@ proptest! {
         let masked = String::from_utf8(masked).unwrap();
         prop_assert!(secrets.iter().all(|secret| !masked.contains(secret)));
         prop_assert_eq!(masked, mask(&chunks.concat(), &secrets).unwrap());
+    }
+}
+
+/// The texts come from Python 3, Groovy 2.4, jq, bash and BusyBox.
+#[test]
+fn what_other_programs_make_of_a_secret_is_masked() {
+    let secrets = [r#"p@ss "w/rd!&9'<ä~*>\x$"#.to_owned()];
+    for spelling in include_str!("spellings.txt").lines() {
+        assert_eq!(mask(&format!("({spelling})"), &secrets).unwrap(), "(****)", "{spelling}");
+    }
+}
+
+#[test]
+fn the_parts_of_a_secret_file_are_masked_and_its_ordinary_words_are_not() {
+    let file = "{\n \"project\": \"payments-prod\",\n \"api_key\": \"k3y-0123456789\"\n}".to_owned();
+    let text = "api_key: k3y-0123456789\nk3y-0123456789 in payments-prod";
+    assert_eq!(mask(text, &[file]).unwrap(), "****\n**** in payments-prod");
+}
+
+#[test]
+fn a_line_that_ends_in_a_hash_is_not_held_back() {
+    let (mut masker, mut masked) = (Masker::new(&["a secret".into()]).unwrap(), Vec::new());
+    let line = format!("sha256:{}\n", "a".repeat(64));
+    masker.push(line.as_bytes(), &mut masked);
+    assert_eq!(masked, line.as_bytes());
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn base64_is_masked_wherever_it_is_wrapped_and_cut(
+        secret in "[!-~]{8,150}",
+        before in 0..120_usize,
+        columns in prop::sample::select(&[40, 60, 64, 76][..]),
+        line_break in prop::sample::select(&["\n", "\r\n", "\n    "][..]),
+        chunk_bytes in 1..100_usize,
+    ) {
+        let encoded = BASE64_STANDARD.encode(format!("{}{secret}!!!", "!".repeat(before)));
+        let text = encoded.as_bytes().chunks(columns).collect::<Vec<_>>().join(line_break.as_bytes());
+        let (mut masker, mut masked) = (Masker::new(std::slice::from_ref(&secret)).unwrap(), Vec::new());
+        text.chunks(chunk_bytes).for_each(|chunk| masker.push(chunk, &mut masked));
+        masker.finish(&mut masked);
+
+        let masked = String::from_utf8(masked).unwrap();
+        let decided = (before * 8).div_ceil(6)..(before + secret.len()) * 8 / 6;
+        let expected = format!("{}****{}", &encoded[..decided.start], &encoded[decided.end..]);
+        prop_assert_eq!(masked.split_whitespace().collect::<String>(), expected);
+        prop_assert_eq!(masked, masker.mask(str::from_utf8(&text).unwrap()));
     }
 }
