@@ -54,6 +54,7 @@ impl Host for ClusterHost {
     }
 
     async fn release(&self, node: &str) {
+        self.evict_full_caches(node).await;
         self.remove_node(node).await;
     }
 

@@ -1,24 +1,38 @@
 //! Lends each pod a copy of its Pipeline's caches. No two pods have the same one, so none can corrupt it, and none
 //! waits for a volume that another node holds.
 
+mod eviction;
+mod usage;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bailey_api::names::label;
-use bailey_api::{CacheVolume, Pipeline};
+use bailey_api::{BranchKind, CacheVolume, Pipeline};
 use bailey_pipeline::Console;
-use dashmap::DashSet;
+use dashmap::{DashMap, DashSet};
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
 use kube::ResourceExt;
 use kube::api::ListParams;
+use tokio::time::{Instant, sleep};
 
+use self::usage::Usage;
 use super::host::ClusterHost;
-use super::pod::caches;
-use crate::{Controller, retry};
+use super::pod::caches::{self, Pool};
+use crate::{Controller, retry, source};
 
-/// The claims of pods that are starting. Once a pod is in the watch, its spec says what it holds.
+/// How long a pod waits for a claim that is being deleted, so that it can start the copy afresh.
+const DELETION_PATIENCE: Duration = Duration::from_secs(10);
+const DELETION_RECHECK: Duration = Duration::from_millis(200);
+
 #[derive(Default)]
-pub struct Loans(DashSet<String>);
+pub struct Loans {
+    /// The claims of pods that are starting. Once a pod is in the watch, its spec says what it holds.
+    starting: DashSet<String>,
+    /// How full each claim was when it last came back.
+    returned: DashMap<String, Usage>,
+}
 
 /// Keeps a claim from other pods while it lives.
 pub struct Loan<'a> {
@@ -28,13 +42,13 @@ pub struct Loan<'a> {
 
 impl Loans {
     fn take(&self, claim: String) -> Option<Loan<'_>> {
-        self.0.insert(claim.clone()).then(|| Loan { loans: self, claim })
+        self.starting.insert(claim.clone()).then(|| Loan { loans: self, claim })
     }
 }
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
-        self.loans.0.remove(&self.claim);
+        self.loans.starting.remove(&self.claim);
     }
 }
 
@@ -44,11 +58,14 @@ impl ClusterHost {
         caches::refuse_in_template(pod)?;
         let mut loans = Vec::new();
         let exists = self.controller.pods.get(&pod.name_any()).is_some();
-        let Some(pipeline) = self.controller.pipeline_of(&self.run.id.job).filter(|_| !exists) else {
+        let pipeline = self.controller.pipeline_of(&self.run.id.job);
+        let Some(pipeline) = pipeline.filter(|it| !exists && !it.spec.caches.is_empty()) else {
             return Ok(loans);
         };
+        let pool = self.pool(&pipeline).await;
         for cache in &pipeline.spec.caches {
-            let loan = self.borrow(&pipeline, cache).await.inspect_err(|reason| {
+            let loan = async { borrow(&self.controller, &pipeline, cache, pool.clone()?).await };
+            let loan = loan.await.inspect_err(|reason| {
                 console.say(&format!("Cache {} starts empty, and is not kept: {reason}", cache.name));
             });
             caches::add(pod, cache, loan.as_ref().ok().map(|loan| &*loan.claim));
@@ -57,33 +74,60 @@ impl ClusterHost {
         Ok(loans)
     }
 
-    async fn borrow(&self, pipeline: &Pipeline, cache: &CacheVolume) -> Result<Loan<'_>, String> {
-        let controller = &self.controller;
-        let request = self.source.checkout.as_ref().and_then(|checkout| checkout.head.pull_request.as_ref());
-        if request.is_some_and(|request| request.fork.is_some()) {
+    /// In doubt a build gets no pool, since either would let a branch feed the default one.
+    async fn pool(&self, pipeline: &Pipeline) -> Result<Pool, String> {
+        let head = self.source.checkout.as_ref().map(|checkout| &checkout.head);
+        let (head, git) =
+            match (self.run.id.job.branch().and(head), &pipeline.spec.multibranch, &pipeline.spec.git) {
+                (None, None, _) => return Ok(Pool::Whole),
+                (Some(head), Some(_), Some(git)) => (head, git),
+                _ => return Err("the Pipeline's spec.multibranch has changed since this build began".into()),
+            };
+        if head.pull_request.as_ref().is_some_and(|request| request.fork.is_some()) {
             return Err("this is a fork's pull request".into());
         }
-        let claims = controller.build_api::<PersistentVolumeClaim>();
-        let is_idle = |loan: &Loan| !controller.pods.any(|pod| caches::is_held_by(pod, &loan.claim));
-        for name in caches::claim_names(pipeline, cache) {
+        if head.kind() != BranchKind::Branch {
+            return Ok(Pool::Others);
+        }
+        let default =
+            async { source::open_for(&self.controller, pipeline, git).await?.default_branch().await };
+        let default =
+            default.await.map_err(|error| format!("cannot tell which branch is the default: {error:#}"))?;
+        Ok(if head.name == default { Pool::DefaultBranch } else { Pool::Others })
+    }
+}
+
+async fn borrow<'a>(
+    controller: &'a Controller,
+    pipeline: &Pipeline,
+    cache: &CacheVolume,
+    pool: Pool,
+) -> Result<Loan<'a>, String> {
+    let claims = controller.build_api::<PersistentVolumeClaim>();
+    let is_idle = |loan: &Loan| !controller.pods.any(|pod| caches::is_held_by(pod, &loan.claim));
+    let deadline = Instant::now() + DELETION_PATIENCE;
+    loop {
+        let mut is_one_going = false;
+        for name in caches::claim_names(pipeline, cache, pool) {
             let Some(loan) = controller.loans.take(name).filter(is_idle) else { continue };
-            match retry::until_answered(|| claims.get_opt(&loan.claim))
-                .await
-                .map_err(|status| status.message)?
-            {
-                Some(claim) if claim.metadata.deletion_timestamp.is_some() => continue,
-                Some(_) => {}
+            let found = retry::until_answered(|| claims.get_opt(&loan.claim)).await;
+            match found.map_err(|status| status.message)? {
+                Some(claim) if claim.metadata.deletion_timestamp.is_some() => is_one_going = true,
+                Some(_) => return Ok(loan),
                 None => {
                     let claim = caches::claim(&loan.claim, &controller.config.instance, pipeline, cache);
                     let params = Default::default();
-                    retry::until_answered(|| claims.create(&params, &claim))
-                        .await
-                        .map_err(|status| status.message)?;
+                    let created = retry::until_answered(|| claims.create(&params, &claim)).await;
+                    controller.loans.returned.remove(&loan.claim);
+                    return created.map(|_| loan).map_err(|status| status.message);
                 }
             }
-            return Ok(loan);
         }
-        Err("other pods have all of its copies; a job admin can raise `copies`".into())
+        match is_one_going {
+            false => return Err("other pods have all of its copies; a job admin can raise `copies`".into()),
+            true if Instant::now() > deadline => return Err("its volume is still being deleted".into()),
+            true => sleep(DELETION_RECHECK).await,
+        }
     }
 }
 
@@ -100,11 +144,16 @@ pub async fn sweep_caches(controller: Arc<Controller>) {
         let found = retry::until_answered(|| claims.list_metadata(&of_caches)).await;
         let wanted = swept_for.insert(wanted(&controller));
         for name in found.iter().flatten().map(ResourceExt::name_any).filter(|name| !wanted.contains(name)) {
-            let params = Default::default();
-            if let Err(error) = retry::until_answered(|| claims.delete_opt(&name, &params)).await {
-                tracing::warn!(claim = name, %error, "could not delete a cache");
-            }
+            delete(&controller, &name).await;
         }
+    }
+}
+
+async fn delete(controller: &Controller, claim: &str) {
+    let (claims, params) = (controller.build_api::<PersistentVolumeClaim>(), Default::default());
+    controller.loans.returned.remove(claim);
+    if let Err(error) = retry::until_answered(|| claims.delete_opt(claim, &params)).await {
+        tracing::warn!(claim, %error, "could not delete a cache");
     }
 }
 
@@ -112,6 +161,6 @@ fn wanted(controller: &Controller) -> BTreeSet<String> {
     let pipelines = controller.pipelines.all();
     pipelines
         .iter()
-        .flat_map(|it| it.spec.caches.iter().flat_map(|cache| caches::claim_names(it, cache)))
+        .flat_map(|it| it.spec.caches.iter().flat_map(|cache| caches::all_claim_names(it, cache)))
         .collect()
 }

@@ -15,12 +15,46 @@ use crate::digest;
 
 const PREFIX: &str = "bailey-cache-";
 
+/// The builds that share some copies of a cache. Whatever one of them leaves there, the others may run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pool {
+    /// All builds of a Pipeline that is not multibranch.
+    Whole,
+    DefaultBranch,
+    /// The other branches, the tags and the pull requests.
+    Others,
+}
+
+impl Pool {
+    pub fn all_of(pipeline: &Pipeline) -> &'static [Self] {
+        if pipeline.spec.multibranch.is_some() {
+            &[Self::DefaultBranch, Self::Others]
+        } else {
+            &[Self::Whole]
+        }
+    }
+}
+
 /// The names of a cache's copies. They hold the Pipeline's UID, so a later one of its name inherits nothing.
-pub fn claim_names(pipeline: &Pipeline, cache: &CacheVolume) -> impl Iterator<Item = String> + use<> {
+pub fn claim_names(
+    pipeline: &Pipeline,
+    cache: &CacheVolume,
+    pool: Pool,
+) -> impl Iterator<Item = String> + use<> {
     let class = cache.storage_class_name.as_deref().unwrap_or_default();
     let id = digest::short(&[&pipeline.uid().unwrap_or_default(), &cache.name, &cache.size().0.0, class]);
-    let name = format!("{PREFIX}{}-{id}", cache.name);
+    let pool = match pool {
+        Pool::Whole => "",
+        Pool::DefaultBranch => "-default",
+        Pool::Others => "-others",
+    };
+    let name = format!("{PREFIX}{}-{id}{pool}", cache.name);
     (0..cache.copies()).map(move |copy| format!("{name}-{copy}"))
+}
+
+/// The names of all of a cache's copies, in every pool.
+pub fn all_claim_names(pipeline: &Pipeline, cache: &CacheVolume) -> impl Iterator<Item = String> {
+    Pool::all_of(pipeline).iter().flat_map(|pool| claim_names(pipeline, cache, *pool))
 }
 
 pub fn claim(name: &str, instance: &str, pipeline: &Pipeline, cache: &CacheVolume) -> PersistentVolumeClaim {
