@@ -3,6 +3,8 @@
 use bailey_e2e::{GATE, Gitea, TestInstance, jenkinsfile, manifest, until};
 use serde_json::{Value, json};
 
+use crate::faults::inject::is_local_cluster;
+
 /// Prints what earlier builds left, and leaves a mark of its own.
 const VISIT: &str =
     r#"sh 'set +x; echo "found [$(ls /cache | xargs)]"; touch "/cache/${BRANCH_NAME:-$BUILD_NUMBER}"'"#;
@@ -52,17 +54,18 @@ async fn a_cache_is_one_pipelines_and_one_pods_at_a_time() {
 }
 
 #[tokio::test]
-async fn a_build_goes_on_without_a_cache_that_it_may_not_have() {
+async fn the_default_branch_shares_no_cache_and_a_build_goes_on_without_one() {
     let (gitea, team) = Gitea::with_team("fork-cache").await;
     gitea.create_repository("app", false).await;
     gitea.push("owner", "app", "main", "Start", &[("Jenkinsfile", &format!("node {{ {VISIT} }}"))]).await;
     gitea.api("visitor", "repos/owner/app/forks", Some(json!({}))).await;
     gitea.push("visitor", "app", "mine", "Mine", &[]).await;
+    gitea.push("owner", "app", "topic", "Topic", &[]).await;
     let request = json!({"title": "Mine", "head": "visitor:mine", "base": "main"});
     gitea.api("visitor", "repos/owner/app/pulls", Some(request)).await;
     let spec = json!({"git": {"url": gitea.url("app")}, "forge": {"type": "Gitea"}, "multibranch": {"trustForks": true}});
     define(&team, "app", spec).await;
-    for job in ["app/main", "app/PR-1"] {
+    for job in ["app/main", "app/topic", "app/PR-1"] {
         until(job, async || team.developer.bailey(format!("logs {job}#1 --follow")).await.is_success()).await;
     }
     let found = "wait pipeline/app --for=condition=Ready --timeout=2m";
@@ -75,10 +78,42 @@ async fn a_build_goes_on_without_a_cache_that_it_may_not_have() {
         .printed("a fork's pull request")
         .printed("found []\n");
     team.developer.bailey("build app/main").await.succeeded().printed("found [main]\n");
+    team.developer.bailey("build app/topic").await.succeeded().printed("found [topic]\n");
 
-    team.patch(json!({"quota": {"hard": {"persistentvolumeclaims": 1}}})).await;
-    let is_lowered = "wait quota/bailey --for=jsonpath={.status.hard.persistentvolumeclaims}=1 --timeout=2m";
+    team.patch(json!({"quota": {"hard": {"persistentvolumeclaims": 2}}})).await;
+    let is_lowered = "wait quota/bailey --for=jsonpath={.status.hard.persistentvolumeclaims}=2 --timeout=2m";
     team.cluster_admin.in_namespace(&team.build_namespace).kubectl(is_lowered).await.succeeded();
     define(&team, "second", json!({"script": format!("node {{ {VISIT} }}")})).await;
     team.developer.bailey("build second").await.succeeded().printed("exceeded quota").printed("found []\n");
+}
+
+#[tokio::test]
+async fn a_full_cache_makes_room() {
+    if !is_local_cluster() {
+        return eprintln!("skipped: only the local cluster has the StorageClass `limited`");
+    }
+    let team = TestInstance::ready("full-cache").await;
+    let download = "sh 'head -c ${SIZE}M /dev/zero >/cache/part || { rm /cache/part; exit 1; }; mv /cache/part /cache/$BUILD_NUMBER'";
+    let script = format!(
+        "node {{ withEnv([\"SIZE=${{[4, 4, 6, 6, 6][currentBuild.number - 1]}}\"]) {{ {VISIT}; {download} }} }}"
+    );
+    let cache =
+        json!({"name": "deps", "path": "/cache", "size": "10Mi", "copies": 1, "storageClassName": "limited"});
+    team.job_admin
+        .apply(manifest("Pipeline", "app", json!({"script": script, "caches": [cache]})))
+        .await
+        .succeeded();
+    let build = async || {
+        team.wait_until_no_pod_is_left().await;
+        team.developer.bailey("build app").await
+    };
+    let evicted = "Cache deps is short of room";
+
+    build().await.succeeded();
+    // A third of these would not fit.
+    build().await.succeeded().printed("found [1]\n").printed(evicted);
+    build().await.succeeded().printed("found []\n");
+    // Nothing foretold this one, and it leaves the volume as it found it.
+    assert!(!build().await.printed("No space left").printed(evicted).is_success());
+    build().await.succeeded().printed("found []\n");
 }

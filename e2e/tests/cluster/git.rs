@@ -144,7 +144,7 @@ async fn pushes_and_pull_requests_are_each_built_once_and_get_a_status() {
             r#"echo "{name} Jenkinsfile: ${{env.BRANCH_NAME}} ${{env.CHANGE_TARGET}} ${{env.CHANGE_FORK}} ${{env.TAG_NAME}}"
             sh 'echo "at $(git rev-parse HEAD)"'
             catchError(buildResult: 'SUCCESS') {{
-              withCredentials([string(credentialsId: 'git-hook', variable: 'X')]) {{ echo 'has credentials' }}
+              withCredentials([usernameColonPassword(credentialsId: 'gitea', variable: 'X')]) {{ echo 'has credentials' }}
             }}"#
         );
         jenkinsfile("any", &steps)
