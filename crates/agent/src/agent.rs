@@ -11,7 +11,7 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::link::{Link, Outgoing, Pending, State};
 use crate::wire::WINDOW_BYTES;
 use crate::worker::{Options, Worker};
-use crate::{Error, Reply, Request, RequestId, StepId};
+use crate::{Error, Reply, Request, RequestId, StepId, User};
 
 /// A cloneable handle that exists before its agent connects and outlives each connection.
 ///
@@ -48,6 +48,11 @@ impl Agent {
         Self::with_worker(Options { confined_to: Some(root), ..Options::default() })
     }
 
+    /// Like [`Agent::in_process`], with another time between TERM and KILL.
+    pub fn with_grace(grace: Duration) -> Self {
+        Self::with_worker(Options { grace, ..Options::default() })
+    }
+
     fn with_worker(options: Options) -> Self {
         let link = Arc::<Link>::default();
         let served = link.clone();
@@ -66,6 +71,12 @@ impl Agent {
     pub async fn connected(&self) {
         // The sender is in `self`, so the wait cannot fail.
         let _ = self.link.connected.subscribe().wait_for(|connected| *connected).await;
+    }
+
+    /// Waits until the agent is connected or closed, and gives who it runs as, if it says.
+    pub async fn user(&self) -> Option<User> {
+        self.link.closing.run_until_cancelled(self.connected()).await?;
+        self.link.state.lock().user
     }
 
     /// Waits until the agent has been away for `patience` on end.

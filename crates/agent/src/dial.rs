@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::io::{self, ErrorKind};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -15,25 +16,39 @@ use tokio_rustls::client::TlsStream;
 
 use crate::Settings;
 use crate::wire::{self, HANDSHAKE_TIMEOUT, Hello, MAX_HELLO_BYTES, VERSION, Welcome};
-use crate::worker::{Options, Worker};
+use crate::worker::{Options, Worker, own_user};
 
 const FIRST_RETRY: Duration = Duration::from_millis(20);
 const SLOWEST_RETRY: Duration = Duration::from_millis(500);
 /// Short, because packets to a controller pod that has just gone get no answer at all.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Works for the controller for as long as the future lives. Fails only if the settings are unusable.
-pub async fn dial(settings: &Settings) -> Result<Infallible, Box<dyn std::error::Error>> {
+/// Works for the controller until that dismisses it. Fails only if the settings are unusable.
+///
+/// `adopter` is the agent's own program.
+pub async fn dial(settings: &Settings, adopter: PathBuf) -> Result<(), Box<dyn std::error::Error>> {
     let tls =
         connector(&settings.certificate).map_err(|error| format!("cannot use the certificate: {error}"))?;
     let (host, _port) = settings.address.rsplit_once(':').ok_or("the address must be host:port")?;
     let name = ServerName::try_from(host.trim_matches(['[', ']']).to_owned())?;
-    let worker = Worker::new(Options { shared_workspace: settings.shared_workspace, confined_to: None });
+    let worker = Worker::new(Options { adopter: Some(adopter), ..Options::default() });
+    tokio::select! {
+        never = stay_connected(&worker, settings, &tls, &name) => match never {},
+        () = worker.dismissed() => Ok(()),
+    }
+}
+
+async fn stay_connected(
+    worker: &Worker,
+    settings: &Settings,
+    tls: &TlsConnector,
+    name: &ServerName<'static>,
+) -> Infallible {
     let started = SystemTime::now();
     let (mut retry, mut last_problem) = (FIRST_RETRY, String::new());
     loop {
         let began = Instant::now();
-        let Err(error) = async { worker.serve(connect(settings, started, &tls, &name).await?).await }.await;
+        let Err(error) = async { worker.serve(connect(settings, started, tls, name).await?).await }.await;
         let problem = error.to_string();
         if problem != last_problem {
             eprintln!("bailey-agent: no connection to {}: {problem}", settings.address);
@@ -64,7 +79,8 @@ async fn connect(
     stream.set_nodelay(true)?;
     let handshake = async {
         let mut stream = tls.connect(name.clone(), stream).await?;
-        let hello = Hello { version: VERSION, identity: settings.identity.clone(), started };
+        let hello =
+            Hello { version: VERSION, identity: settings.identity.clone(), started, user: Some(own_user()) };
         wire::send(&mut stream, &wire::encode(hello)?).await?;
         match wire::receive(&mut stream, MAX_HELLO_BYTES).await? {
             Welcome::Accepted => Ok(stream),

@@ -98,7 +98,7 @@ impl Hub {
     }
 
     /// No wait would overcome a refusal here, so the agent's build hears of it too.
-    fn link_for(&self, Hello { version, identity, started }: &Hello) -> Result<Arc<Link>, String> {
+    fn link_for(&self, Hello { version, identity, started, user }: &Hello) -> Result<Arc<Link>, String> {
         let link = self.link(&identity.pod, &identity.container);
         let first_started = *link.state.lock().agent_started.get_or_insert(*started);
         let refusal = if !SERVED_VERSIONS.contains(version) {
@@ -110,6 +110,7 @@ impl Hub {
         } else if first_started != *started {
             "it was deleted or restarted, and a second agent answers in its name".into()
         } else {
+            link.state.lock().user = *user;
             return Ok(link);
         };
         Agent::new(link).close(&refusal);

@@ -24,9 +24,12 @@ pub use dial::dial;
 pub use glob::FileSet;
 pub use hub::Hub;
 pub use mask::{Masker, mask};
-pub use request::{Access, FileInfo, Links, Reply, Request, RequestId, Shell, StepId};
+pub use request::{Access, FileInfo, Links, Reply, Request, RequestId, Shell, StepId, User};
 pub use settings::{Identity, Settings};
 pub use wire::MAX_DATA_BYTES;
+
+/// How long a stopped step's processes have between TERM and KILL. A script can count on 30 seconds of it.
+pub const GRACE: std::time::Duration = std::time::Duration::from_secs(35);
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {

@@ -12,7 +12,7 @@ use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
 use crate::wire::{self, Command, LOT_BYTES, MAX_FRAME_BYTES, Report, WINDOW_BYTES};
-use crate::{Reply, Request, RequestId, StepId};
+use crate::{Reply, Request, RequestId, StepId, User};
 
 /// What the handles share with the connection.
 #[derive(Default)]
@@ -34,6 +34,7 @@ pub struct State {
     pub closed: Option<String>,
     /// When the first agent to connect had started. Only that one knows which steps have run.
     pub agent_started: Option<SystemTime>,
+    pub user: Option<User>,
 }
 
 #[derive(PartialEq)]

@@ -54,6 +54,14 @@ pub enum Request {
     Pack { dir: PathBuf, files: FileSet, links: Links },
     /// Unpacks a tar file into `dir` and removes it.
     Unpack { archive: PathBuf, dir: PathBuf },
+    /// Lets another user, if one is named, change this one's files in `dir`. Answered by [`Reply::Lent`].
+    ///
+    /// This request and those below are only for an agent that has named its [`User`].
+    Lend { dir: PathBuf, to: Option<u32> },
+    /// Gives lent files their own owner and mode again.
+    Reclaim { dir: PathBuf, secrets_only: bool },
+    /// Ends the agent, and so its container.
+    Exit,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -72,15 +80,29 @@ pub struct Shell {
     pub capture: bool,
     /// Says that the script overwrites `dir`, which a confined agent allows only in its own folder.
     pub overwrites: bool,
+    /// The program to use in place of `sh`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<String>,
+    /// The encoding of the script's output, if that is not UTF-8.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<String>,
+}
+
+/// Who an agent runs as.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct User {
+    pub id: u32,
+    /// Whether it may change any file, as root usually may.
+    pub is_privileged: bool,
 }
 
 /// Who may read a new file.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Access {
     Normal,
-    /// Its owner, and the other containers if they share the workspace.
+    /// Its owner, and the user of another container while that runs a step.
     Secret,
-    /// Its owner alone, as ssh demands of a key.
+    /// The same, for a file such as a key that its reader refuses if anyone else may read it.
     Owner,
 }
 
@@ -111,6 +133,10 @@ pub enum Reply {
     Files(Vec<FileInfo>),
     Packed {
         files: u64,
+    },
+    Lent {
+        /// Whether a process that one of its steps started is still running.
+        is_busy: bool,
     },
 }
 

@@ -1,16 +1,15 @@
 //! The settings of `bailey-agent run`, which travel in the container's environment.
 
+use std::ffi::OsStr;
+
 use serde::{Deserialize, Serialize};
 
-/// Steps inherit no variable that starts with this.
-pub(crate) const PREFIX: &str = "BAILEY_AGENT_";
-
+const PREFIX: &str = "BAILEY_AGENT_";
 const ADDRESS: &str = "BAILEY_AGENT_ADDRESS";
 const CERTIFICATE: &str = "BAILEY_AGENT_CERTIFICATE";
 const POD: &str = "BAILEY_AGENT_POD";
 const CONTAINER: &str = "BAILEY_AGENT_CONTAINER";
 const SECRET: &str = "BAILEY_AGENT_SECRET";
-const SHARED_WORKSPACE: &str = "BAILEY_AGENT_SHARED_WORKSPACE";
 
 /// Who an agent says it is.
 #[derive(Clone, Serialize, Deserialize)]
@@ -27,20 +26,22 @@ pub struct Settings {
     /// The only certificate to trust, as PEM: the hub's own or its issuer's.
     pub certificate: String,
     pub identity: Identity,
-    /// Whether other containers, maybe of other users, run steps too. New files are then open to all.
-    pub shared_workspace: bool,
 }
 
 impl Settings {
-    pub fn to_env(&self) -> [(&'static str, String); 6] {
+    pub fn to_env(&self) -> [(&'static str, String); 5] {
         [
             (ADDRESS, self.address.clone()),
             (CERTIFICATE, self.certificate.clone()),
             (POD, self.identity.pod.clone()),
             (CONTAINER, self.identity.container.clone()),
             (SECRET, self.identity.secret.clone()),
-            (SHARED_WORKSPACE, self.shared_workspace.to_string()),
         ]
+    }
+
+    /// Whether a variable is one of the settings, which nothing but the agent inherits.
+    pub fn owns(name: &OsStr) -> bool {
+        name.as_encoded_bytes().starts_with(PREFIX.as_bytes())
     }
 
     pub fn from_env() -> Result<Self, String> {
@@ -49,7 +50,6 @@ impl Settings {
             address: var(ADDRESS)?,
             certificate: var(CERTIFICATE)?,
             identity: Identity { pod: var(POD)?, container: var(CONTAINER)?, secret: var(SECRET)? },
-            shared_workspace: var(SHARED_WORKSPACE)? == "true",
         })
     }
 }

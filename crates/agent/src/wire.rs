@@ -12,9 +12,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
-use crate::{Identity, Reply, Request, RequestId, StepId};
+use crate::{Identity, Reply, Request, RequestId, StepId, User};
 
-/// Raise it with any change that an older peer would misread. [`Hello`] and [`Welcome`] never change.
+/// Raise it with any change that an older peer would misread. [`Hello`] and [`Welcome`] only grow.
 pub const VERSION: u32 = 1;
 /// The agents that a controller serves. A pod keeps its agent through an upgrade, so the last release's stays in.
 pub const SERVED_VERSIONS: RangeInclusive<u32> = 1..=VERSION;
@@ -40,6 +40,9 @@ pub struct Hello {
     pub identity: Identity,
     /// When the agent's process started, which tells it from that of another pod of the same name.
     pub started: SystemTime,
+    /// The first release's agents do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user: Option<User>,
 }
 
 #[derive(Serialize, Deserialize)]

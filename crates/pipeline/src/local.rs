@@ -86,7 +86,7 @@ impl LocalHost {
 #[async_trait]
 impl Host for LocalHost {
     async fn allocate(&self, node: &str, request: NodeRequest, console: Console) -> HostResult<Node> {
-        if matches!(request, NodeRequest::Image(_) | NodeRequest::Pod { .. }) {
+        if matches!(request, NodeRequest::Image(_) | NodeRequest::Pod(_)) {
             console.say(NO_CONTAINERS);
         }
         let workspace = self.folder(node).join("workspace");
@@ -95,6 +95,7 @@ impl Host for LocalHost {
         Ok(Node {
             name: "local".into(),
             labels: vec!["local".into()],
+            root: self.folder(node).to_string_lossy().into(),
             workspace: workspace.to_string_lossy().into(),
             default_container: "local".into(),
             checkout_container: "local".into(),

@@ -74,8 +74,8 @@ node('docker') {
         USER 1234'''
     def base = docker.build("team/base:$BUILD_NUMBER", '--build-arg "WORD=made by RUN" .')
     withCredentials([file(credentialsId: 'file', variable: 'FILE')]) { dir('sub') {
-        base.inside('-e "GREETING=it\'s $here"') {
-            sh 'echo "$(cat /word) as $(stat -c %u /word), $FROM_IMAGE, $GREETING, $(cat $FILE)" | tee result; touch /state'
+        base.inside('-e "GREETING=it\'s $here" -v $WORKSPACE/sub:/mounted') {
+            sh 'echo "$(cat /word) as $(stat -c %u /word), $FROM_IMAGE, $GREETING, $(cat $FILE)" | tee result; touch /state; test -s /mounted/result'
             GATE
             assert sh(script: 'echo out; echo error >&2', returnStdout: true) == 'out\n'
             assert sh(script: 'rm /state ../Dockerfile && exit 7', returnStatus: true) == 7
@@ -130,7 +130,7 @@ async fn the_example_executor_builds_runs_and_pushes_an_image_under_baseline() {
 
 const INSIDE: &str = r#"
 node {
-    sh 'mkdir empty; touch stale; chmod 777 .'
+    sh 'mkdir empty; touch stale'
     withCredentials([file(credentialsId: 'file', variable: 'FILE')]) { dir('empty') {
         docker.image('BUSYBOX').inside {
             sh 'echo "$(busybox | head -c 7) in ${PWD#$WORKSPACE} has $(cat $FILE)"; rm ../stale; touch /state'

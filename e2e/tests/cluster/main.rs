@@ -7,6 +7,7 @@ mod builds;
 mod caches;
 mod cli;
 mod conditions;
+mod containers;
 mod defaults;
 mod everyday;
 mod faults;

@@ -1,23 +1,19 @@
 //! Packing files into a tar stream, and unpacking one. These block.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use tar::{Archive, Builder, Header};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-use super::Options;
 use super::files::about;
 use super::output::Output;
 use crate::glob::{leads_outside, relative};
 use crate::{FileSet, Links, Reply};
 
 const CHUNK_BYTES: usize = 256 * 1024;
-const READ_BY_ALL: u32 = 0o004;
-const WRITE_BY_ALL: u32 = 0o222;
 
 struct OutputWriter<'a> {
     output: &'a Output,
@@ -72,7 +68,7 @@ fn add_file(archive: &mut Builder<impl Write>, path: &Path, name: &Path) -> io::
     archive.append_data(&mut header, name, file.chain(io::repeat(0)).take(metadata.len()))
 }
 
-pub fn unpack(archive: &Path, dir: &Path, options: &Options) -> io::Result<Reply> {
+pub fn unpack(archive: &Path, dir: &Path) -> io::Result<Reply> {
     let unpack = || {
         fs::create_dir_all(dir)?;
         for entry in Archive::new(BufReader::new(File::open(archive)?)).entries()? {
@@ -80,13 +76,6 @@ pub fn unpack(archive: &Path, dir: &Path, options: &Options) -> io::Result<Reply
             // This refuses to write outside `dir`, whether by `..` or through a link.
             if !entry.path()?.is_relative() || !entry.unpack_in(dir).map_err(with_cause)? {
                 return Err(io::Error::other("the archive holds a path that leads outside the folder"));
-            }
-            let mode = entry.header().mode()?;
-            if options.shared_workspace && entry.header().entry_type().is_file() && mode & READ_BY_ALL != 0 {
-                fs::set_permissions(
-                    dir.join(entry.path()?),
-                    Permissions::from_mode(mode & 0o777 | WRITE_BY_ALL),
-                )?;
             }
         }
         Ok(())

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 
-use crate::settings::PREFIX;
+use crate::Settings;
 
-type Variables = BTreeMap<OsString, OsString>;
+pub type Variables = BTreeMap<OsString, OsString>;
 
 /// The container's variables, without the agent's own.
 fn inherited() -> Variables {
-    std::env::vars_os().filter(|(name, _)| !name.as_encoded_bytes().starts_with(PREFIX.as_bytes())).collect()
+    std::env::vars_os().filter(|(name, _)| !Settings::owns(name)).collect()
 }
 
 pub fn describe() -> BTreeMap<String, String> {
@@ -18,7 +18,7 @@ pub fn describe() -> BTreeMap<String, String> {
     inherited().into_iter().map(|(name, value)| (text(name), text(value))).collect()
 }
 
-pub fn for_script(changes: &[(String, String)], shared_workspace: bool) -> io::Result<Variables> {
+pub fn for_script(changes: &[(String, String)], has_other_users: bool) -> io::Result<Variables> {
     let mut variables = inherited();
     for (name, value) in changes {
         if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
@@ -28,7 +28,7 @@ pub fn for_script(changes: &[(String, String)], shared_workspace: bool) -> io::R
         }
         apply(&mut variables, name, value);
     }
-    if shared_workspace {
+    if has_other_users {
         // Git refuses a repository that another container's user checked out.
         let count = variables.get(&OsString::from("GIT_CONFIG_COUNT"));
         let count: u16 = count.and_then(|count| count.to_str()?.parse().ok()).unwrap_or_default();

@@ -37,10 +37,9 @@ pub fn read(path: &Path) -> io::Result<Reply> {
     Ok(Reply::Data(data.into()))
 }
 
-pub fn write(path: &Path, offset: u64, access: Access, data: &[u8], options: &Options) -> io::Result<Reply> {
+pub fn write(path: &Path, offset: u64, access: Access, data: &[u8]) -> io::Result<Reply> {
     let mode = match access {
         Access::Normal => 0o666,
-        Access::Secret if options.shared_workspace => 0o666,
         Access::Secret | Access::Owner => 0o600,
     };
     let write = || {

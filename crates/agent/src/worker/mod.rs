@@ -1,17 +1,22 @@
 //! The side that does the work: runs each request at most once and keeps what it produced.
 
+mod acl;
 mod archive;
 mod environment;
 mod files;
+mod loans;
 mod memory;
 mod output;
+mod processes;
 mod shell;
+mod streams;
 
 use std::collections::{BTreeMap, HashSet};
 use std::convert::Infallible;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
@@ -21,23 +26,43 @@ use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::wire::{self, Command, MAX_FRAME_BYTES, PING_INTERVAL, Report};
-use crate::{Reply, Request, RequestId, StepId};
+use crate::{GRACE, Reply, Request, RequestId, StepId};
+use loans::Loans;
+pub use loans::own_user;
 use output::Output;
-use shell::Groups;
+use shell::Scripts;
 
-#[derive(Default)]
+/// Long enough for the reply to [`Request::Exit`] to leave.
+const EXIT_DELAY: Duration = Duration::from_secs(1);
+
 pub struct Options {
-    pub shared_workspace: bool,
     /// The only folder in which files may be deleted.
     pub confined_to: Option<PathBuf>,
+    /// The agent's program, if each script is to run under its `adopt` command.
+    pub adopter: Option<PathBuf>,
+    /// How long a stopped step's processes have between TERM and KILL.
+    pub grace: Duration,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { confined_to: None, adopter: None, grace: GRACE }
+    }
+}
+
+/// What all requests have in common.
+struct Shared {
+    options: Options,
+    scripts: Scripts,
+    loans: Loans,
+    dismissed: CancellationToken,
 }
 
 /// Dropping it kills every process that its steps started.
 pub struct Worker {
-    options: Arc<Options>,
+    shared: Arc<Shared>,
     state: Mutex<State>,
     has_reports: Arc<Notify>,
-    groups: Groups,
 }
 
 #[derive(Default)]
@@ -63,18 +88,21 @@ impl Drop for Job {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        self.groups.kill_all();
+        self.shared.scripts.family().kill();
     }
 }
 
 impl Worker {
     pub fn new(options: Options) -> Self {
-        Self {
-            options: options.into(),
-            state: Mutex::default(),
-            has_reports: Arc::default(),
-            groups: Groups::default(),
-        }
+        let shared =
+            Shared { options, scripts: Scripts::new(), loans: Loans::default(), dismissed: <_>::default() };
+        Self { shared: shared.into(), state: Mutex::default(), has_reports: Arc::default() }
+    }
+
+    /// Waits until the controller has no more use for it.
+    pub async fn dismissed(&self) {
+        self.shared.dismissed.cancelled().await;
+        tokio::time::sleep(EXIT_DELAY).await;
     }
 
     /// Works for the controller at the other end until the connection fails. The jobs carry on.
@@ -145,9 +173,9 @@ impl Worker {
         if offset > 0 {
             return output.finish(Err("the agent was restarted while it ran this step".into()));
         }
-        let (options, groups) = (self.options.clone(), self.groups.clone());
+        let shared = self.shared.clone();
         tokio::spawn(async move {
-            let result = perform(request, options, groups, output.clone(), stop).await;
+            let result = perform(request, shared, output.clone(), stop).await;
             output.finish(result.map_err(|error| error.to_string()));
         });
     }
@@ -175,30 +203,41 @@ impl State {
 
 async fn perform(
     request: Request,
-    options: Arc<Options>,
-    groups: Groups,
+    shared: Arc<Shared>,
     output: Arc<Output>,
     stop: CancellationToken,
 ) -> io::Result<Reply> {
     let stopped = stop.clone();
     let work: Box<dyn FnOnce() -> io::Result<Reply> + Send> = match request {
         Request::Environment => return Ok(Reply::Environment(environment::describe())),
-        Request::Shell(script) => return shell::run(script, &options, groups, &output, stop).await,
+        Request::Shell(script) => return shell::run(script, &shared, &output, stop).await,
         Request::Read { path } => Box::new(move || files::read(&path)),
         Request::Write { path, offset, access, data } => {
-            Box::new(move || files::write(&path, offset, access, &data, &options))
+            Box::new(move || files::write(&path, offset, access, &data))
         }
         Request::Exists { path } => Box::new(move || Ok(Reply::Exists(path.exists()))),
         Request::List { dir } => Box::new(move || files::list(&dir)),
         Request::Find { dir, files } => Box::new(move || files::find(&dir, &files)),
-        Request::Remove { path } => Box::new(move || files::remove(&path, &options)),
+        Request::Remove { path } => Box::new(move || files::remove(&path, &shared.options)),
         Request::RemoveMatching { dir, files, folders } => {
-            Box::new(move || files::remove_matching(&dir, &files, folders, &options))
+            Box::new(move || files::remove_matching(&dir, &files, folders, &shared.options))
         }
         Request::Pack { dir, files, links } => {
             Box::new(move || archive::pack(&dir, &files, links, &output, &stop))
         }
-        Request::Unpack { archive, dir } => Box::new(move || archive::unpack(&archive, &dir, &options)),
+        Request::Unpack { archive, dir } => Box::new(move || archive::unpack(&archive, &dir)),
+        Request::Lend { dir, to } => Box::new(move || {
+            to.into_iter().for_each(|user| shared.loans.lend(&dir, user));
+            Ok(Reply::Lent { is_busy: shared.scripts.family().is_alive() })
+        }),
+        Request::Reclaim { dir, secrets_only } => Box::new(move || {
+            shared.loans.reclaim(&dir, secrets_only);
+            Ok(Reply::Done)
+        }),
+        Request::Exit => {
+            shared.dismissed.cancel();
+            return Ok(Reply::Done);
+        }
     };
     // A step that hangs on the disk can still be stopped.
     stopped

@@ -1,7 +1,6 @@
 //! The real binary and a hub, over TCP and TLS.
 
 use std::net::SocketAddr;
-use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
@@ -79,7 +78,6 @@ impl Server {
             address: self.address.to_string(),
             certificate: self.key.cert.pem(),
             identity: Identity { pod: "pod".into(), container: "main".into(), secret: SECRET.into() },
-            shared_workspace: false,
         }
     }
 
@@ -276,13 +274,46 @@ async fn an_agent_counts_as_away_only_once_it_is_gone() -> Fallible<()> {
 }
 
 #[tokio::test]
-async fn a_shared_workspace_is_open_to_other_users() -> Fallible<()> {
+async fn git_trusts_other_users_only_once_there_are_some() -> Fallible<()> {
     let (dir, server) = (TempDir::new()?, Server::start().await?);
-    let _process = launch(&[BINARY], &Settings { shared_workspace: true, ..server.settings() })?;
-    let request = Request::Shell(script(dir.path(), "mkdir made; git config --get-all safe.directory"));
-    let (log, _) = finish(server.agent().start(1, request, 0)).await;
-    assert!(log.ends_with("\n*\n"), "{log}");
-    assert_eq!(dir.path().join("work/made").metadata()?.permissions().mode() & 0o777, 0o777);
+    let _process = launch(&[BINARY], &server.settings())?;
+    let agent = server.agent();
+    let request = Request::Shell(script(dir.path(), "#!/bin/sh\nenv | grep -c =safe.directory"));
+    assert_eq!(finish(agent.start(1, request.clone(), 0)).await.0, "0\n");
+    agent.ask(2, Request::Reclaim { dir: dir.path().into(), secrets_only: false }).await?;
+    assert_eq!(finish(agent.start(3, request, 0)).await.0, "1\n");
+    Ok(())
+}
+
+#[tokio::test]
+async fn killing_finds_a_daemon_that_has_shed_every_mark() -> Fallible<()> {
+    let (dir, server) = (TempDir::new()?, Server::start().await?);
+    let _process = launch(&[BINARY], &server.settings())?;
+    let text = "#!/bin/sh\n(env -i setsid sh -c 'echo $$ >pid; exec sleep 600' >/dev/null 2>&1 &)
+        until [ -s pid ]; do sleep 0.01; done; cat pid; sleep 600";
+    let mut call = server.agent().start(1, Request::Shell(script(dir.path(), text)), 0);
+    let daemon = next_output(&mut call).await;
+    server.agent().kill(1);
+    assert_eq!(finish(call).await.1, exited(143));
+    assert!(!is_running(&daemon));
+    Ok(())
+}
+
+#[tokio::test]
+async fn beside_a_command_it_leaves_that_its_process_and_its_variables() -> Fallible<()> {
+    let (dir, server) = (TempDir::new()?, Server::start().await?);
+    let mut command = Command::new(BINARY);
+    command.args(["beside", "sh", "-c", "echo $$; env; exit 3"]).envs(server.settings().to_env());
+    let process = command.stdout(Stdio::piped()).spawn()?;
+    let id = process.id().unwrap();
+    let output = process.wait_with_output().await?;
+    let reply = server.agent().ask(1, Request::Shell(script(dir.path(), "exit 4"))).await;
+    server.agent().ask(2, Request::Exit).await?;
+    server.agent().away_for(Duration::ZERO).await;
+
+    let printed = String::from_utf8(output.stdout)?;
+    assert!(printed.starts_with(&format!("{id}\n")) && !printed.contains("BAILEY_AGENT"), "{printed}");
+    assert_eq!((output.status.code(), reply), (Some(3), Ok(exited(4))));
     Ok(())
 }
 
@@ -292,7 +323,7 @@ async fn as_process_one_it_reaps_orphans() -> Fallible<()> {
     let _process =
         launch(&["unshare", "--map-root-user", "--pid", "--kill-child", BINARY], &server.settings())?;
     // A zombie still takes signals, so the loop ends only once the orphan has been collected.
-    let text = "test $PPID -lt 9; orphan=$(sleep 0.1 & echo $!); while kill -0 $orphan; do sleep 0.01; done";
+    let text = "test $PPID -lt 99; orphan=$(sleep 0.1 & echo $!); while kill -0 $orphan; do sleep 0.01; done";
     let reply: Reply = server.agent().ask(1, Request::Shell(script(dir.path(), text))).await?;
     assert_eq!(reply, exited(0));
     Ok(())

@@ -1,5 +1,7 @@
 //! How scripts run.
 
+use std::time::Duration;
+
 use bailey_agent::{Agent, Error, Reply, Request, RequestId, Shell};
 use tempfile::TempDir;
 
@@ -78,7 +80,7 @@ async fn a_background_process_outlives_its_step_but_not_the_agent() {
 
 #[tokio::test]
 async fn killing_ends_the_whole_group_even_if_it_ignores_term() {
-    let (dir, agent) = (TempDir::new().unwrap(), Agent::in_process());
+    let (dir, agent) = (TempDir::new().unwrap(), Agent::with_grace(Duration::from_secs(2)));
     let text =
         "#!/bin/sh\ntrap 'echo asked; exit 9' TERM\nsh -c 'trap \"\" TERM; echo $$; exec sleep 600' &\nwait";
     let mut call = agent.start(1, Request::Shell(script(dir.path(), text)), 0);
@@ -89,6 +91,79 @@ async fn killing_ends_the_whole_group_even_if_it_ignores_term() {
 
     let next = agent.ask(RequestId { step: 1, part: 1 }, Request::Environment).await;
     assert_eq!(next, Err(Error::Failed("the step has already ended".into())));
+}
+
+#[tokio::test]
+async fn killing_reaches_other_groups_and_sessions_but_not_other_steps() {
+    let (dir, agent) = (TempDir::new().unwrap(), Agent::in_process());
+    let earlier = script(dir.path(), "#!/bin/sh\nsetsid sleep 600 & echo $!");
+    let (server, _) = finish(agent.start(0, Request::Shell(earlier), 0)).await;
+    let ways = [
+        "timeout 600 SLEEP",
+        "env -i setsid SLEEP >/dev/null 2>&1",
+        "(setsid SLEEP >/dev/null 2>&1 &)",
+        "(env -i setsid SLEEP &)",
+    ];
+    for (step, way) in (1..).zip(ways) {
+        let way = way.replace("SLEEP", &format!("sh -c 'echo $$ >{step}; exec sleep 600'"));
+        let text =
+            format!("#!/bin/sh\n{way} &\nuntil [ -s {step} ]; do sleep 0.01; done; cat {step}; sleep 600");
+        let mut call = agent.start(step, Request::Shell(script(dir.path(), &text)), 0);
+        let process = next_output(&mut call).await;
+        agent.kill(step);
+        assert_eq!(finish(call).await.1, exited(143), "{way}");
+        assert!(!is_running(&process), "{way}");
+    }
+    assert!(is_running(&server));
+    drop(agent);
+    eventually("it has ended with its agent", || !is_running(&server)).await;
+}
+
+#[tokio::test]
+async fn a_child_may_clean_up_after_its_script_has_died() {
+    let (dir, agent) = (TempDir::new().unwrap(), Agent::in_process());
+    let child =
+        "trap 'sleep 0.5 && echo cleaned; exit' TERM; echo ready; while :; do sleep 0.01 & wait; done";
+    let text = format!("#!/bin/sh\nsetsid sh -c \"{child}\" & wait");
+    let mut call = agent.start(1, Request::Shell(script(dir.path(), &text)), 0);
+    next_output(&mut call).await;
+    agent.kill(1);
+    assert_eq!(finish(call).await, ("cleaned\n".into(), exited(143)));
+}
+
+#[tokio::test]
+async fn output_is_decoded_and_a_secret_is_masked_in_either_encoding() {
+    // The expected texts are those of Java's charsets.
+    for (encoding, bytes, text) in [
+        ("ISO-8859-1", r"caf\351\200", "caf\u{e9}\u{80}"),
+        ("windows-1252", r"caf\351\200", "café€"),
+        ("Shift_JIS", r"\223\372\226\173", "日本"),
+        ("UTF-16", r"\000a\000b", "ab"),
+    ] {
+        let (log, reply) = run(&format!("#!/bin/sh\nprintf '{bytes}'; printf '{bytes}' >&2"), |shell| {
+            (shell.encoding, shell.capture) = (Some(encoding.into()), true);
+        })
+        .await;
+        assert_eq!(log, text);
+        assert_eq!(reply, Reply::Exited { status: 0, out_of_memory: false, stdout: text.into() });
+    }
+    let (log, _) = run("#!/bin/sh\nprintf 'pässword p\\344ssword'", |shell| {
+        (shell.encoding, shell.secrets) = (Some("ISO-8859-1".into()), vec!["pässword".into()]);
+    })
+    .await;
+    assert_eq!(log, "**** ****");
+}
+
+#[tokio::test]
+async fn the_shell_is_the_one_that_is_named_or_on_the_path() {
+    let named = run("[[ -n $BASH_VERSION ]]", |shell| shell.program = Some("bash".into())).await;
+    assert_eq!(named.1, exited(0));
+
+    let dir = TempDir::new().unwrap();
+    std::os::unix::fs::symlink("/bin/echo", dir.path().join("sh")).unwrap();
+    let first = dir.path().display().to_string();
+    let (log, _) = run("true", |shell| shell.env = vec![("PATH+FIRST".into(), first)]).await;
+    assert!(log.starts_with("-xe /"), "{log}");
 }
 
 #[tokio::test]

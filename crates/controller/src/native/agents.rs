@@ -14,7 +14,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 
-use super::pod::step_containers;
+use super::pod::main_containers;
 use crate::Controller;
 use crate::store::files;
 
@@ -65,19 +65,18 @@ impl Agents {
     }
 
     /// What the agent in one container needs. Its secret is good for that container alone.
-    pub fn settings(&self, pod: &str, container: &str, shared_workspace: bool) -> Settings {
+    pub fn settings(&self, pod: &str, container: &str) -> Settings {
         let secret = hex::encode(hmac::sign(&self.secret_key, &subject(pod, container)));
         Settings {
             address: format!("{}:{}", self.host, names::AGENT_PORT),
             certificate: self.certificate.clone(),
             identity: Identity { pod: pod.into(), container: container.into(), secret },
-            shared_workspace,
         }
     }
 
-    /// The agent of each container that runs steps.
+    /// The agent of each container that the node cannot do without.
     pub fn of(&self, pod: &Pod) -> Vec<Agent> {
-        step_containers(pod).iter().map(|container| self.hub.agent(&pod.name_any(), container)).collect()
+        main_containers(pod).iter().map(|container| self.hub.agent(&pod.name_any(), container)).collect()
     }
 
     fn is_genuine(&self, Identity { pod, container, secret }: &Identity) -> bool {
@@ -105,7 +104,7 @@ mod tests {
     fn a_secret_fits_one_container_and_outlasts_a_restart() {
         let volume = tempfile::tempdir().unwrap();
         let open = || Agents::open(&volume.path().join("identity.json"), "team-ci").unwrap();
-        let identity = open().settings("pod-a", "build", false).identity;
+        let identity = open().settings("pod-a", "build").identity;
 
         let restarted = open();
         assert!(restarted.is_genuine(&identity));

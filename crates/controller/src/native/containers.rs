@@ -1,16 +1,20 @@
-//! Adds a container to a node's pod, and waits for its agent.
+//! The containers that a node can do without: adding one, and failing the steps of one that has ended.
 
+use std::collections::HashMap;
+use std::convert::Infallible;
 use std::time::Duration;
 
 use bailey_pipeline::{ContainerRequest, HostResult};
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
 use kube::api::{Patch, PatchParams};
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::host::ClusterHost;
-use super::nodes::DEFAULT_START_SECONDS;
+use super::nodes::{DEFAULT_START_SECONDS, silence};
 use super::pod::added;
-use super::pod::health::Obstacle;
+use super::pod::health::{self, Obstacle};
 use super::startup::{PATIENCE, RECHECK};
 use crate::retry;
 
@@ -36,6 +40,29 @@ impl ClusterHost {
             .map_err(|reason| format!("a container of {} cannot start: {reason}", request.image))
     }
 
+    /// A step in a container that has ended, even without an error, would otherwise wait for ever.
+    pub(super) async fn watch_guests(&self, pod: &str) -> Infallible {
+        let (mut changes, mut agents, mut silences) =
+            (self.controller.pods.changes(), HashMap::new(), FuturesUnordered::new());
+        loop {
+            for (name, end) in self.controller.pods.get(pod).iter().flat_map(|pod| health::guests(pod)) {
+                let agent = agents.entry(name.to_owned()).or_insert_with(|| {
+                    let agent = self.controller.agents.hub.agent(pod, name);
+                    let (watched, name) = (agent.clone(), name.to_owned());
+                    silences.push(async move {
+                        watched.close(&format!("container {name} is lost: {}", silence(&watched).await));
+                    });
+                    agent
+                });
+                end.into_iter().for_each(|reason| agent.close(&reason));
+            }
+            tokio::select! {
+                () = changes.next() => {}
+                Some(()) = silences.next() => {}
+            }
+        }
+    }
+
     async fn add_to_pod(&self, pod: &str, name: &str, request: &ContainerRequest) -> Result<(), String> {
         let (pods, agents) = (&self.controller.pods.api, &self.controller.agents);
         let current = retry::until_answered(|| pods.get(pod)).await.map_err(|status| status.message)?;
@@ -43,8 +70,7 @@ impl ClusterHost {
         if added::exists(&current, name) {
             return Ok(());
         }
-        let container =
-            added::container(&current, name, request, |shared| agents.settings(pod, name, shared))?;
+        let container = added::container(&current, name, request, &agents.settings(pod, name))?;
         let (patch, params) =
             (Patch::Strategic(json!({"spec": {"ephemeralContainers": [container]}})), PatchParams::default());
         let patched = retry::until_answered(|| pods.patch_ephemeral_containers(pod, &params, &patch)).await;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use bailey_agent::Agent;
 use bailey_api::names::{self, label};
-use bailey_pipeline::{Console, HostResult, Node, NodeRequest};
-use k8s_openapi::api::core::v1::Pod;
+use bailey_pipeline::{Console, HostResult, ImageRequest, Node, NodeRequest};
+use k8s_openapi::api::core::v1::{LocalObjectReference, Pod};
 use kube::ResourceExt;
 use kube::api::{DeleteParams, ListParams};
 
@@ -19,6 +19,7 @@ use crate::{Controller, credentials, retry};
 pub const DEFAULT_START_SECONDS: i32 = 600;
 /// How long an agent may stay away from a pod that looks well. Kubernetes gives up on a silent node sooner.
 const AGENT_PATIENCE: Duration = Duration::from_mins(10);
+const PULL_SECRET_TYPE: &str = "kubernetes.io/dockerconfigjson";
 
 impl ClusterHost {
     pub(super) fn pod_name(&self, node: &str) -> String {
@@ -33,7 +34,9 @@ impl ClusterHost {
     ) -> HostResult<Node> {
         let Self { controller, run, .. } = self;
         let name = self.pod_name(node);
-        let plan = pod::plan(request, &Executors::of(controller))?;
+        let mut plan = pod::plan(request, &Executors::of(controller))?;
+        plan.check_namespace(&controller.config.build_namespace)?;
+        let advice = self.add_login(&mut plan, request).await?;
         run.update(|status| {
             if !status.executors.contains(&plan.executor.origin) {
                 status.executors.push(plan.executor.origin.clone());
@@ -42,12 +45,17 @@ impl ClusterHost {
         let mut pod = self.build_pod(&name, &plan).await?;
         let _loans = self.add_caches(&mut pod, console).await?;
         let seconds = controller.settings().pod_start_timeout_seconds.unwrap_or(DEFAULT_START_SECONDS);
-        let startup = Startup::new(controller, run, console, &pod);
-        startup.run(Duration::from_secs(seconds.unsigned_abs().into())).await?;
+        let asked = if let NodeRequest::Pod(request) = request { request.start_seconds } else { None };
+        let limit = Duration::from_secs(seconds.unsigned_abs().max(asked.unwrap_or_default()).into());
+        Startup::new(controller, run, console, &pod).run(limit).await.map_err(|reason| match advice {
+            Some(advice) if reason.contains(health::NOT_PULLED) => format!("{reason}. {advice}"),
+            _ => reason,
+        })?;
         Ok(Node {
             name,
             labels: plan.executor.labels(),
-            workspace: format!("{}/workspace/{}", pod::WORKSPACE_ROOT, run.id.job.folder_name()),
+            workspace: format!("{}/workspace/{}", plan.root, run.id.job.folder_name()),
+            root: plan.root,
             default_container: plan.default_container,
             checkout_container: plan.executor_container,
             tools: plan.executor.spec.tools.into_iter().map(|tool| (tool.name, tool.home)).collect(),
@@ -55,18 +63,34 @@ impl ClusterHost {
         })
     }
 
+    /// Has the node pull a docker agent's image with its login. If that is of the wrong type, gives what to say
+    /// should the pull fail.
+    async fn add_login(&self, plan: &mut Plan, request: &NodeRequest) -> HostResult<Option<String>> {
+        let NodeRequest::Image(ImageRequest { credential_id: Some(id), .. }) = request else {
+            return Ok(None);
+        };
+        let secret = credentials::find(&self.controller, id, &self.scope).await?;
+        if secret.type_.as_deref() != Some(PULL_SECRET_TYPE) {
+            return Ok(Some(format!(
+                "A node can pull with the credential '{id}' only if its Secret has the type {PULL_SECRET_TYPE}; \
+                 a job admin can make one with `kubectl create secret docker-registry`"
+            )));
+        }
+        let pull_secrets =
+            plan.template.spec.get_or_insert_default().image_pull_secrets.get_or_insert_default();
+        pull_secrets.push(LocalObjectReference { name: secret.name_any() });
+        Ok(None)
+    }
+
     async fn build_pod(&self, name: &str, plan: &Plan) -> HostResult<Pod> {
-        let Self { controller, run, source, scope, .. } = self;
+        let Self { controller, run, scope, .. } = self;
         let owner = Owner {
             instance: &controller.config.instance,
             build: &run.name,
             uid: &run.uid,
             agent_image: &controller.config.agent_image,
-            script: &source.script,
         };
-        let pod = pod::pod(name, plan, &owner, |container, shared| {
-            controller.agents.settings(name, container, shared)
-        });
+        let pod = pod::pod(name, plan, &owner, |container| controller.agents.settings(name, container));
         if pod.spec.as_ref().and_then(|spec| spec.service_account_name.as_deref())
             != Some(names::BUILD_ACCOUNT)
         {
@@ -89,7 +113,7 @@ impl ClusterHost {
         if !containers.contains(container) && !added::exists(&pod, container) {
             return Err(format!(
                 "steps cannot run in container '{container}', only in: {}. To add one, put it in the pod template \
-                 with `command: [sleep, infinity]`",
+                 with a `command`, such as [sleep, infinity]",
                 Vec::from_iter(containers).join(", ")
             ));
         }
@@ -103,6 +127,7 @@ impl ClusterHost {
             Ok(pod) => tokio::select! {
                 reason = self.pod_death(&name) => reason,
                 reason = agent_failure(self.controller.agents.of(&pod)) => reason,
+                never = self.watch_guests(&name) => match never {},
             },
         };
         self.losses.entry(node.into()).insert(loss(&name, &reason)).clone()
@@ -136,14 +161,18 @@ fn loss(pod: &str, reason: &str) -> String {
 /// Waits until one of a pod's agents is refused for good or stays away.
 async fn agent_failure(agents: Vec<Agent>) -> String {
     let failures = agents.iter().map(|agent| async {
-        let silence =
-            format!("its agent has been out of reach for {} minutes", AGENT_PATIENCE.as_secs() / 60);
         tokio::select! {
             refusal = agent.closed() => refusal,
-            () = agent.away_for(AGENT_PATIENCE) => silence,
+            reason = silence(agent) => reason,
         }
     });
     first(failures).await
+}
+
+/// Waits until an agent has stayed away for too long.
+pub async fn silence(agent: &Agent) -> String {
+    agent.away_for(AGENT_PATIENCE).await;
+    format!("its agent has been out of reach for {} minutes", AGENT_PATIENCE.as_secs() / 60)
 }
 
 /// Removes whatever pods a build has left, so that none outlasts its result.

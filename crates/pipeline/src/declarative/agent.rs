@@ -6,25 +6,15 @@ use super::{Body, Inherited};
 use crate::error::{Error, Exception, Result};
 use crate::host::NodeRequest;
 use crate::runtime::Context;
-use crate::steps::Kind::{Any, Flag, Number, Text};
+use crate::steps::Kind::{Any, Ignored, Number, Text};
 use crate::steps::pod::{self, PodTemplate};
-use crate::steps::workspace::docker::{self, ImageName};
-use crate::steps::{self, Arguments, Param, ignored, nodes, optional, required};
+use crate::steps::workspace::docker::DockerAgent;
+use crate::steps::{self, Arguments, Param, nodes, optional};
 use crate::value::{Map, Value};
 
 const COMMON: &[Param] = &[optional("customWorkspace", Text), optional("retries", Number)];
 
 const LABEL: &[Param] = &[optional("label", Text)];
-
-const DOCKER: &[Param] = &[
-    required("image", Text),
-    optional("reuseNode", Flag),
-    optional("registryUrl", Text),
-    ignored("label"),
-    ignored("args"),
-    ignored("alwaysPull"),
-    ignored("registryCredentialsId"),
-];
 
 const KUBERNETES: &[Param] = &[
     optional("yamlFile", Text),
@@ -37,7 +27,7 @@ const KUBERNETES: &[Param] = &[
 pub fn fields(kind: AgentKind) -> Option<Vec<Param>> {
     match kind {
         AgentKind::Any | AgentKind::None | AgentKind::Label => Some([LABEL, COMMON].concat()),
-        AgentKind::Docker => Some([DOCKER, COMMON].concat()),
+        AgentKind::Docker => Some([DockerAgent::FIELDS, COMMON].concat()),
         AgentKind::Kubernetes => Some([pod::TEMPLATE, KUBERNETES, COMMON].concat()),
         AgentKind::Dockerfile | AgentKind::Other => None,
     }
@@ -52,25 +42,42 @@ fn on_agent(cx: &mut Context, agent: &Agent, outer: &Inherited, body: Body) -> R
     let args = arguments(cx, agent, outer)?;
     cx.mark(&outer.scope, agent.span);
     let request = match agent.kind {
-        AgentKind::Docker => NodeRequest::Image(image(&args)),
+        AgentKind::Docker => return on_docker(cx, &args, outer, body),
         AgentKind::Kubernetes => kubernetes(cx, &args)?,
         _ => nodes::request_for(cx, &args.text("label")),
     };
-    if args.flag("reuseNode") && cx.place.workspace.is_some() {
-        let (id, name) = (ImageName::parse(&args.text("image"))?, ImageName::parse(&image(&args))?);
-        return docker::in_image(cx, &id, &name, "", body);
-    }
-    let in_container: Body = &|cx| match args.optional_text("defaultContainer") {
-        Some(name) => nodes::in_container(cx, &name, body),
+    let container = main_container(cx, &args)?;
+    let in_container: Body = &|cx| match &container {
+        Some((name, shell)) => nodes::in_container(cx, name, shell.clone(), body),
         None => body(cx),
     };
-    cx.retrying(args.number("retries").unwrap_or(1), Exception::is_node_loss, |cx| {
-        nodes::on_node(cx, request.clone(), |cx| {
-            nodes::in_workspace(cx, &args.text("customWorkspace"), |cx| {
-                with_checkout(cx, outer, in_container)
-            })
-        })
+    on_node(cx, &request, &args, &|cx| with_checkout(cx, outer, in_container))
+}
+
+fn on_docker(cx: &mut Context, args: &Arguments, outer: &Inherited, body: Body) -> Result<()> {
+    let docker = DockerAgent::read(cx, args)?;
+    if args.flag("reuseNode") && cx.place.workspace.is_some() {
+        return docker.inside(cx, body);
+    }
+    on_node(cx, &docker.request()?, args, &|cx| {
+        docker.share_workspace(cx)?;
+        with_checkout(cx, outer, &|cx| docker.around(cx, body))
     })
+}
+
+fn on_node(cx: &mut Context, request: &NodeRequest, args: &Arguments, body: Body) -> Result<()> {
+    cx.retrying(args.number("retries").unwrap_or(1), Exception::is_node_loss, |cx| {
+        nodes::on_node(cx, request.clone(), |cx| nodes::in_workspace(cx, &args.text("customWorkspace"), body))
+    })
+}
+
+/// The container that the stages run in, and its shell. A lone `containerTemplate` is always the one.
+fn main_container(cx: &mut Context, args: &Arguments) -> Result<Option<(String, Option<String>)>> {
+    let Some(template) = args.get("containerTemplate").filter(|_| cx.build.version >= 2) else {
+        return Ok(args.optional_text("defaultContainer").map(|name| (name, None)));
+    };
+    let template = pod::container_arguments(cx, template)?;
+    Ok(Some((template.text("name"), template.optional_text("shell"))))
 }
 
 fn arguments(cx: &mut Context, agent: &Agent, outer: &Inherited) -> Result<Arguments<'static>> {
@@ -90,12 +97,6 @@ fn arguments(cx: &mut Context, agent: &Agent, outer: &Inherited) -> Result<Argum
     Arguments::bind(cx, "agent", &params, &[values.into()])
 }
 
-fn image(args: &Arguments) -> String {
-    let (image, url) = (args.text("image"), args.text("registryUrl"));
-    let registry = url.rsplit("://").next().and_then(|rest| rest.split('/').next()).unwrap_or_default();
-    if registry.is_empty() || image.starts_with(registry) { image } else { format!("{registry}/{image}") }
-}
-
 /// Unlike a nested `podTemplate`, it inherits nothing from an enclosing pod.
 fn kubernetes(cx: &mut Context, args: &Arguments) -> Result<NodeRequest> {
     if let Some(path) = args.optional_text("yamlFile") {
@@ -107,9 +108,14 @@ fn kubernetes(cx: &mut Context, args: &Arguments) -> Result<NodeRequest> {
         args.set("containers", containers);
     }
     // With nothing else, a label names an executor, as in Jenkins it names a template that an admin made.
-    let describes_pod = ["yaml", "containers", "inheritFrom"].iter().any(|name| args.get(name).is_some());
+    let mut settings = pod::TEMPLATE.iter().filter(|param| param.kind != Ignored).map(|param| param.name);
+    let is_about_pod = |name: &str| match cx.build.version {
+        ..2 => ["yaml", "containers", "inheritFrom"].contains(&name),
+        _ => !["label", "cloud", "slaveConnectTimeout"].contains(&name),
+    };
+    let describes_pod = settings.any(|name| is_about_pod(name) && args.get(name).is_some());
     match args.optional_text("label") {
-        Some(label) if !describes_pod => Ok(nodes::request_for(cx, &label)),
+        Some(label) if !describes_pod => pod::check_cloud(cx, args).map(|()| nodes::request_for(cx, &label)),
         _ => Ok(PodTemplate::read(cx, args, None)?.request()),
     }
 }

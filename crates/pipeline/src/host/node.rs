@@ -4,17 +4,44 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+/// In a template, it stands for the executor's default container.
+pub const AGENT_CONTAINER: &str = "jnlp";
+/// The container of `agent { docker }`.
+pub const IMAGE_CONTAINER: &str = "docker";
+/// Jenkins's name for the volume that a pod's containers share, which templates rely on.
+pub const WORKSPACE_VOLUME: &str = "workspace-volume";
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum NodeRequest {
     /// The default executor.
     Any,
     /// An executor that matches an expression such as `linux && !arm`.
     Label(String),
-    /// The default executor, with a container of this image that steps run in.
-    Image(String),
+    Image(ImageRequest),
+    Pod(PodRequest),
+}
+
+/// An executor, with a container of an image that steps run in.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ImageRequest {
+    pub image: String,
+    /// Chooses the executor, unless it is empty.
+    pub label: String,
+    /// What else the pod and its [`IMAGE_CONTAINER`] need.
+    pub template: serde_json::Value,
+    /// The login to pull the image with.
+    pub credential_id: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PodRequest {
     /// A pod's `metadata` and `spec`, laid over the executor named by `inherit_from`, or else the default one.
-    /// A container called `jnlp` stands for that executor's default container.
-    Pod { template: serde_json::Value, inherit_from: Option<String> },
+    pub template: serde_json::Value,
+    pub inherit_from: Option<String>,
+    /// Where steps run, in place of [`AGENT_CONTAINER`].
+    pub agent_container: Option<String>,
+    /// The least time that it gets to start.
+    pub start_seconds: Option<u32>,
 }
 
 /// A place where steps run.
@@ -24,6 +51,9 @@ pub struct Node {
     pub name: String,
     /// For `NODE_LABELS`.
     pub labels: Vec<String>,
+    /// The folder that all of its containers share, and that holds the workspace.
+    #[serde(default)]
+    pub root: String,
     /// An absolute path, the same in every container. `<workspace>@tmp` must be writable too.
     pub workspace: String,
     /// Where steps run outside `container`, and what `jnlp` means.
@@ -36,8 +66,7 @@ pub struct Node {
     pub tools: BTreeMap<String, String>,
 }
 
-/// One more container for a node that is running. Its steps find the process to stop it by in
-/// `BAILEY_CONTAINER_PID`.
+/// One more container for a node that is running.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ContainerRequest {
     pub image: String,
@@ -45,9 +74,8 @@ pub struct ContainerRequest {
     pub beside: String,
     /// Without one it runs as the image's.
     pub user: Option<User>,
-    /// Whether the workspace may belong to someone else.
-    pub is_other_user: bool,
-    /// The name has just been given to a new image.
+    /// Changes to its `securityContext`, or null.
+    pub security: serde_json::Value,
     pub always_pull: bool,
 }
 

@@ -13,7 +13,9 @@ use super::stage::RunningStage;
 use crate::Inputs;
 use crate::error::{Error, Result, Site};
 use crate::host::Node;
+use crate::steps::nodes::Leases;
 use crate::steps::pod::PodTemplate;
+use crate::steps::workspace::Turns;
 
 /// What every step and built-in method is handed.
 pub struct Context<'a> {
@@ -47,6 +49,10 @@ pub struct Workspace {
     pub container: String,
     /// A container of Buildah's inside that one, which `sh` steps run in.
     pub local_container: Option<String>,
+    /// What that container runs scripts with, in place of `sh`.
+    pub shell: Option<String>,
+    pub turns: Arc<Turns>,
+    pub leases: Arc<Leases>,
     /// `WORKSPACE`
     pub root: String,
     /// The current directory, as an absolute path.

@@ -27,8 +27,9 @@ use super::{Console, Context, Workspace};
 use crate::error::{Error, Result};
 use crate::host::{Host, HostResult};
 
-/// How long an interrupted effect has to wind down, if it asked for the chance.
-const GRACE: Duration = Duration::from_secs(20);
+/// How long an interrupted effect has to wind down, if it asked for the chance: as long as a script has, and
+/// time for its end to be reported.
+const GRACE: Duration = bailey_agent::GRACE.saturating_add(Duration::from_secs(15));
 
 /// What an effect's future is handed.
 #[derive(Clone)]

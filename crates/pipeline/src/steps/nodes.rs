@@ -1,13 +1,15 @@
 //! Steps that say where other steps run: on which node, in which container and folder, with which tools.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use parking_lot::Mutex;
 
 use super::Kind::{Flag, Text};
 use super::{Arguments, Block, Step, ignored, optional, pod, required};
 use crate::error::{Error, Result};
-use crate::host::{Node, NodeRequest};
+use crate::host::{AGENT_CONTAINER, Node, NodeRequest};
 use crate::runtime::{Alarm, Context, Effect, Held, Workspace};
 use crate::value::Value;
 
@@ -31,10 +33,12 @@ pub const STEPS: &[Step] = &[
     },
     Step {
         name: "container",
-        summary: "Runs its block in another container of the pod.",
-        params: &[required("name", Text), ignored("shell")],
+        summary: "Runs its block in another container of the pod, whose scripts `shell` runs in place of `sh`.",
+        params: &[required("name", Text), optional("shell", Text)],
         block: Block::Required,
-        run: |cx, args| in_container(cx, &args.text("name"), |cx| args.run_block(cx)),
+        run: |cx, args| {
+            in_container(cx, &args.text("name"), args.optional_text("shell"), |cx| args.run_block(cx))
+        },
     },
     Step {
         name: "dir",
@@ -73,8 +77,11 @@ pub const STEPS: &[Step] = &[
     },
 ];
 
+/// The workspaces that are in use on one node.
+pub type Leases = Mutex<HashSet<String>>;
+
 pub fn request_for(cx: &Context, label: &str) -> NodeRequest {
-    match cx.place.pod_templates.iter().rev().find(|template| template.label == label) {
+    match cx.place.pod_templates.iter().rev().find(|template| template.has_label(label)) {
         Some(template) => template.request(),
         None if label.trim().is_empty() => NodeRequest::Any,
         None => NodeRequest::Label(label.to_owned()),
@@ -105,6 +112,9 @@ pub fn on_node<T>(
             node: Arc::new(node),
             container,
             local_container: None,
+            shell: None,
+            turns: Arc::default(),
+            leases: Arc::new(Mutex::new([root.clone()].into())),
             dir: root.clone(),
             root,
         };
@@ -123,12 +133,15 @@ pub fn move_to<T>(
 pub fn in_container<T>(
     cx: &mut Context,
     name: &str,
+    shell: Option<String>,
     body: impl FnOnce(&mut Context) -> Result<T>,
 ) -> Result<T> {
     let workspace = cx.workspace()?;
-    let container = if name == "jnlp" { workspace.node.default_container.clone() } else { name.to_owned() };
+    let container =
+        if name == AGENT_CONTAINER { workspace.node.default_container.clone() } else { name.to_owned() };
+    let shell = shell.filter(|shell| !shell.is_empty());
     cx.with_env([("POD_CONTAINER", name)], |cx| {
-        move_to(cx, Workspace { container, local_container: None, ..workspace }, body)
+        move_to(cx, Workspace { container, local_container: None, shell, ..workspace }, body)
     })
 }
 
@@ -137,16 +150,25 @@ pub fn in_dir<T>(cx: &mut Context, path: &str, body: impl FnOnce(&mut Context) -
     move_to(cx, Workspace { dir: checked(workspace.resolve(path))?, ..workspace }, body)
 }
 
-/// A relative path starts at the node's own workspace, since only that is sure to be writable.
+/// A relative path starts at the node's root. A folder that is a workspace already gives way to `FOLDER@2`.
 pub fn in_workspace<T>(
     cx: &mut Context,
     path: &str,
     body: impl FnOnce(&mut Context) -> Result<T>,
 ) -> Result<T> {
     let outer = cx.workspace()?;
-    let base = Workspace { dir: outer.node.workspace.clone(), ..outer };
-    let root = checked(base.resolve(path))?;
-    move_to(cx, Workspace { dir: root.clone(), root, ..base }, body)
+    if outer.node.root.is_empty() || path.is_empty() {
+        let base = Workspace { dir: outer.node.workspace.clone(), ..outer };
+        let root = checked(base.resolve(path))?;
+        return move_to(cx, Workspace { dir: root.clone(), root, ..base }, body);
+    }
+    let (leases, base) = (outer.leases.clone(), Workspace { dir: outer.node.root.clone(), ..outer });
+    let wanted = checked(base.resolve(path))?;
+    let mut choices = std::iter::once(wanted.clone()).chain((2..).map(|number| format!("{wanted}@{number}")));
+    let root = choices.find(|choice| leases.lock().insert(choice.clone())).unwrap_or_default();
+    let outcome = move_to(cx, Workspace { dir: root.clone(), root: root.clone(), ..base }, body);
+    leases.lock().remove(&root);
+    outcome
 }
 
 fn checked(path: String) -> Result<String> {

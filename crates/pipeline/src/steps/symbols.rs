@@ -67,6 +67,7 @@ pub const SYMBOLS: &[(&str, &str)] = &[
     ("containerEnvVar", "key"),
     ("podEnvVar", "key"),
     ("secretEnvVar", "key"),
+    ("containerLivenessProbe", "execArgs"),
     ("portMapping", "name"),
     ("podAnnotation", "key"),
     ("emptyDirVolume", "mountPath"),

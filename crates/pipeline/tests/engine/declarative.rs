@@ -152,7 +152,7 @@ async fn a_stage_shares_the_workspace_unless_it_has_an_agent() {
         } }"#,
     );
     build.run().await.succeeded().said(&["true", "false", "true"]);
-    assert_eq!(build.host.nodes.lock()[1..], [NodeRequest::Image("alpine".into())]);
+    assert!(matches!(&build.host.nodes.lock()[1..], [NodeRequest::Image(it)] if it.image == "alpine"));
     assert_eq!(build.host.containers.lock()[0].image, "alpine");
     assert_eq!(build.host.calls().last().unwrap(), "release 1");
 }

@@ -152,7 +152,7 @@ fn declarative_sections() {
         "no `axes`",
     );
     warns(&top("options { preserveStashes() }"), Code::Ignored, "no effect");
-    warns(&stage("agent { docker { image 'a'; args '-u 0' } }"), Code::Ignored, "`args`");
+    warns(&stage("agent { kubernetes { idleMinutes 5 } }"), Code::Ignored, "`idleMinutes`");
 }
 
 #[test]

@@ -95,9 +95,13 @@ async fn an_image_that_was_built_elsewhere_is_not_pulled_until_it_is_pushed() {
         .failed_with("Call push() on it");
     let steps = "def app = docker.build('app'); app.push()
         app.inside('-e A=b=c --entrypoint= -v /cache:/cache') { echo \"A is $A\" }";
-    with_docker(steps)
-        .await
-        .succeeded()
-        .printed("A is b=c")
-        .printed("Without effect in a pod: -v /cache:/cache\n");
+    with_docker(steps).await.succeeded().printed("A is b=c");
+}
+
+#[tokio::test]
+async fn a_workspace_starts_at_the_nodes_root_and_is_never_used_twice_at_once() {
+    let steps = "def root = WORKSPACE.replaceAll('workspace$', '')
+        ws('other') { ws('other') { assert pwd() == root + 'other@2' } }
+        ws('other') { assert WORKSPACE == root + 'other' }";
+    crate::on_node(steps).await.succeeded();
 }

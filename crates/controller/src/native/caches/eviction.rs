@@ -18,6 +18,8 @@ use crate::native::pod::{self, caches};
 /// No step of a build has this id.
 const MEASURING: StepId = StepId::MAX - 1;
 const PATIENCE: Duration = Duration::from_secs(5);
+/// Any user of any container may write there.
+const SCRATCH: &str = "/dev/shm";
 const LOG_TAIL_BYTES: u64 = 16 << 10;
 const SIGNS_OF_A_FULL_DISK: [&str; 3] = ["no space left on device", "enospc", "disk quota exceeded"];
 
@@ -35,7 +37,7 @@ impl ClusterHost {
             let held =
                 caches::all_claim_names(&pipeline, cache).find(|claim| caches::is_held_by(&pod, claim));
             let Some(claim) = held else { continue };
-            let agents = pod::step_containers(&pod).into_iter().flat_map(|name| self.agent_in(node, name));
+            let agents = pod::main_containers(&pod).into_iter().flat_map(|name| self.agent_in(node, name));
             let id = RequestId { step: MEASURING, part };
             let Ok(Some(usage)) = timeout(PATIENCE, measure(agents.collect(), id, cache)).await else {
                 continue;
@@ -57,8 +59,8 @@ impl ClusterHost {
 async fn measure(agents: Vec<Agent>, id: RequestId, cache: &CacheVolume) -> Option<Usage> {
     let shell = Shell {
         script: usage::SCRIPT.into(),
-        dir: pod::WORKSPACE_ROOT.into(),
-        temp: pod::WORKSPACE_ROOT.into(),
+        dir: SCRATCH.into(),
+        temp: SCRATCH.into(),
         env: vec![("BAILEY_CACHE".into(), cache.path.clone())],
         capture: true,
         ..Shell::default()

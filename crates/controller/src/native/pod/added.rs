@@ -1,16 +1,15 @@
 //! The containers that `inside` adds to a running pod. Kubernetes calls them ephemeral.
 
 use bailey_pipeline::ContainerRequest;
-use k8s_openapi::api::core::v1::{ContainerStatus, EnvVar, EphemeralContainer, Pod};
+use k8s_openapi::DeepMerge;
+use k8s_openapi::api::core::v1::{ContainerStatus, EphemeralContainer, Pod};
 
+use super::entry::{self, AGENT};
 use super::health::{self, Obstacle};
-use super::step_containers;
 
 const PREFIX: &str = "bailey-inside-";
 /// Each stays in the pod's spec for good, which must not outgrow what the API server stores.
 const MAX_PER_POD: usize = 100;
-/// The variable says what to signal to stop the container. Kubernetes reads `$$` as one `$`.
-const RUN_AGENT: &str = "export BAILEY_CONTAINER_PID=$$$$; exec /bailey/bailey-agent run";
 
 pub fn name(id: &str) -> String {
     format!("{PREFIX}{id}")
@@ -33,7 +32,7 @@ pub fn container(
     pod: &Pod,
     name: &str,
     request: &ContainerRequest,
-    settings: impl Fn(bool) -> bailey_agent::Settings,
+    settings: &bailey_agent::Settings,
 ) -> Result<EphemeralContainer, String> {
     if all(pod).count() >= MAX_PER_POD {
         return Err(format!(
@@ -44,20 +43,19 @@ pub fn container(
     let model =
         containers.find(|it| it.name == request.beside).ok_or("the executor's container is gone")?.clone();
 
-    let settings = settings(request.is_other_user || step_containers(pod).len() > 1).to_env();
+    let variables = Vec::from_iter(entry::variables(settings));
     let mut env = model.env.unwrap_or_default();
-    env.retain(|it| it.name != "PATH" && settings.iter().all(|(name, _)| it.name != *name));
-    env.extend(settings.map(|(name, value)| EnvVar {
-        name: name.into(),
-        value: Some(value),
-        value_from: None,
-    }));
+    env.retain(|it| it.name != "PATH" && variables.iter().all(|own| own.name != it.name));
+    env.extend(variables);
 
     let mut mounts = model.volume_mounts.unwrap_or_default();
     // Kubernetes allows an ephemeral container no others.
     mounts.retain(|mount| mount.sub_path.is_none() && mount.sub_path_expr.is_none());
 
     let mut security = model.security_context.unwrap_or_default();
+    let changes: Option<_> =
+        serde_json::from_value(request.security.clone()).map_err(|error| error.to_string())?;
+    security.merge_from(changes.unwrap_or_default());
     if let Some(user) = request.user {
         (security.run_as_user, security.run_as_group) = (Some(user.id.into()), user.group.map(i64::from));
     }
@@ -65,7 +63,7 @@ pub fn container(
         name: name.into(),
         image: Some(request.image.clone()),
         image_pull_policy: request.always_pull.then(|| "Always".into()),
-        command: Some(["sh", "-c", RUN_AGENT].map(String::from).into()),
+        command: Some([AGENT, "run"].map(String::from).into()),
         env: Some(env),
         env_from: model.env_from,
         volume_mounts: Some(mounts),
@@ -113,17 +111,16 @@ mod tests {
             image: "maven".into(),
             beside: "build".into(),
             user: Some(User { id: 1000, group: None }),
-            is_other_user: false,
+            security: json!({"readOnlyRootFilesystem": true}),
             always_pull: false,
         };
-        let settings = |shared_workspace| Settings {
+        let settings = Settings {
             address: String::new(),
             certificate: String::new(),
             identity: Identity { pod: String::new(), container: name("2"), secret: "own".into() },
-            shared_workspace,
         };
         let pod = serde_json::from_value(json!({"spec": spec})).unwrap();
-        container(&pod, &name("2"), &request, settings).map(|container| json!(container))
+        container(&pod, &name("2"), &request, &settings).map(|container| json!(container))
     }
 
     #[test]
@@ -139,7 +136,10 @@ mod tests {
         let inherited = added["env"].as_array().unwrap().iter().filter(|it| it["value"] == "outer");
         assert_eq!(Vec::from_iter(inherited), [&variable("HTTPS_PROXY")]);
         assert_eq!(added["volumeMounts"], json!([{"name": "cache", "mountPath": "/cache"}]));
-        assert_eq!(added["securityContext"], json!({"allowPrivilegeEscalation": false, "runAsUser": 1000}));
+        assert_eq!(
+            added["securityContext"],
+            json!({"allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "runAsUser": 1000})
+        );
     }
 
     #[test]

@@ -2,7 +2,10 @@
 
 use k8s_openapi::api::core::v1::{ContainerStateTerminated, ContainerStatus, Pod};
 
+use super::entry::{self, AGENT};
+
 pub const DELETED: &str = "it was deleted";
+pub const NOT_PULLED: &str = "cannot be pulled";
 
 /// What keeps a pod from starting.
 #[derive(Debug, PartialEq, Eq)]
@@ -22,8 +25,7 @@ pub fn obstacle(pod: &Pod) -> Option<Obstacle> {
     let waiting = statuses(pod).find_map(|status| {
         let waiting = status.state.as_ref()?.waiting.as_ref()?;
         let detail = waiting.message.as_deref().unwrap_or_default();
-        let no_image =
-            format!("image {} of container {} cannot be pulled: {detail}", status.image, status.name);
+        let no_image = format!("image {} of container {} {NOT_PULLED}: {detail}", status.image, status.name);
         let no_start = format!("container {} cannot start: {detail}", status.name);
         match waiting.reason.as_deref()? {
             "InvalidImageName" | "ErrImageNeverPull" => Some(Obstacle::Final(no_image)),
@@ -41,7 +43,7 @@ pub fn obstacle(pod: &Pod) -> Option<Obstacle> {
     })
 }
 
-/// Why a pod can run no more steps: it is going, or a container that runs them has ended.
+/// Why a pod can run no more steps: it is going, or one of its main containers has ended.
 pub fn death(pod: &Pod) -> Option<String> {
     let status = pod.status.as_ref()?;
     let disruption =
@@ -55,8 +57,19 @@ pub fn death(pod: &Pod) -> Option<String> {
     if let (Some("Failed"), Some(reason)) = (status.phase.as_deref(), &status.reason) {
         return Some(format!("{reason}: {}", status.message.as_deref().unwrap_or_default()));
     }
-    let needed = super::step_containers(pod);
+    let needed = entry::main_containers(pod);
     statuses(pod).find_map(|status| ending(status, |_| needed.contains(status.name.as_str())))
+}
+
+/// The containers that have started and that the node can do without, each with why it has ended, if it has.
+pub fn guests(pod: &Pod) -> impl Iterator<Item = (&str, Option<String>)> {
+    let sidecars = entry::sidecars(pod);
+    let added = pod.status.iter().flat_map(|status| status.ephemeral_container_statuses.iter().flatten());
+    statuses(pod)
+        .filter(move |status| sidecars.contains(status.name.as_str()))
+        .chain(added)
+        .filter(|status| status.state.as_ref().is_some_and(|state| state.waiting.is_none()))
+        .map(|status| (status.name.as_str(), ending(status, |_| true)))
 }
 
 fn ending(status: &ContainerStatus, matters: impl Fn(&ContainerStateTerminated) -> bool) -> Option<String> {
@@ -72,6 +85,11 @@ fn ending(status: &ContainerStatus, matters: impl Fn(&ContainerStateTerminated) 
         Some("StartError") if detail.contains("\"sh\"") => {
             format!("container {container} has no `sh`, which steps need; use an image with a shell")
         }
+        Some("StartError") if detail.contains(AGENT) => {
+            format!(
+                "container {container} found no agent to run; check that the node can pull Bailey's image"
+            )
+        }
         _ => {
             format!("container {container} exited with code {}. {detail}", ended.exit_code).trim_end().into()
         }
@@ -80,10 +98,9 @@ fn ending(status: &ContainerStatus, matters: impl Fn(&ContainerStateTerminated) 
 
 /// Whether the containers that keep their own entrypoint, such as a database, are ready for use.
 pub fn sidecars_ready(pod: &Pod) -> bool {
-    let containers = pod.spec.iter().flat_map(|spec| &spec.containers);
-    containers.filter(|it| super::is_sidecar(it)).all(|sidecar| {
+    entry::sidecars(pod).into_iter().all(|sidecar| {
         statuses(pod).any(|status| {
-            status.name == sidecar.name
+            status.name == sidecar
                 && (status.ready || status.state.as_ref().is_some_and(|it| it.terminated.is_some()))
         })
     })

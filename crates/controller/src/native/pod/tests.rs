@@ -1,27 +1,26 @@
 use bailey_agent::{Identity, Settings};
 use bailey_api::ExecutorSpec;
-use bailey_pipeline::NodeRequest;
+use bailey_pipeline::{NodeRequest, PodRequest};
 use serde_json::{Value, json};
 
 use super::health::Obstacle;
 use super::*;
 use crate::executors::{Choice, Executors};
 
-fn built(template: Value, script: &str) -> Pod {
+fn built(template: Value) -> Pod {
     let executor = ExecutorSpec { image: Some("debian".into()), ..Default::default() };
     let executors = Executors::new([Choice::new("Executor", "default".into(), executor)], None);
-    let plan = plan(&NodeRequest::Pod { template, inherit_from: None }, &executors).unwrap();
-    let owner = Owner { instance: "team", build: "app-x", uid: "uid", agent_image: "bailey", script };
-    pod("app-x-1", &plan, &owner, |container, shared_workspace| Settings {
+    let plan = plan(&NodeRequest::Pod(PodRequest { template, ..Default::default() }), &executors).unwrap();
+    let owner = Owner { instance: "team", build: "app-x", uid: "uid", agent_image: "bailey" };
+    pod("app-x-1", &plan, &owner, |container| Settings {
         address: "controller:8443".into(),
         certificate: "PEM".into(),
         identity: Identity { pod: "app-x-1".into(), container: container.into(), secret: "secret".into() },
-        shared_workspace,
     })
 }
 
 fn with_status(status: Value) -> Pod {
-    let pod = built(json!({"spec": {"containers": [{"name": "db", "image": "postgres"}]}}), "");
+    let pod = built(json!({"spec": {"containers": [{"name": "db", "image": "postgres"}]}}));
     Pod { status: serde_json::from_value(status).unwrap(), ..pod }
 }
 
@@ -31,31 +30,44 @@ fn container_state(name: &str, state: Value) -> Pod {
 
 #[test]
 fn the_plain_pod() {
-    insta::assert_json_snapshot!(built(json!({}), ""));
+    insta::assert_json_snapshot!(built(json!({})));
 }
 
 #[test]
-fn idle_containers_get_the_agent_and_sidecars_keep_their_entrypoint() {
+fn idle_containers_become_the_agent_and_the_others_get_it_beside_their_own_work() {
+    let (web, probe) = (json!({"postStart": {"httpGet": {"port": 80}}}), json!({"tcpSocket": {"port": 80}}));
     let containers = json!([
         {"name": "maven", "image": "maven", "command": ["/busybox/cat"]},
         {"name": "node", "image": "node", "command": ["sleep"], "args": ["99d"]},
         {"name": "go", "image": "go", "command": ["/bin/sh", "-c", "tail -f /dev/null"]},
-        {"name": "db", "image": "postgres"},
-        {"name": "cache", "image": "redis", "command": ["sh", "-c", "sleep 5; redis-server"]},
+        {"name": "cache", "image": "redis", "command": ["sh", "-c"], "args": ["sleep 5;redis-server"]},
+        {"name": "entrypoint", "image": "tool", "args": ["cat"]},
+        {"name": "db", "image": "postgres", "lifecycle": {"postStart": {"exec": {"command": ["seed", "all"]}}}},
+        {"name": "web", "image": "web", "lifecycle": web},
+        {"name": "full", "image": "web", "lifecycle": web, "startupProbe": probe},
     ]);
-    let pod = built(json!({"spec": {"containers": containers}}), "container( 'db' ) { sh 'psql' }");
-    assert_eq!(Vec::from_iter(step_containers(&pod)), ["build", "db", "go", "maven", "node"]);
+    let pod = built(json!({"spec": {"containers": containers}}));
+    assert_eq!(Vec::from_iter(main_containers(&pod)), ["build", "go", "maven", "node"]);
+    assert_eq!(Vec::from_iter(entry::sidecars(&pod).difference(&step_containers(&pod))), [&"full"]);
+
     let containers = pod.spec.unwrap().containers;
+    let named = |name| json!(containers.iter().find(|it| it.name == name));
+    let agent = entry::AGENT;
+    assert_eq!(named("cache")["command"], json!([agent, "beside", "sh", "-c"]));
+    assert_eq!(named("cache")["args"], json!(["sleep 5;redis-server"]));
+    assert_eq!(named("entrypoint")["lifecycle"]["postStart"]["exec"]["command"], json!([agent, "beside"]));
     assert_eq!(
-        Vec::from_iter(containers.iter().filter(|it| is_sidecar(it)).map(|it| &it.name)),
-        ["db", "cache"]
+        named("db")["lifecycle"]["postStart"]["exec"]["command"],
+        json!([agent, "beside", "seed", "all"])
     );
+    assert_eq!((&named("web")["lifecycle"], &named("full")["startupProbe"]), (&web, &probe));
+    assert_eq!(named("web")["startupProbe"]["exec"]["command"], json!([agent, "beside"]));
 }
 
 #[test]
 fn a_template_cannot_choose_its_place_or_its_owner() {
     let metadata = json!({"name": "x", "namespace": "team-ci", "finalizers": ["a/b"], "labels": {"bailey.ci/build-uid": "other"}});
-    let metadata = built(json!({"metadata": metadata}), "").metadata;
+    let metadata = built(json!({"metadata": metadata})).metadata;
     assert_eq!(
         (metadata.name.unwrap().as_str(), metadata.namespace, metadata.finalizers),
         ("app-x-1", None, None)
@@ -93,6 +105,7 @@ fn a_sidecar_that_dies_stops_the_start_but_not_a_running_build() {
         matches!(health::obstacle(&pod), Some(Obstacle::Final(reason)) if reason.contains("out of memory"))
     );
     assert_eq!(health::death(&pod), None);
+    assert!(health::guests(&pod).any(|(name, end)| name == "db" && end.unwrap().contains("out of memory")));
     assert!(health::death(&container_state("build", killed)).unwrap().contains("raise its memory limit"));
 }
 
@@ -107,6 +120,6 @@ fn every_way_of_naming_a_secret_is_found() {
             {"name": "a", "secret": {"secretName": "volume"}},
             {"name": "b", "projected": {"sources": [{"secret": {"name": "projected"}}]}}],
     });
-    let names = secrets::named_in(&built(json!({"spec": spec}), ""), &["fleet".into(), "volume".into()]);
+    let names = secrets::named_in(&built(json!({"spec": spec})), &["fleet".into(), "volume".into()]);
     assert_eq!(Vec::from_iter(names), ["all", "env", "projected", "pull", "volume"]);
 }

@@ -14,6 +14,7 @@ mod junit;
 mod remote;
 mod sh;
 mod ssh_agent;
+mod turns;
 mod wrappers;
 
 use std::sync::LazyLock;
@@ -23,6 +24,7 @@ use regex::Regex;
 pub use self::credentials::with_credential_variables;
 pub use self::files::read_text;
 pub use self::git::{checkout_scm, scm};
+pub use self::turns::Turns;
 use super::Step;
 use crate::error::Result;
 use crate::runtime::Context;

@@ -16,6 +16,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::AsyncReadExt;
 
+use super::turns::Turn;
 use crate::error::Result;
 use crate::host::HostResult;
 use crate::runtime::{Context, Effect, Work, Workspace};
@@ -24,12 +25,15 @@ use crate::runtime::{Context, Effect, Work, Workspace};
 const PIECE_BYTES: usize = 1 << 20;
 /// How long tidying up waits for an agent that may be gone.
 const TIDY_TIMEOUT: Duration = Duration::from_secs(15);
+/// Longer, since lending takes as long as the workspace is large.
+const DISMISSAL_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Remote {
     pub effect: Effect,
     pub workspace: Workspace,
     agent: Agent,
     parts: u32,
+    turn: Option<Turn>,
 }
 
 /// How a script ended.
@@ -52,13 +56,14 @@ impl Context<'_> {
         F: Work<T>,
     {
         let workspace = self.workspace()?;
+        workspace.turns.join(&workspace.container);
         let used = Arc::new(OnceLock::new());
         let outcome = self.effect(what, |effect| {
             let used = used.clone();
             async move {
                 let remote = Remote::connect(effect.clone(), workspace).await?;
                 let (agent, step) = used.get_or_init(|| (remote.agent.clone(), effect.id));
-                let mut work = pin!(work(remote));
+                let mut work = pin!(async { work(remote.with_turn().await).await });
                 tokio::select! {
                     biased;
                     () = effect.interrupted() => agent.kill(*step),
@@ -78,13 +83,27 @@ impl Context<'_> {
     /// Makes a request that undoes something, even in an aborted build. If that fails, the node's end undoes it.
     pub(super) fn tidy(&mut self, what: &str, request: Request) -> Result<()> {
         let workspace = self.workspace()?;
-        self.cleanup(what, |effect| async move {
-            let tidy = async { Remote::connect(effect, workspace).await?.ask(request).await };
-            if let Ok(Err(error)) = tokio::time::timeout(TIDY_TIMEOUT, tidy).await {
-                tracing::debug!(error, "cannot tidy up a node");
+        let tidy = |effect| async move {
+            Remote::connect(effect, workspace).await?.with_turn().await.ask(request).await
+        };
+        self.cleanup(what, |effect| within(TIDY_TIMEOUT, tidy(effect)))
+    }
+
+    /// Ends a container that was added to the node, once it has lent its files to the current one.
+    pub(super) fn dismiss(&mut self, added: Workspace) -> Result<()> {
+        let (outer, container) = (self.workspace()?, added.container.clone());
+        let turns = outer.turns.clone();
+        let stop = |effect: Effect| async move {
+            Remote::connect(effect.clone(), outer).await?.with_turn().await;
+            let mut added = Remote::connect(effect, added).await?;
+            match added.agent.user().await {
+                Some(_) => added.ask(Request::Exit).await,
+                None => Ok(Reply::Done),
             }
-            Ok(())
-        })
+        };
+        self.cleanup("stop container", |effect| within(DISMISSAL_TIMEOUT, stop(effect)))?;
+        turns.leave(&container);
+        Ok(())
     }
 
     /// A path outside the workspace that nothing else uses, and that a replay finds again.
@@ -102,6 +121,7 @@ impl Context<'_> {
             dir: workspace.dir.into(),
             env: self.environment(),
             secrets: self.secrets(),
+            program: workspace.shell,
             ..Shell::default()
         })
     }
@@ -109,7 +129,13 @@ impl Context<'_> {
 
 impl Remote {
     async fn connect(effect: Effect, workspace: Workspace) -> HostResult<Self> {
-        Ok(Self { agent: effect.agent(&workspace).await?, effect, workspace, parts: 0 })
+        Ok(Self { agent: effect.agent(&workspace).await?, effect, workspace, parts: 0, turn: None })
+    }
+
+    /// Waits until the workspace is ready for this container's user.
+    async fn with_turn(mut self) -> Self {
+        self.turn = self.workspace.turns.take(&self.effect, &self.workspace, &self.agent).await;
+        self
     }
 
     pub async fn ask(&mut self, request: Request) -> HostResult<Reply> {
@@ -212,6 +238,13 @@ impl Remote {
             }
         }
     }
+}
+
+async fn within(patience: Duration, tidying: impl Future<Output = HostResult<Reply>>) -> HostResult<()> {
+    if let Ok(Err(error)) = tokio::time::timeout(patience, tidying).await {
+        tracing::debug!(error, "cannot tidy up a node");
+    }
+    Ok(())
 }
 
 pub fn unexpected() -> String {

@@ -11,13 +11,13 @@ use crate::value::Value;
 
 pub const STEPS: &[Step] = &[Step {
     name: "sh",
-    summary: "Runs a script with `sh -xe`, or with the interpreter on its `#!` line. Output is read as UTF-8.",
+    summary: "Runs a script with `sh -xe`, or with the interpreter on its `#!` line. Output is read as UTF-8, or as `encoding`.",
     params: &[
         required("script", Kind::Text),
         optional("returnStdout", Kind::Flag),
         optional("returnStatus", Kind::Flag),
+        optional("encoding", Kind::Text),
         ignored("label"),
-        ignored("encoding"),
     ],
     block: Block::None,
     run: sh,
@@ -28,10 +28,15 @@ const NOT_FOUND: i32 = 127;
 fn sh(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let (script, capture, return_status) =
         (args.text("script"), args.flag("returnStdout"), args.flag("returnStatus"));
+    let encoding = args.optional_text("encoding").filter(|name| !name.is_empty());
     // Given both, Jenkins returns the status.
-    let exit = run(cx, &script, capture && !return_status)?;
+    let exit = run(cx, &script, capture && !return_status, encoding)?;
     if return_status {
         return Ok(exit.status.into());
+    }
+    if exit.status != 0 && !exit.stdout.is_empty() {
+        // Nothing else would show why it failed.
+        cx.log(exit.stdout.trim_end())?;
     }
     check(&exit, &script)?;
     Ok(capture.then_some(exit.stdout).into())
@@ -39,7 +44,7 @@ fn sh(cx: &mut Context, args: &Arguments) -> Result<Value> {
 
 /// Does what `sh` does with a script alone.
 pub fn run_checked(cx: &mut Context, script: String) -> Result<()> {
-    check(&run(cx, &script, false)?, &script)
+    check(&run(cx, &script, false, None)?, &script)
 }
 
 /// Text as one word of a script.
@@ -47,8 +52,8 @@ pub fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
-fn run(cx: &mut Context, script: &str, capture: bool) -> Result<Exit> {
-    let shell = Shell { capture, ..cx.shell(script)? };
+fn run(cx: &mut Context, script: &str, capture: bool, encoding: Option<String>) -> Result<Exit> {
+    let shell = Shell { capture, encoding, ..cx.shell(script)? };
     cx.on_agent("sh", async |mut remote| match remote.workspace.local_container.clone() {
         Some(container) => docker::run_script(remote, container, shell).await,
         None => remote.run(shell).await,

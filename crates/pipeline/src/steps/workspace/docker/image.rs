@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::run_options::RunOptions;
 use super::{ImageName, USE_A_SIDECAR, in_image, on_some_node, registry, text_at, unsupported};
 use crate::builtins::Args;
 use crate::error::Result;
@@ -46,8 +47,9 @@ impl Image {
 
     fn inside(&self, cx: &mut Context, args: Args) -> Result<Value> {
         let (block, options) = (args.last_closure()?, text_at(cx, args, 0)?.unwrap_or_default());
+        cx.reserve(options.len())?;
         let name = registry::qualified(cx, &self.id)?;
-        in_image(cx, &self.id, &name, &options, |cx| cx.call(block, &[]))
+        in_image(cx, &self.id, &name, &RunOptions::parse(&options)?, |cx| cx.call(block, &[]))
     }
 
     fn pull(&self, cx: &mut Context) -> Result<()> {

@@ -3,9 +3,11 @@
 //! An image that only the pod's Buildah has, or may pull, runs in a container of Buildah's. Any other becomes one
 //! more container of the pod.
 
-use bailey_agent::{Request, Shell};
+use bailey_agent::Shell;
+use itertools::Itertools;
 
 use super::run_options::{self, RunOptions};
+use super::volumes::Volume;
 use super::{ImageName, local_container};
 use crate::error::{Error, Result, catch};
 use crate::host::ContainerRequest;
@@ -14,8 +16,6 @@ use crate::steps::nodes::move_to;
 use crate::steps::workspace::sh::quoted;
 
 const FIND_IMAGE: &str = include_str!("find-image.sh");
-/// The delay lets the agent answer before it ends.
-const STOP: &str = "#!/bin/sh\n(sleep 1; kill \"$BAILEY_CONTAINER_PID\") >/dev/null 2>&1 &";
 
 /// What the current container says of itself and of an image.
 struct Found {
@@ -29,44 +29,58 @@ pub fn in_image<T>(
     cx: &mut Context,
     id: &ImageName,
     name: &ImageName,
-    options: &str,
+    options: &RunOptions,
     body: impl FnOnce(&mut Context) -> Result<T>,
 ) -> Result<T> {
-    cx.reserve(options.len())?;
-    let RunOptions { user, variables, ignored } = RunOptions::parse(options)?;
-    if !ignored.is_empty() {
-        cx.log(&format!("Without effect in a pod: {}", ignored.join(" ")))?;
-    }
+    let outer = cx.workspace()?;
+    let (variables, mut volumes) = if cx.build.version < 2 {
+        (options.variables.clone(), Vec::new())
+    } else {
+        options.check_for_inside()?;
+        options.resolved(cx)?
+    };
     let body = |cx: &mut Context| cx.with_env(variables, body);
-    let found = find(cx, id, name)?;
+    let found = find(cx, id, name, options.always_pull, &volumes)?;
     if let Some(container) = found.local_container {
-        return local_container::with(cx, container, body);
+        return local_container::with(cx, container, |cx| {
+            local_container::check(cx, options)?;
+            body(cx)
+        });
     }
     let pushed_as = match cx.build.status.borrow().images.get(&id.stored()) {
         Some(None) => return Err(not_pushed(id)),
         known => known.cloned().flatten(),
     };
     let own = run_options::user(&found.user).ok();
-    let is_other_user = own.is_none_or(|own| user.is_some_and(|user| user.id != own.id));
-    if is_other_user {
+    if cx.build.version < 2 && own.is_none_or(|own| options.user.is_some_and(|user| user.id != own.id)) {
         open_tmp(cx)?;
     }
     let request = ContainerRequest {
-        beside: cx.workspace()?.node.checkout_container.clone(),
-        always_pull: pushed_as.is_some(),
+        beside: outer.node.checkout_container.clone(),
+        always_pull: options.always_pull || pushed_as.is_some(),
         image: pushed_as.unwrap_or_else(|| name.to_string()),
-        is_other_user,
-        user: user.or(own),
+        user: options.user.or(own),
+        security: options.security.clone(),
     };
-    in_added_container(cx, request, body)
+    volumes.extend(Volume::for_workspace(&outer));
+    in_added_container(cx, request, &volumes, body)
 }
 
-fn find(cx: &mut Context, id: &ImageName, name: &ImageName) -> Result<Found> {
+fn find(
+    cx: &mut Context,
+    id: &ImageName,
+    name: &ImageName,
+    always_pull: bool,
+    volumes: &[Volume],
+) -> Result<Found> {
     let to_pull = if cx.place.registry_logins.is_empty() { String::new() } else { name.to_string() };
+    let at_hand = if always_pull { String::new() } else { format!("{} {}", id.stored(), name.stored()) };
     let mut shell = Shell { capture: true, ..cx.shell(FIND_IMAGE)? };
     shell.env.extend([
-        ("BAILEY_IMAGES".into(), format!("{} {}", id.stored(), name.stored())),
+        ("BAILEY_IMAGES".into(), at_hand),
         ("BAILEY_PULL".into(), to_pull),
+        ("BAILEY_ALWAYS_PULL".into(), if always_pull { "yes" } else { "" }.into()),
+        ("BAILEY_VOLUMES".into(), volumes.iter().map(Volume::option).join("\n")),
     ]);
     let exit = cx.on_agent("find image", async |mut remote| remote.run(shell).await)?;
     if exit.status != 0 {
@@ -78,7 +92,7 @@ fn find(cx: &mut Context, id: &ImageName, name: &ImageName) -> Result<Found> {
     Ok(Found { user: lines.next().unwrap_or_default(), local_container: lines.next() })
 }
 
-/// An agent keeps its scripts there.
+/// An agent keeps its scripts there, and those of the first release lend each other nothing.
 fn open_tmp(cx: &mut Context) -> Result<()> {
     let script = format!("#!/bin/sh\nchmod 1777 {} 2>/dev/null", quoted(&cx.workspace()?.tmp()));
     let shell = cx.shell(script)?;
@@ -96,6 +110,7 @@ fn not_pushed(id: &ImageName) -> Error {
 fn in_added_container<T>(
     cx: &mut Context,
     request: ContainerRequest,
+    volumes: &[Volume],
     body: impl FnOnce(&mut Context) -> Result<T>,
 ) -> Result<T> {
     let outer = cx.workspace()?;
@@ -104,10 +119,11 @@ fn in_added_container<T>(
         effect.host.add_container(&node, &id, request, effect.console()).await
     })?;
     let Some(container) = container else { return body(cx) };
-    move_to(cx, Workspace { container, local_container: None, ..outer }, |cx| {
-        let outcome = catch(body(cx))?;
-        let stop = Shell { env: Vec::new(), ..cx.shell(STOP)? };
-        cx.tidy("stop container", Request::Shell(stop))?;
-        Ok(outcome?)
-    })
+    let inner = Workspace { container, local_container: None, shell: None, ..outer.clone() };
+    let outcome = catch(move_to(cx, inner.clone(), |cx| {
+        volumes.iter().try_for_each(|volume| volume.link(cx, &outer.container))?;
+        body(cx)
+    }))?;
+    cx.dismiss(inner)?;
+    Ok(outcome?)
 }

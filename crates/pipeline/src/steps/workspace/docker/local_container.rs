@@ -2,7 +2,8 @@
 
 use bailey_agent::{Access, Request, Shell};
 
-use crate::error::{Result, catch};
+use super::run_options::RunOptions;
+use crate::error::{Error, Result, catch};
 use crate::host::HostResult;
 use crate::runtime::{Context, Workspace};
 use crate::steps::nodes::move_to;
@@ -24,13 +25,24 @@ pub fn with<T>(
     Ok(outcome?)
 }
 
+/// Refuses the options that would make its steps run as anyone but the pod's own root.
+pub fn check(cx: &Context, options: &RunOptions) -> Result<()> {
+    if cx.build.version < 2 || options.security.is_null() && options.user.is_none_or(|user| user.id == 0) {
+        return Ok(());
+    }
+    Err(Error::argument(
+        "A container of Buildah's runs as root, with the pod's own privileges. Remove the options that change \
+         them, or push the image and run it on an executor without Buildah.",
+    ))
+}
+
 /// The variables go in by a file, since any process of the pod can read another's arguments.
 pub async fn run_script(mut remote: Remote, container: String, mut shell: Shell) -> HostResult<Exit> {
     let folder = format!("{}/inside-{}", remote.workspace.tmp(), remote.effect.id);
     let workspaces = remote.workspace.node.workspace.rsplit_once('/').unwrap_or_default().0.to_owned();
     let script = std::mem::replace(&mut shell.script, RUN_SCRIPT.into());
     let named = script.strip_prefix("#!").and_then(|rest| rest.lines().next());
-    let interpreter = named.unwrap_or("/bin/sh -xe").trim().to_owned();
+    let interpreter = named.unwrap_or("sh -xe").trim().to_owned();
     remote.write(&format!("{folder}/variables"), Access::Owner, exports(&shell.env).into()).await?;
     remote.write(&format!("{folder}/script"), Access::Owner, script.into()).await?;
     shell.env.extend([

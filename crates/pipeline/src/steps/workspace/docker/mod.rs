@@ -3,19 +3,23 @@
 //! As in Jenkins, building, tagging, pushing and pulling run the `docker` command. What that is, Buildah in the
 //! pod or the client of a remote builder, is the executor's business.
 
+mod agent;
 mod image;
 mod inside;
 mod local_container;
 mod name;
 mod registry;
 mod run_options;
+mod volumes;
 
 use std::rc::Rc;
 
+pub use self::agent::DockerAgent;
 use self::image::Image;
-pub use self::inside::in_image;
+use self::inside::in_image;
 pub use self::local_container::run_script;
-pub use self::name::ImageName;
+use self::name::ImageName;
+use self::run_options::RunOptions;
 use super::sh::run_checked;
 use crate::builtins::Args;
 use crate::error::{Error, Result};
@@ -44,7 +48,7 @@ pub const STEPS: &[Step] = &[
         block: Block::Required,
         run: |cx, args| {
             let image = ImageName::parse(&args.text("image"))?;
-            in_image(cx, &image, &image, &args.text("args"), |cx| args.run_block(cx))
+            in_image(cx, &image, &image, &RunOptions::parse(&args.text("args"))?, |cx| args.run_block(cx))
         },
     },
 ];
@@ -70,7 +74,7 @@ impl Native for Docker {
             "build" => build(cx, args),
             "image" => name_in(cx, args).map(|id| Value::native(Image::new(id))),
             "withRegistry" => with_registry(cx, args),
-            "withTool" => on_some_node(cx, |cx| cx.call(args.last_closure()?, &[])),
+            "withTool" => on_some_node(cx, |cx| with_tool(cx, args)),
             "withServer" => Err(unsupported(args.name, NAME_THE_SERVER)),
             _ => return None,
         })
@@ -90,10 +94,15 @@ fn with_registry(cx: &mut Context, args: Args) -> Result<Value> {
     let block = args.last_closure()?;
     let (url, credential) = (text_at(cx, args, 0)?.unwrap_or_default(), text_at(cx, args, 1)?);
     on_some_node(cx, |cx| {
-        cx.with_env([(registry::URL_VARIABLE, &url)], |cx| {
-            registry::logged_in(cx, &url, &credential.unwrap_or_default(), |cx| cx.call(block, &[]))
-        })
+        registry::with_registry(cx, &url, &credential.unwrap_or_default(), |cx| cx.call(block, &[]))
     })
+}
+
+/// An executor that lists no such tool has its own `docker`.
+fn with_tool(cx: &mut Context, args: Args) -> Result<Value> {
+    let (block, name) = (args.last_closure()?, text_at(cx, args, 0)?.unwrap_or_default());
+    let folder = nodes::tool_home(cx, &name).map(|home| format!("{home}/bin")).unwrap_or_default();
+    cx.with_env([("PATH+DOCKER", folder), ("DOCKER_TOOL_NAME", name)], |cx| cx.call(block, &[]))
 }
 
 /// Outside `node`, each call takes a node of its own.

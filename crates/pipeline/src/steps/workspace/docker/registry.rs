@@ -19,7 +19,7 @@ use crate::value::Value;
 use crate::value::heap::Charge;
 
 /// Set by `docker.withRegistry`, and put in front of the names of images.
-pub const URL_VARIABLE: &str = "DOCKER_REGISTRY_URL";
+const URL_VARIABLE: &str = "DOCKER_REGISTRY_URL";
 /// The only key under which Docker's client looks for a login to Docker Hub.
 const DOCKER_HUB: &str = "https://index.docker.io/v1/";
 const ENDPOINT: &[Param] = &[optional("url", Kind::Text), optional("credentialsId", Kind::Text)];
@@ -31,8 +31,18 @@ pub fn with_docker_registry(cx: &mut Context, args: &Arguments) -> Result<Value>
     logged_in(cx, &endpoint.text("url"), &endpoint.text("credentialsId"), |cx| args.run_block(cx))
 }
 
+/// `docker.withRegistry`
+pub fn with_registry<T>(
+    cx: &mut Context,
+    url: &str,
+    credential_id: &str,
+    body: impl FnOnce(&mut Context) -> Result<T>,
+) -> Result<T> {
+    cx.with_env([(URL_VARIABLE, url)], |cx| logged_in(cx, url, credential_id, body))
+}
+
 /// Runs `body` with this login and those of the enclosing blocks.
-pub fn logged_in<T>(
+fn logged_in<T>(
     cx: &mut Context,
     url: &str,
     credential_id: &str,
@@ -91,7 +101,7 @@ pub fn qualified(cx: &mut Context, image: &ImageName) -> Result<ImageName> {
 }
 
 /// As in Jenkins, a path counts for nothing.
-fn host_of(url: &str) -> Result<Option<&str>> {
+pub fn host_of(url: &str) -> Result<Option<&str>> {
     static URL: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new("^(?:https?://)?([A-Za-z0-9][A-Za-z0-9.-]{0,252}(?::[0-9]{1,5})?)(?:/|$)")
             .expect("the pattern is valid")

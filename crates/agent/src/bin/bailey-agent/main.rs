@@ -1,0 +1,101 @@
+//! `bailey-agent`: the program that runs steps in a build container.
+
+mod parent;
+
+use std::error::Error;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, ExitCode, Stdio};
+use std::time::Duration;
+use std::{env, fs};
+
+use bailey_agent::Settings;
+use nix::sys::signal::{SigSet, Signal};
+use tokio::signal::unix::{SignalKind, signal};
+
+const NAME: &str = "bailey-agent";
+const USAGE: &str = "usage: bailey-agent install DIR | await DIR | run | beside [COMMAND...]";
+/// What a shell gives for a command that it cannot find.
+const NOT_FOUND: u8 = 127;
+
+type Outcome = Result<ExitCode, Box<dyn Error>>;
+
+fn main() -> ExitCode {
+    let arguments: Vec<OsString> = env::args_os().skip(1).collect();
+    let outcome = match arguments.split_first().map(|(command, rest)| (command.to_str(), rest)) {
+        Some((Some("install"), [dir])) => install(dir.as_ref())
+            .map_err(|error| format!("cannot install in {}: {error}", dir.display()).into()),
+        Some((Some("await"), [dir])) => Ok(await_install(dir.as_ref())),
+        Some((Some("run"), [])) => block_on(parent::of_agent()),
+        Some((Some("beside"), command)) => beside(command),
+        // The agent starts these two itself.
+        Some((Some("serve"), [])) => block_on(serve()),
+        Some((Some("adopt"), [program, arguments @ ..])) => block_on(parent::of_script(program, arguments)),
+        _ => Err(USAGE.into()),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("{NAME}: {error}");
+        ExitCode::FAILURE
+    })
+}
+
+fn block_on(work: impl Future<Output = Outcome>) -> Outcome {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(work);
+    runtime.shutdown_background();
+    outcome
+}
+
+/// Stays until it is stopped: clearing away an ended container would keep the node from starting the others.
+fn install(dir: &Path) -> std::io::Result<ExitCode> {
+    let terminate = SigSet::from(Signal::SIGTERM);
+    terminate.thread_block()?;
+    // Other containers run the file as soon as it has its name, so it gets that name last.
+    let partial = dir.join(format!(".{NAME}.partial"));
+    fs::copy(env::current_exe()?, &partial)?;
+    fs::rename(partial, dir.join(NAME))?;
+    terminate.wait()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn await_install(dir: &Path) -> ExitCode {
+    while !dir.join(NAME).exists() {
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    ExitCode::SUCCESS
+}
+
+/// Starts the agent in the background, and then becomes the container's own command, if one is given.
+fn beside(command: &[OsString]) -> Outcome {
+    let mut agent = Command::new(env::current_exe()?);
+    agent.arg("run").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    agent.process_group(0).spawn()?;
+    let [program, arguments @ ..] = command else { return Ok(ExitCode::SUCCESS) };
+    let mut own = Command::new(program);
+    for (name, _) in env::vars_os().filter(|(name, _)| Settings::owns(name)) {
+        own.env_remove(name);
+    }
+    let problem = format!("cannot run {}: {}", program.display(), own.args(arguments).exec());
+    // Kubernetes shows this file's text as the reason for the container's end.
+    if let Ok(mut file) = fs::File::options().write(true).open("/dev/termination-log") {
+        std::io::Write::write_all(&mut file, problem.as_bytes())?;
+    }
+    eprintln!("{NAME}: {problem}");
+    Ok(NOT_FOUND.into())
+}
+
+async fn serve() -> Outcome {
+    let settings = Settings::from_env()?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    parent::hide_secret()?;
+    #[cfg(target_os = "linux")]
+    nix::sys::prctl::set_pdeathsig(Signal::SIGTERM)?;
+    // With the container's terminal, a step that asks for a password would wait for ever.
+    nix::unistd::setsid()?;
+    tokio::select! {
+        _ = terminate.recv() => {}
+        dismissal = bailey_agent::dial(&settings, env::current_exe()?) => dismissal?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
