@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-use bailey_api::Answer;
+use bailey_api::{Answer, Build};
 use itertools::Itertools;
 use kube::{Api, ResourceExt};
 
@@ -13,7 +13,7 @@ use crate::output::Output;
 /// Let a build that waits for input go on, or reject it
 #[derive(clap::Args)]
 pub struct Args {
-    /// A Build's name, or PIPELINE#NUMBER
+    /// A Build's name, or JOB#NUMBER, such as 'Prod/deploy#7'
     build: String,
     /// The input's id, if the build waits for several
     input: Option<String>,
@@ -30,8 +30,9 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode> {
-    let builds = Api::default_namespaced(args.instance.client().await?);
-    let build = super::abort::find(&builds, &args.build).await?;
+    let client = args.instance.client().await?;
+    let build = super::job_name::find_build(&client, &args.build).await?;
+    let builds = Api::<Build>::default_namespaced(client);
     let name = build.name_any();
     let pending = build.status.clone().map(|status| status.inputs).unwrap_or_default();
     let meant =

@@ -15,7 +15,7 @@ use crate::output::{Output, table};
 /// List a build's artifacts, or download them
 #[derive(clap::Args)]
 pub struct Args {
-    /// A Build's name, or PIPELINE#NUMBER
+    /// A Build's name, or JOB#NUMBER, such as 'Prod/deploy#7'
     build: String,
     /// Only these files or folders
     paths: Vec<PathBuf>,
@@ -31,9 +31,11 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode> {
-    let artifacts = Controller::session(&args.instance.client().await?, &args.route, async |controller| {
+    let client = args.instance.client().await?;
+    let build = super::job_name::reference(&client, &args.build).await?;
+    let artifacts = Controller::session(&client, &args.route, async |controller| {
         let mut artifacts: Vec<Artifact> =
-            controller.get(&["builds", &args.build, "artifacts"], &[]).await?.json().await?;
+            controller.get(&["builds", &build, "artifacts"], &[]).await?.json().await?;
         let is_under = |artifact: &Artifact, path: &PathBuf| Path::new(&artifact.path).starts_with(path);
         for path in &args.paths {
             ensure!(
@@ -48,7 +50,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         for (folder, artifact) in
             args.download.iter().flat_map(|folder| artifacts.iter().map(move |it| (folder, it)))
         {
-            let saved = download(controller, &args.build, &artifact.path, folder).await;
+            let saved = download(controller, &build, &artifact.path, folder).await;
             saved.with_context(|| format!("cannot download {:?}", artifact.path))?;
         }
         Ok(artifacts)

@@ -9,6 +9,7 @@ use bailey_api::{Build, BuildResult, BuildSpec, Pipeline, Validate, script};
 use kube::api::PostParams;
 use kube::{Api, Client, ResourceExt};
 
+use super::job_name::{Job, Jobs};
 use crate::cluster::InstanceFlags;
 use crate::controller::{Controller, RouteFlags};
 use crate::output::{Output, print_json};
@@ -16,7 +17,7 @@ use crate::output::{Output, print_json};
 /// Start a build and stream its log; exit with 0 only on SUCCESS
 #[derive(clap::Args)]
 pub struct Args {
-    /// The Pipeline to run, or PIPELINE/BRANCH for a multibranch one
+    /// The Pipeline to run, by its name or full name; add /BRANCH for a multibranch one
     #[arg(required_unless_present = "file", conflicts_with = "file")]
     pipeline: Option<String>,
     /// A Jenkinsfile to run once, or - for standard input (job admins only)
@@ -37,8 +38,12 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode> {
-    let build = describe(&args)?;
     let client = args.instance.client().await?;
+    let job = match &args.pipeline {
+        Some(name) => Some(Jobs::list(&client).await?.named(name)?),
+        None => None,
+    };
+    let build = describe(&args, job)?;
     if args.detach {
         let build = submit(&client, &build).await?;
         args.output.print(&build, build.name_any())?;
@@ -60,18 +65,18 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     conclude(&build)
 }
 
-fn describe(args: &Args) -> Result<Build> {
-    let (pipeline, branch) = args.pipeline.as_deref().map(super::pipeline_and_branch).unzip();
+fn describe(args: &Args, job: Option<Job>) -> Result<Build> {
+    let (pipeline, branch) = job.map(|job| (job.pipeline, job.branch)).unzip();
     let spec = BuildSpec {
-        pipeline: pipeline.map(Into::into),
-        branch: branch.flatten().map(Into::into),
+        pipeline: pipeline.clone(),
+        branch: branch.flatten(),
         script: args.file.as_deref().map(read_script).transpose()?,
         parameters: args.parameters.iter().cloned().collect(),
         ..Default::default()
     };
     let mut build = Build::new("", spec);
     build.metadata.name = None;
-    build.metadata.generate_name = Some(format!("{}-", pipeline.unwrap_or("script")));
+    build.metadata.generate_name = Some(format!("{}-", pipeline.as_deref().unwrap_or("script")));
     build.validate().context("the build is not valid")?;
     Ok(build)
 }

@@ -10,7 +10,7 @@ use crate::controller::{Controller, RouteFlags};
 /// Print a build's log
 #[derive(clap::Args)]
 pub struct Args {
-    /// A Build's name, or PIPELINE#NUMBER
+    /// A Build's name, or JOB#NUMBER, such as 'Prod/deploy#7'
     build: String,
     /// Keep printing until the build has finished
     #[arg(short, long)]
@@ -22,8 +22,10 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode> {
-    Controller::session(&args.instance.client().await?, &args.route, async |controller| {
-        controller.copy_log(&args.build, args.follow, &mut std::io::stdout()).await
+    let client = args.instance.client().await?;
+    let build = super::job_name::reference(&client, &args.build).await?;
+    Controller::session(&client, &args.route, async |controller| {
+        controller.copy_log(&build, args.follow, &mut std::io::stdout()).await
     })
     .await?;
     Ok(ExitCode::SUCCESS)

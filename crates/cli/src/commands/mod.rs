@@ -11,6 +11,7 @@ mod completions;
 mod crds;
 mod credential;
 mod import;
+mod job_name;
 mod lint;
 mod logs;
 mod pipelines;
@@ -75,9 +76,4 @@ impl Command {
 fn name_and_value(argument: &str) -> Result<(String, String), &'static str> {
     let (name, value) = argument.split_once('=').ok_or("write it as NAME=VALUE")?;
     Ok((name.into(), value.into()))
-}
-
-/// Splits `PIPELINE/BRANCH`; a branch may have slashes of its own.
-fn pipeline_and_branch(job: &str) -> (&str, Option<&str>) {
-    job.split_once('/').map_or((job, None), |(pipeline, branch)| (pipeline, Some(branch)))
 }

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use bailey_api::{Pipeline, conditions};
+use itertools::Itertools;
 use kube::{Api, ResourceExt};
 
 use crate::cluster::InstanceFlags;
@@ -30,11 +31,11 @@ fn rows(pipeline: &Pipeline) -> Vec<[String; 4]> {
     let (name, status) = (pipeline.name_any(), pipeline.status.clone().unwrap_or_default());
     let problem =
         conditions::find(&status.conditions, conditions::READY).filter(|ready| ready.status != "True");
-    let note = match problem {
-        _ if pipeline.spec.disabled => "disabled",
-        Some(problem) => problem.message.lines().next().unwrap_or_default(),
-        None => pipeline.spec.full_name.as_deref().unwrap_or_default(),
+    let state = match problem {
+        _ if pipeline.spec.disabled => Some("disabled"),
+        problem => problem.and_then(|problem| problem.message.lines().next()),
     };
+    let note = pipeline.spec.full_name.as_deref().into_iter().chain(state).join(": ");
     let (number, result) = status
         .last_build
         .map(|last| (format!("#{}", last.number), last.result.to_string()))
@@ -42,5 +43,5 @@ fn rows(pipeline: &Pipeline) -> Vec<[String; 4]> {
     let branches = status.branches.into_iter().map(|branch| {
         [format!("{name}/{}", branch.name), String::new(), String::new(), branch.title.unwrap_or_default()]
     });
-    std::iter::once([name.clone(), number, result, note.into()]).chain(branches).collect()
+    std::iter::once([name.clone(), number, result, note]).chain(branches).collect()
 }

@@ -16,6 +16,7 @@ use k8s_openapi::api::core::v1::{Secret, Service};
 use kube::api::{ListParams, PostParams};
 use kube::{Api, Client, Resource, ResourceExt};
 
+use super::job_name::Jobs;
 use crate::cluster::InstanceFlags;
 
 /// Create a credential for builds, or replace its value (job admins only)
@@ -47,7 +48,7 @@ pub struct Args {
     /// Read no value, and change only what other options name
     #[arg(long, group = "value")]
     keep_value: bool,
-    /// Limit it to these pipelines: patterns, separated by commas
+    /// Limit it to these pipelines: full names, or patterns of their own names, separated by commas
     #[arg(long, value_name = "PATTERNS")]
     pipelines: Option<String>,
     /// Remove its limit on pipelines
@@ -69,8 +70,11 @@ pub struct Args {
     instance: InstanceFlags,
 }
 
-pub async fn run(args: Args) -> Result<ExitCode> {
+pub async fn run(mut args: Args) -> Result<ExitCode> {
     let client = args.instance.client().await?;
+    if let Some(patterns) = &mut args.pipelines {
+        *patterns = Jobs::list(&client).await?.own_names(patterns)?;
+    }
     let namespace = build_namespace(&client).await?;
     let secrets = Api::<Secret>::namespaced(client, &namespace);
     let all =
