@@ -123,6 +123,10 @@ spec:
                 additionalProperties:
                   description: A shared library in Git.
                   properties:
+                    allowVersionOverride:
+                      description: Whether a Jenkinsfile may name a version. Defaults to true.
+                      nullable: true
+                      type: boolean
                     credentialsId:
                       description: The credential to read the repository with.
                       nullable: true
@@ -133,16 +137,30 @@ spec:
                         default branch.
                       nullable: true
                       type: string
+                    folder:
+                      description: >-
+                        Gives it only to the jobs whose full names are in this folder. Of two with one
+                        name, the nearest counts.
+                      nullable: true
+                      type: string
                     implicit:
                       description: Loads the library into every build, without `@Library`.
                       type: boolean
+                    path:
+                      description: >-
+                        The folder of the repository that holds `vars`, `src` and `resources`. Defaults
+                        to its top.
+                      nullable: true
+                      type: string
                     url:
                       description: The repository.
                       type: string
                   required:
                   - url
                   type: object
-                description: Shared libraries, by name.
+                description: >-
+                  Shared libraries, by name. The key of one that has a `folder` may also be
+                  `FOLDER/NAME`.
                 type: object
               maxConcurrentBuilds:
                 description: How many builds run at once; the rest wait in the queue. Defaults to 20.

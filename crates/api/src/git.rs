@@ -33,13 +33,16 @@ impl GitSource {
         if let Some(branch) = &self.branch {
             problems.require(is_revision(branch), format_args!("{field}.branch"), "is not a Git branch name");
         }
-        let inside = self.path().split('/').all(|part| !matches!(part, "" | ".." | "."));
         problems.require(
-            inside && !self.path().contains(char::is_control),
+            is_inner_path(self.path()),
             format_args!("{field}.path"),
             "must be a path inside the repository, such as ci/Jenkinsfile",
         );
     }
+}
+
+pub(crate) fn is_inner_path(path: &str) -> bool {
+    path.split('/').all(|part| !matches!(part, "" | ".." | ".")) && !path.contains(char::is_control)
 }
 
 /// Parses a repository address that leads over the network: no local path, helper or option.

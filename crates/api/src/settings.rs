@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::firewall::Registry;
 use crate::validation::is_variable_name;
-use crate::{ExecutorSpec, Oidc, Problems, git, jenkins};
+use crate::{ExecutorSpec, Library, Oidc, Problems, jenkins};
 
 /// The variable that holds a controller's [`ControllerSettings`] as JSON.
 pub const SETTINGS_VARIABLE: &str = "BAILEY_SETTINGS";
@@ -60,7 +60,7 @@ pub struct TeamSettings {
     /// Environment variables for every build.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub env: BTreeMap<String, String>,
-    /// Shared libraries, by name.
+    /// Shared libraries, by name. The key of one that has a `folder` may also be `FOLDER/NAME`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub libraries: BTreeMap<String, Library>,
     /// The SSH host keys of Git servers, as lines of a `known_hosts` file.
@@ -100,23 +100,6 @@ pub struct Retention {
     /// Apply these limits to the last successful and the last stable build too.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub remove_last_build: bool,
-}
-
-/// A shared library in Git.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Library {
-    /// The repository.
-    pub url: String,
-    /// The branch, tag or commit when the Jenkinsfile names none. Defaults to the default branch.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub default_version: Option<String>,
-    /// The credential to read the repository with.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub credentials_id: Option<String>,
-    /// Loads the library into every build, without `@Library`.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub implicit: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -179,12 +162,7 @@ impl TeamSettings {
             );
         }
         for (name, library) in &self.libraries {
-            git::check_url(problems, &at(&format!("libraries.{name}.url")), &library.url);
-            problems.require(
-                library.default_version.as_deref().is_none_or(git::is_revision),
-                at(&format!("libraries.{name}.defaultVersion")),
-                "is not a branch, tag or commit",
-            );
+            library.check(problems, &at(&format!("libraries.{name}")));
         }
         if let Some(oidc) = &self.oidc {
             oidc.check(problems, &at("oidc"));

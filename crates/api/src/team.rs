@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::conditions::Condition;
 use crate::members::{self, Member};
 use crate::names::annotation::MEMBERS_CONFIRMED;
-use crate::{Instance, Problems, TeamSettings, Validate};
+use crate::{Engine, Instance, Problems, TeamSettings, Validate};
 
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "bailey.ci", version = "v1alpha1", kind = "Team", namespaced, category = "bailey")]
@@ -76,6 +76,13 @@ impl Team {
             format_args!("must be {name}: an instance has one Team, named after it"),
         );
         instance.check_engine(problems, !self.spec.settings.jenkins.is_empty());
+        for (key, library) in &self.spec.settings.libraries {
+            problems.require(
+                library.folder.is_none() || instance.spec.engine == Engine::Native,
+                format_args!("spec.libraries.{key}.folder"),
+                "needs the native engine, since Pipelines have no folders inside Jenkins",
+            );
+        }
         instance.check_outsiders(problems, self.members());
     }
 }

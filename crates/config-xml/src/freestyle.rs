@@ -3,21 +3,21 @@
 use bailey_api::GitSource;
 use itertools::Itertools;
 
-use crate::{Element, Job, Kind, Unsupported};
-
-/// A piece of a Jenkinsfile, by lines. A string with line breaks counts as one, so that indenting spares it.
-type Lines = Vec<String>;
+use crate::groovy::{Lines, arguments, block, quoted};
+use crate::{Job, Kind, Setting, Unsupported};
 
 impl Job {
-    pub(crate) fn translate(&mut self, config: &Element) -> Result<(), Unsupported> {
+    pub(crate) fn translate(&mut self, job: Setting) -> Result<(), Unsupported> {
         let mut unknown = Vec::new();
-        let mut each = |list: &str, translate: fn(&Element) -> Option<Lines>| -> Lines {
-            let parts = config.at(list).children.iter();
-            parts.filter_map(|part| translate(part).ok_or_else(|| unknown.push(part.title())).ok()).concat()
+        let mut each = |list: &str, translate: fn(Setting) -> Option<Lines>| -> Lines {
+            let parts = job.items(list).into_iter();
+            parts
+                .filter_map(|part| translate(part).ok_or_else(|| unknown.push(part.element.title())).ok())
+                .concat()
         };
         let (mut steps, mut always) = (each("prebuilders", builder), Vec::new());
-        if Kind::of(config) == Kind::Maven {
-            steps.extend(maven(config.value("rootPOM"), config.value("goals").unwrap_or("install")));
+        if Kind::of(job.element) == Kind::Maven {
+            steps.extend(maven_job(job));
             always.push(
                 "junit testResults: '**/target/surefire-reports/*.xml', allowEmptyResults: true".into(),
             );
@@ -31,25 +31,26 @@ impl Job {
                 unknown.iter().unique().join(", ")
             )));
         }
-        let post =
-            [block("always", always), block("success", downstream(config)), block("failure", mail(config))]
-                .concat();
+        let post = [block("always", always), block("success", downstream(job)), mail(job)].concat();
         if steps.is_empty() {
             steps.push("echo 'This job has no steps.'".into());
         }
         let steps = wrappers.iter().fold(steps, |steps, wrapper| block(wrapper, steps));
-        let steps = [self.checkout(config.at("scm"))?, steps].concat();
-        let agent = match config.value("assignedNode") {
-            Some(label) => format!("agent {{ label {} }}", quoted(label)),
-            None => "agent any".into(),
-        };
+        let steps = [self.checkout(job.at("scm"))?, steps].concat();
         let stages = block("stages", block("stage('Build')", block("steps", steps)));
-        let pipeline = block("pipeline", [vec![agent], stages, block("post", post)].concat());
+        let pipeline = block("pipeline", [vec![agent(job)], stages, block("post", post)].concat());
         self.spec.script = Some(pipeline.join("\n") + "\n");
+        self.spec.disable_concurrent_builds = !job.is_true("concurrentBuild");
+        job.usual(&[
+            ("blockBuildWhenDownstreamBuilding", "false"),
+            ("blockBuildWhenUpstreamBuilding", "false"),
+            ("scmCheckoutRetryCount", "0"),
+            ("jdk", "(System)"),
+        ]);
         Ok(())
     }
 
-    fn checkout(&mut self, scm: &Element) -> Result<Lines, Unsupported> {
+    fn checkout(&mut self, scm: Setting) -> Result<Lines, Unsupported> {
         if matches!(scm.kind(), "" | "NullSCM") {
             return Ok(Vec::new());
         }
@@ -62,70 +63,141 @@ impl Job {
     }
 }
 
-fn builder(part: &Element) -> Option<Lines> {
+fn agent(job: Setting) -> String {
+    match (job.value("assignedNode"), job.is_true("canRoam")) {
+        (Some(label), false) => format!("agent {{ label {} }}", quoted(label)),
+        _ => "agent any".into(),
+    }
+}
+
+fn builder(part: Setting) -> Option<Lines> {
     match part.kind() {
-        "Shell" => Some(vec![format!("sh {}", quoted(&part.at("command").text))]),
+        "Shell" => {
+            part.usual(&[("configuredLocalRules", ""), ("unstableReturn", "0")]);
+            Some(vec![format!("sh {}", quoted(part.text("command")))])
+        }
         "Maven" => {
-            let lines = part.at("properties").text.lines().map(str::trim);
+            part.usual(&[("injectBuildVariables", "false")]);
+            let lines = part.text("properties").lines().map(str::trim);
             let properties = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
             let properties = properties.map(|line| line.splitn(2, '=').map(str::trim).join("="));
             let options = properties.map(|line| format!(" \"-D{}\"", line.replace('"', "\\\"")));
             let goals = part.value("targets").unwrap_or_default().to_owned() + &options.collect::<String>();
-            Some(maven(part.value("pom"), &goals))
+            Some(maven(part, part.value("pom"), &goals))
         }
         _ => None,
     }
 }
 
-fn maven(pom: Option<&str>, goals: &str) -> Lines {
+fn maven_job(job: Setting) -> Lines {
+    // Jenkins's own index of the modules.
+    job.harmless(&["rootModule", "resolveDependencies", "processPlugins", "mavenValidationLevel"]);
+    job.harmless(&["siteArchivingDisabled", "fingerprintingDisabled"]);
+    job.usual(&[("aggregatorStyleBuild", "true"), ("incrementalBuild", "false"), ("runHeadless", "false")]);
+    if job.element.at("postbuilders").children.is_empty()
+        || job.element.value("runPostStepsIfResult/name") == Some("SUCCESS")
+    {
+        job.harmless(&["runPostStepsIfResult"]);
+    }
+    maven(job, job.value("rootPOM"), job.value("goals").unwrap_or("install"))
+}
+
+fn maven(owner: Setting, pom: Option<&str>, goals: &str) -> Lines {
+    owner.harmless(&["usePrivateRepository", "localRepository"]);
+    owner.of_kind("settings", &["DefaultSettingsProvider"]);
+    owner.of_kind("globalSettings", &["DefaultGlobalSettingsProvider"]);
     let pom = pom.map(|pom| format!(" -f \"{pom}\"")).unwrap_or_default();
     vec![format!("sh {}", quoted(&format!("mvn -B{pom} {}", goals.lines().map(str::trim).join(" "))))]
 }
 
 /// What runs whatever the result. Others that are known have a function of their own.
-fn publisher(part: &Element) -> Option<Lines> {
-    let step = |name: &str, texts: &[&str], flag: &str| {
+fn publisher(part: Setting) -> Option<Lines> {
+    // A switch is written only where it is not as by default.
+    let step = |name: &str, texts: &[&str], switches: &[(&str, bool)]| {
         let texts = arguments(texts.iter().map(|name| (*name, part.value(name))));
-        vec![format!("{name} {texts}, {flag}: {}", part.is_true(flag))]
+        let switched =
+            switches.iter().filter(|(name, usual)| part.value(name) == Some(&(!usual).to_string()));
+        vec![format!(
+            "{name} {texts}{}",
+            switched.map(|(name, usual)| format!(", {name}: {}", !usual)).join("")
+        )]
     };
     match part.kind() {
-        "ArtifactArchiver" => Some(step("archiveArtifacts", &["artifacts", "excludes"], "allowEmptyArchive")),
-        "JUnitResultArchiver" => Some(step("junit", &["testResults"], "allowEmptyResults")),
-        "BuildTrigger" if matches!(part.value("threshold/name"), None | Some("SUCCESS")) => {
-            part.has("childProjects").then(Vec::new)
+        "ArtifactArchiver" => {
+            part.harmless(&["fingerprint"]);
+            let switches = [
+                ("allowEmptyArchive", false),
+                ("onlyIfSuccessful", false),
+                ("defaultExcludes", true),
+                ("caseSensitive", true),
+                ("followSymlinks", true),
+            ];
+            Some(step("archiveArtifacts", &["artifacts", "excludes"], &switches))
         }
-        "Mailer" | "WsCleanup" => Some(Vec::new()),
+        "JUnitResultArchiver" => {
+            part.harmless(&["healthScaleFactor", "keepLongStdio", "keepProperties", "keepTestNames"]);
+            part.harmless(&["stdioRetention", "checksName", "skipPublishingChecks"]);
+            part.usual(&[("testDataPublishers", "")]);
+            let switches = ["allowEmptyResults", "skipMarkingBuildUnstable", "skipOldReports"];
+            Some(step("junit", &["testResults"], &switches.map(|name| (name, false))))
+        }
+        "BuildTrigger" if matches!(part.value("threshold/name"), None | Some("SUCCESS")) => {
+            part.harmless(&["threshold"]);
+            part.element.has("childProjects").then(Vec::new)
+        }
+        "Mailer" => Some(Vec::new()),
+        "WsCleanup" => idle(part),
         _ => None,
     }
 }
 
-fn downstream(config: &Element) -> Lines {
-    let jobs = config.at("publishers/BuildTrigger/childProjects").text.split(',').map(str::trim);
+/// For a part that a fresh workspace or Bailey's own log makes needless.
+fn idle(part: Setting) -> Option<Lines> {
+    part.accept();
+    Some(Vec::new())
+}
+
+fn downstream(job: Setting) -> Lines {
+    let jobs = job.text("publishers/BuildTrigger/childProjects").split(',').map(str::trim);
     jobs.filter(|job| !job.is_empty()).map(|job| format!("build job: {}, wait: false", quoted(job))).collect()
 }
 
-fn mail(config: &Element) -> Lines {
-    let recipients =
-        config.value("publishers/Mailer/recipients").or(config.value("reporters/MavenMailer/recipients"));
-    let message =
-        r#"subject: "Build failed: ${env.JOB_NAME} #${env.BUILD_NUMBER}", body: "See ${env.BUILD_URL}""#;
-    Vec::from_iter(
-        recipients.map(|to| format!("mail to: {}, {message}", quoted(&to.split_whitespace().join(",")))),
-    )
+fn mail(job: Setting) -> Lines {
+    let mailers = [job.at("publishers/Mailer"), job.at("reporters/MavenMailer")];
+    let conditions = |mailer: Setting| {
+        mailer.usual(&[("dontNotifyEveryUnstableBuild", "false"), ("sendToIndividuals", "false")]);
+        let to = quoted(&mailer.value("recipients")?.split_whitespace().join(","));
+        let all = [("failure", "failed"), ("unstable", "is unstable"), ("fixed", "is back to normal")];
+        let message = |state| {
+            format!(
+                r#"subject: "Build {state}: ${{env.JOB_NAME}} #${{env.BUILD_NUMBER}}", body: "See ${{env.BUILD_URL}}""#
+            )
+        };
+        Some(
+            all.map(|(when, state)| block(when, vec![format!("mail to: {to}, {}", message(state))])).concat(),
+        )
+    };
+    mailers.into_iter().find_map(conditions).unwrap_or_default()
 }
 
 /// The head of the block that stands for a wrapper, if it needs one.
-fn wrapper(part: &Element) -> Option<Lines> {
+fn wrapper(part: Setting) -> Option<Lines> {
     let head = match part.kind() {
-        "TimestamperBuildWrapper" | "AnsiColorBuildWrapper" | "PreBuildCleanup" => return Some(Vec::new()),
+        "TimestamperBuildWrapper" | "AnsiColorBuildWrapper" | "PreBuildCleanup" => return idle(part),
         "BuildTimeoutWrapper" => {
-            format!("timeout({})", part.value("strategy/timeoutMinutes")?.parse::<u32>().ok()?)
+            let operations = part.items("operationList").into_iter();
+            operations.filter(|it| it.kind() == "AbortOperation").for_each(|it| _ = it.accept());
+            let strategy = part.of_kind("strategy", &["AbsoluteTimeOutStrategy"])?;
+            format!("timeout({})", strategy.value("timeoutMinutes")?.parse::<u32>().ok()?)
         }
         "SSHAgentBuildWrapper" => {
-            format!("sshagent([{}])", part.all("string").iter().map(|id| quoted(&id.text)).join(", "))
+            let ids = part.at("credentialIds").accept().all("string");
+            let ids = ids.iter().map(|id| quoted(&id.text)).join(", ");
+            let lenient = if part.is_true("ignoreMissing") { ", ignoreMissing: true" } else { "" };
+            format!("sshagent(credentials: [{ids}]{lenient})")
         }
         "SecretBuildWrapper" => {
-            let bindings: Option<Vec<_>> = part.at("bindings").children.iter().map(binding).collect();
+            let bindings: Option<Vec<_>> = part.items("bindings").into_iter().map(binding).collect();
             format!("withCredentials([{}])", bindings?.join(", "))
         }
         _ => return None,
@@ -133,7 +205,7 @@ fn wrapper(part: &Element) -> Option<Lines> {
     Some(vec![head])
 }
 
-fn binding(part: &Element) -> Option<String> {
+fn binding(part: Setting) -> Option<String> {
     let symbol = match part.kind() {
         "StringBinding" => "string",
         "FileBinding" => "file",
@@ -151,29 +223,4 @@ fn binding(part: &Element) -> Option<String> {
         "passphraseVariable",
     ];
     Some(format!("{symbol}({})", arguments(names.map(|name| (name, part.value(name))))))
-}
-
-fn block(head: &str, body: Lines) -> Lines {
-    if body.is_empty() {
-        return body;
-    }
-    let body = body.into_iter().map(|line| format!("  {line}"));
-    [format!("{head} {{")].into_iter().chain(body).chain(["}".into()]).collect()
-}
-
-fn arguments<'a>(named: impl IntoIterator<Item = (&'a str, Option<impl AsRef<str>>)>) -> String {
-    named
-        .into_iter()
-        .filter_map(|(name, value)| Some(format!("{name}: {}", quoted(value?.as_ref()))))
-        .join(", ")
-}
-
-/// A Groovy string that means just `text`, but for a line break after several lines.
-pub fn quoted(text: &str) -> String {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\\', r"\\");
-    if text.contains('\n') {
-        format!("'''{}\n'''", text.trim_end_matches('\n').replace("'''", r"\'\'\'"))
-    } else {
-        format!("'{}'", text.replace('\'', r"\'"))
-    }
 }

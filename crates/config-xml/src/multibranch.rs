@@ -1,94 +1,78 @@
-//! A multibranch project: its source, and the traits that choose its branches.
+//! A multibranch project: its source, and what decides which of its branches are built and kept.
 
-use bailey_api::{Forge, GitSource, Multibranch};
+use bailey_api::{Forge, GitSource, Triggers};
 
-use crate::job::script_path;
-use crate::{Element, Job, Repository, Unsupported};
+use crate::scm::Repository;
+use crate::{Job, Setting, Unsupported};
 
 impl Job {
-    pub(crate) fn read_multibranch(&mut self, config: &Element) -> Result<(), Unsupported> {
-        let factory = config.at("factory");
+    pub(crate) fn read_multibranch(&mut self, project: Setting) -> Result<(), Unsupported> {
+        let factory = project.at("factory");
         if !matches!(factory.kind(), "" | "WorkflowBranchProjectFactory") {
-            return Err(Unsupported(format!("its Jenkinsfile comes from a {}", factory.title())));
+            return Err(Unsupported(format!("its Jenkinsfile comes from a {}", factory.element.title())));
         }
-        let [branch_source] = config.at("sources").all("BranchSource")[..] else {
+        let [branch_source] = project.items("sources/data")[..] else {
             return Err(Unsupported("it must have exactly one branch source".into()));
         };
+        [factory, project.at("sources")].into_iter().for_each(|part| part.harmless(&["owner"]));
         let source = branch_source.at("source");
         let Repository { url, credentials_id, forge } = Repository::read(source)?;
-        let path = factory.value("scriptPath").map(script_path);
-        self.spec.git = Some(GitSource { url, branch: None, path, credentials_id });
+        self.spec.git =
+            Some(GitSource { url, branch: None, path: self.script_path(factory), credentials_id });
         self.spec.forge =
             forge.map(|kind| Forge { kind, api_url: None, credentials_id: None, commit_status: None });
+        if source.kind() == "BitbucketSCMSource" {
+            self.differs("its builds send no commit status to Bitbucket");
+        }
         self.spec.multibranch = Some(self.read_traits(source));
-        if !branch_source.all("NoTriggerBranchProperty").is_empty() {
-            self.spec.disabled = true;
-            self.differs(
+        if holds_builds_back(branch_source) {
+            self.disable(
                 "Jenkins held back its automatic builds; once enabled, a branch builds whenever it moves",
             );
         }
-        for strategy in &branch_source.at("buildStrategies").children {
-            self.omits("build strategy", strategy);
+        self.read_orphans(project);
+        for scan in project.items("triggers").into_iter().filter(|it| it.kind() == "PeriodicFolderTrigger") {
+            scan.harmless(&["spec"]);
+            let poll_scm = scan.value("interval").and_then(schedule);
+            self.spec.triggers = poll_scm.is_some().then(|| Triggers { poll_scm, ..Default::default() });
         }
         Ok(())
     }
 
-    fn read_traits(&mut self, source: &Element) -> Multibranch {
-        // Before there were traits, a source had the wildcards itself and found every branch.
-        let (mut finds_branches, mut branches) = (!source.has("traits"), self.read_wildcards(source));
-        let mut finds_requests = false;
-        for behaviour in &source.at("traits").children {
-            match behaviour.kind() {
-                "BranchDiscoveryTrait" => finds_branches = true,
-                "WildcardSCMHeadFilterTrait" => branches = self.read_wildcards(behaviour),
-                "RegexSCMHeadFilterTrait" => branches = self.read_regex(&behaviour.at("regex").text),
-                "TagDiscoveryTrait" => self.differs(
-                    "tags are left out, as Bailey would build every old one; name new ones in spec.multibranch.tags",
-                ),
-                kind if kind.ends_with("RequestDiscoveryTrait") => finds_requests = true,
-                kind if kind.starts_with("Clean") || kind == "CloneOptionTrait" => {}
-                _ => self.omits("behaviour", behaviour),
-            }
+    /// By default Jenkins deletes a branch's builds with the branch, so nothing is lost by keeping them longer.
+    fn read_orphans(&mut self, project: Setting) {
+        let Some(orphans) = project.of_kind("orphanedItemStrategy", &["DefaultOrphanedItemStrategy"]) else {
+            return;
+        };
+        orphans.usual(&[("abortBuilds", "false")]);
+        let limits = ["daysToKeep", "numToKeep"].map(|name| orphans.value(name).unwrap_or("-1"));
+        if !orphans.is_true("pruneDeadBranches") || limits.iter().any(|limit| !["-1", "0"].contains(limit)) {
+            self.differs(
+                "its orphanedItemStrategy is not supported; a deleted branch's builds stay for 30 days",
+            );
         }
-        if finds_requests && self.spec.forge.is_none() {
-            self.differs("pull requests are built only for GitHub, GitLab and Gitea");
-        }
-        Multibranch {
-            branches: if finds_branches { branches } else { Some(Vec::new()) },
-            pull_requests: self.spec.forge.as_ref().map(|_| finds_requests),
-            ..Default::default()
-        }
-    }
-
-    fn read_wildcards(&mut self, filter: &Element) -> Option<Vec<String>> {
-        match (filter.value("includes"), filter.value("excludes")) {
-            (_, Some(excludes)) => self.find_no_branch(&format!("excludes '{excludes}'")),
-            (None | Some("*"), None) => None,
-            (Some(includes), None) => Some(includes.split_whitespace().flat_map(patterns).collect()),
-        }
-    }
-
-    /// Takes a list of names and prefixes, such as `(main|release/.*)`.
-    fn read_regex(&mut self, regex: &str) -> Option<Vec<String>> {
-        let list = regex.trim_start_matches(['^', '(']).trim_end_matches([')', '$']).replace(".*", "\0");
-        if !list.chars().all(|c| c.is_alphanumeric() || "\0|/-_".contains(c)) {
-            return self.find_no_branch(&format!("is the regular expression '{regex}'"));
-        }
-        Some(list.replace('\0', "*").split('|').flat_map(patterns).collect())
-    }
-
-    /// Too few is the safe side, since a branch is built as soon as it is found.
-    fn find_no_branch(&mut self, filter: &str) -> Option<Vec<String>> {
-        self.differs(format!("its branch filter {filter}; write patterns in spec.multibranch.branches"));
-        Some(Vec::new())
     }
 }
 
-/// Jenkins's `*` also matches a slash, and Bailey's does not.
-fn patterns(wildcard: &str) -> Vec<String> {
-    match wildcard.strip_suffix('*') {
-        Some(start) if start.is_empty() || start.ends_with('/') => vec![format!("{start}**")],
-        Some(_) => vec![wildcard.into(), format!("{wildcard}/**")],
-        None => vec![wildcard.into()],
+/// Reads the strategies of a branch source or an organization.
+pub(crate) fn holds_builds_back(owner: Setting) -> bool {
+    if let Some(for_all) = owner.of_kind("strategy", &["DefaultBranchPropertyStrategy"]) {
+        let known = ["DurabilityHintBranchProperty", "NoTriggerBranchProperty"];
+        for_all
+            .items("properties")
+            .into_iter()
+            .filter(|it| known.contains(&it.kind()))
+            .for_each(|it| _ = it.accept());
     }
+    !owner.items("buildStrategies").is_empty() || !owner.element.all("NoTriggerBranchProperty").is_empty()
+}
+
+fn schedule(interval_millis: &str) -> Option<String> {
+    Some(match interval_millis.parse::<u64>().ok()? / 60_000 {
+        0..2 => "* * * * *".into(),
+        minutes @ 2..60 => format!("H/{minutes} * * * *"),
+        60..120 => "H * * * *".into(),
+        minutes @ 120..1440 => format!("H H/{} * * *", minutes / 60),
+        _ => "H H * * *".into(),
+    })
 }

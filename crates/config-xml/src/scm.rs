@@ -2,20 +2,10 @@
 
 use bailey_api::{ForgeKind, GitSource, git};
 
-use crate::{Element, Job, Unsupported};
-
-/// Extensions that a fresh workspace makes idle, or that only save time.
-const IDLE_EXTENSIONS: &[&str] = &[
-    "CheckoutOption",
-    "CleanBeforeCheckout",
-    "CleanCheckout",
-    "CloneOption",
-    "PruneStaleBranch",
-    "WipeWorkspace",
-];
+use crate::{Job, Setting, Unsupported};
 
 #[derive(Debug, PartialEq)]
-pub struct Repository {
+pub(crate) struct Repository {
     pub url: String,
     pub credentials_id: Option<String>,
     pub forge: Option<ForgeKind>,
@@ -23,60 +13,96 @@ pub struct Repository {
 
 impl Repository {
     /// Reads a job's `scm`, or the source of a multibranch project or a library.
-    pub fn read(scm: &Element) -> Result<Self, Unsupported> {
+    pub fn read(scm: Setting) -> Result<Self, Unsupported> {
         let field = |name| scm.value(name).unwrap_or_default().trim_end_matches('/');
-        let path = format!("{}/{}.git", field("repoOwner"), field("repository"));
+        let path = || format!("{}/{}.git", field("repoOwner"), field("repository"));
+        scm.harmless(&["id", "browser", "gitTool"]);
         let (url, forge) = match scm.kind() {
-            "GitSCM" if scm.all("UserRemoteConfig").len() == 1 => {
+            "GitSCM" if scm.element.all("UserRemoteConfig").len() == 1 => {
+                scm.harmless(&["configVersion", "submoduleCfg"]);
+                scm.usual(&[("doGenerateSubmoduleConfigurations", "false")]);
+                scm.items("extensions").into_iter().for_each(accept_if_idle);
                 return Self::read(scm.at("userRemoteConfigs/UserRemoteConfig"));
             }
-            "UserRemoteConfig" => (field("url").into(), None),
+            "UserRemoteConfig" => {
+                scm.usual(&[("name", "origin"), ("refspec", "+refs/heads/*:refs/remotes/origin/*")]);
+                (field("url").into(), None)
+            }
             "GitSCMSource" => (field("remote").into(), None),
             "GitHubSCMSource" => {
                 let server = match field("apiUri") {
                     "" | "https://api.github.com" => "https://github.com",
                     api => api.trim_end_matches("/api/v3"),
                 };
-                let named = scm.value("repository").map(|_| format!("{server}/{path}"));
+                let named =
+                    Some(format!("{server}/{}", path())).filter(|_| scm.value("repository").is_some());
                 (named.unwrap_or(field("repositoryUrl").into()), Some(ForgeKind::GitHub))
             }
             "GitLabSCMSource" if scm.value("httpRemote").is_some() => {
+                // They name the same project in other ways.
+                scm.harmless(&[
+                    "serverName",
+                    "projectOwner",
+                    "projectPath",
+                    "projectName",
+                    "projectId",
+                    "sshRemote",
+                ]);
                 (field("httpRemote").into(), Some(ForgeKind::GitLab))
             }
             "GitLabSCMSource" => {
                 return Err(Unsupported("its GitLab source has no address yet; have Jenkins scan it".into()));
             }
-            "GiteaSCMSource" => (format!("{}/{path}", field("serverUrl")), Some(ForgeKind::Gitea)),
+            "GiteaSCMSource" => (format!("{}/{}", field("serverUrl"), path()), Some(ForgeKind::Gitea)),
             "BitbucketSCMSource" => match field("serverUrl") {
-                "" | "https://bitbucket.org" => (format!("https://bitbucket.org/{path}"), None),
-                server => (format!("{server}/scm/{path}"), None),
+                "" | "https://bitbucket.org" => (format!("https://bitbucket.org/{}", path()), None),
+                server => (format!("{server}/scm/{}", path()), None),
             },
-            _ => return Err(Unsupported(format!("its {} must be Git, with one repository", scm.title()))),
+            _ => {
+                return Err(Unsupported(format!(
+                    "its {} must be Git, with one repository",
+                    scm.element.title()
+                )));
+            }
         };
         let credentials_id = scm.value("credentialsId").or(scm.value("scanCredentialsId")).map(Into::into);
         Ok(Self { url, credentials_id, forge })
     }
 }
 
+/// Accepts a Git extension that a fresh workspace makes idle, or that only saves time.
+pub(crate) fn accept_if_idle(extension: Setting) {
+    match extension.kind() {
+        "CheckoutOption"
+        | "CleanBeforeCheckout"
+        | "CleanCheckout"
+        | "PruneStaleBranch"
+        | "PruneStaleTag"
+        | "WipeWorkspace" => _ = extension.accept(),
+        "CloneOption" => {
+            extension.harmless(&["reference", "timeout", "depth", "honorRefspec"]);
+            extension.usual(&[("shallow", "false"), ("noTags", "false")]);
+        }
+        _ => {}
+    }
+}
+
 impl Job {
-    pub(crate) fn read_git(&mut self, scm: &Element) -> Result<GitSource, Unsupported> {
+    pub(crate) fn read_git(&mut self, scm: Setting) -> Result<GitSource, Unsupported> {
         let Repository { url, credentials_id, .. } = Repository::read(scm)?;
         if url.contains('$') {
             return Err(Unsupported("the address of its repository comes from a variable".into()));
         }
-        for extension in &scm.at("extensions").children {
-            if !IDLE_EXTENSIONS.contains(&extension.kind()) {
-                self.omits("Git extension", extension);
-            }
-        }
-        let names: Vec<_> = scm.at("branches").children.iter().filter_map(|it| it.value("name")).collect();
+        // To Jenkins, no name at all is every branch, and no list is master.
+        let names: Vec<_> =
+            scm.items("branches").into_iter().map(|it| it.value("name").unwrap_or("**")).collect();
         let branch = match names[..] {
-            [] | ["**"] => None,
+            [] => Some("master".into()),
+            [name] if local(name) == "HEAD" => None,
             [name] if git::is_revision(local(name)) && !name.contains('$') => Some(local(name).into()),
             _ => {
                 // The default branch would be built in their place.
-                self.spec.disabled = true;
-                self.differs(format!(
+                self.disable(format!(
                     "it must name one branch, not '{}', to be enabled; spec.multibranch builds several",
                     names.join("', '")
                 ));
@@ -87,7 +113,7 @@ impl Job {
     }
 }
 
-fn local(branch: &str) -> &str {
+pub(crate) fn local(branch: &str) -> &str {
     let remotes = ["*/", "**/", "origin/", "remotes/origin/", "refs/remotes/origin/"];
     remotes.iter().find_map(|remote| branch.strip_prefix(remote)).unwrap_or(branch)
 }

@@ -42,7 +42,7 @@ fn a_spec_survives_being_written_and_read() {
 #[test]
 fn a_file_as_jenkins_saves_it_is_read() {
     let xml = "\u{feff}<?xml version='1.1' encoding='UTF-8'?>\r\n<flow-definition plugin=\"workflow-job@1\">\r\n  <actions/>\r\n  \
-        <definition class=\"x\">\r\n    <script>echo &apos;größe&#x1b;<![CDATA[<]]>&apos;</script>\r\n  </definition>\r\n  \
+        <definition class=\"a.CpsFlowDefinition\">\r\n    <script>echo &apos;größe&#x1b;<![CDATA[<]]>&apos;</script>\r\n  </definition>\r\n  \
         <triggers/>\r\n</flow-definition>";
     assert_eq!(spec(xml), json!({"script": "echo 'größe\u{1b}<'"}));
 }
@@ -71,12 +71,12 @@ fn what_has_no_place_in_a_spec_is_named() {
     )
     .unwrap();
     let differences = [
-        "the trigger FancyTrigger (plugin fancy) is not supported",
         "parameter TAG is a GitParameterDefinition; Bailey takes only text",
         "authToken is not supported; give the caller a token from `bailey token`",
+        "the trigger FancyTrigger (plugin fancy) is not supported",
+        "the property Lock is not supported",
     ];
     assert_eq!(job.differences, differences);
-    assert_eq!(job.omissions, ["the property Lock is left out"]);
     for (xml, reason) in [
         ("<matrix-project/>", "a matrix-project has no Pipeline's form"),
         (
@@ -208,13 +208,19 @@ echo \'\'\'$A\\n'
   }
   post {
     always {
-      archiveArtifacts artifacts: 'out/*', allowEmptyArchive: false
+      archiveArtifacts artifacts: 'out/*'
     }
     success {
       build job: 'it\'s next', wait: false
     }
     failure {
       mail to: 'a@example.test,b@example.test', subject: "Build failed: ${env.JOB_NAME} #${env.BUILD_NUMBER}", body: "See ${env.BUILD_URL}"
+    }
+    unstable {
+      mail to: 'a@example.test,b@example.test', subject: "Build is unstable: ${env.JOB_NAME} #${env.BUILD_NUMBER}", body: "See ${env.BUILD_URL}"
+    }
+    fixed {
+      mail to: 'a@example.test,b@example.test', subject: "Build is back to normal: ${env.JOB_NAME} #${env.BUILD_NUMBER}", body: "See ${env.BUILD_URL}"
     }
   }
 }

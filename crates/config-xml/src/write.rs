@@ -13,7 +13,7 @@ pub fn job(spec: &PipelineSpec) -> Element {
             let branch = match git.branch.as_deref() {
                 Some(full) if full.starts_with("refs/") => full.into(),
                 Some(branch) => format!("*/{branch}"),
-                None => "**".into(),
+                None => "*/HEAD".into(),
             };
             git_definition(&git.url, git.credentials_id.as_deref(), &branch, git.path())
         }

@@ -2,6 +2,8 @@ use std::fs;
 use std::io::Write;
 use std::process::Command;
 
+use bailey_api::Pipeline;
+use kube::ResourceExt;
 use serde_json::json;
 
 use crate::{Desk, refused, write};
@@ -40,6 +42,7 @@ fn a_pipeline_has_its_jobs_name_parameters_triggers_and_numbers() {
             {"name": "TARGET", "type": "Choice", "choices": ["on", "1.10", "0777", "y", "1_000", "2026-01-01"]},
             {"name": "PIN", "type": "Password"},
         ],
+        "disabled": true,
         "nextBuildNumber": 42,
     });
     assert_eq!(import.pipeline("Payments/Deploy API"), deploy);
@@ -78,7 +81,7 @@ fn a_folder_passes_on_that_it_is_disabled_and_names_what_it_loses() {
         ["example/web_site", "hello"].map(|job| import.pipeline(job)["disabled"] == true),
         [true, false]
     );
-    import.noted("the property FolderProperties of example is left out");
+    import.judged("example/web_site", "unchecked", "in the folder example, the property FolderProperties");
 }
 
 #[test]
@@ -96,7 +99,7 @@ fn members_settings_and_credentials_are_found() {
         "variable NPM_TOKEN looks like a secret",
         "auditor could not",
         "system:masters is left out",
-        "permissions on Payments",
+        "payments had more rights on it",
     ] {
         import.noted(note);
     }
@@ -105,9 +108,10 @@ fn members_settings_and_credentials_are_found() {
         .unwrap()
         .replace("pipelines/", "")
         .replace(".yaml", "");
+    let secret = Pipeline::with_full_name("Payments/bank key", Default::default()).name_any();
     let credentials = json!([
-        {"id": "bank key", "kind": "Secret text", "usedBy": ["Payments/Deploy API"],
-            "command": format!("bailey credential 'bank key' -i pay --pipelines '{deploy}' < TEXT_FILE")},
+        {"id": "bank key", "folder": "Payments", "kind": "Secret text", "usedBy": ["Payments/Deploy API"],
+            "command": format!("bailey credential 'bank key' -i pay --secret {secret} --pipelines '{deploy}' < TEXT_FILE")},
         {"id": "git", "kind": "Username with password", "usedBy": ["app", "the library shared"],
             "command": "bailey credential git -i pay --username USER < PASSWORD_FILE"},
         {"id": "gitea", "kind": null, "usedBy": ["example/web_site"], "command": null},
@@ -133,7 +137,7 @@ fn global_roles_become_members() {
     );
     let import = desk.import("home");
     assert_eq!(import.spec("team.yaml")["members"], json!({"jobAdmins": [{"kind": "Group", "name": "all"}]}));
-    import.noted("roles on items and agents are left out");
+    import.judged("hello", "review", "its permissions cannot be kept");
 }
 
 #[test]
@@ -237,6 +241,7 @@ fn fetching_checks_what_is_in_git_against_its_libraries() {
         "@Library('shared') _\nnode { sshagent(['pages']) { deploy() } }",
     );
     let second = import();
-    second.judged("example/web_site", "ready", "only the default branch");
+    second.judged("example/web_site", "review", "only the default branch");
+    assert!(!second.job("example/web_site")["notes"].to_string().contains("deploy"));
     assert_eq!(second.report["credentials"][3]["id"], "pages");
 }

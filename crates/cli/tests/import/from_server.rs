@@ -35,8 +35,11 @@ async fn answer(request: Request) -> Response {
             json!({"plugins": [{"shortName": "ant", "version": "1.10"}]}).to_string()
         }
         "/ci/credentials/store/system/api/json" => {
-            json!({"domains": {"_": {"credentials": [{"id": "gitea", "typeName": "Secret text"}]}}})
-                .to_string()
+            let credentials = ["gitea", "agents"].map(|id| json!({"id": id, "typeName": "Secret text"}));
+            json!({"domains": {"_": {"credentials": credentials}}}).to_string()
+        }
+        "/ci/credentials/store/system/domain/_/credential/agents/config.xml" => {
+            "<a.StringCredentialsImpl><scope>SYSTEM</scope></a.StringCredentialsImpl>".into()
         }
         _ => return StatusCode::FORBIDDEN.into_response(),
     };
@@ -72,7 +75,9 @@ async fn a_server_is_read_with_the_login_in_the_environment() {
     assert_eq!(import.pipeline("site")["multibranch"]["nextBuildNumbers"], json!({"fix/it": 9}));
     import.judged("locked", "failed", "cannot read config.xml: it answered 403");
     import.noted("bailey credential gitea -i jenkins < TEXT_FILE");
-    import.noted("does not show members");
+    import.noted("cannot read the scope of gitea");
+    assert!(!import.files["report.txt"].contains("agents"));
+    import.judged("site", "unchecked", "does not show members");
     let import = desk.run(&mut logged_in("ci --engine Jenkins --force"));
     assert_eq!(import.spec("team.yaml")["jenkins"], json!({"plugins": {"ant": "1.10"}}));
 }

@@ -5,6 +5,7 @@
 mod from_home;
 mod from_resource;
 mod from_server;
+mod meaning;
 
 use std::collections::BTreeMap;
 use std::fs;

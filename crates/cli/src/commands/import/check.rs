@@ -1,68 +1,83 @@
-//! Lints each job's Jenkinsfile, and finds the credentials and agents that it asks for.
+//! Lints each job's Jenkinsfile, and holds what it asks for against what was imported.
+
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
-use bailey_api::PipelineSpec;
+use bailey_api::{Library, PipelineSpec, library};
 use bailey_pipeline::KnownLibraries;
-use bailey_syntax::ast::{Expr, ExprKind, MapEntry};
-use bailey_syntax::visit::{Visitor, walk_expr, walk_script};
 use bailey_syntax::{DeclaredTrigger, Diagnostic};
 use futures::{StreamExt, stream};
 
 use super::fetch::Commit;
 use super::job::{Job, UNPOLLED, Verdict};
+use super::needs::Needs;
 use super::plan::Plan;
 use crate::commands::lint;
 use crate::output::explain;
 
 const FETCHES_AT_ONCE: usize = 4;
 
+/// The Team's libraries, with the files of those that could be fetched.
+struct Libraries {
+    all: BTreeMap<String, Library>,
+    fetched: Vec<(Library, Vec<String>)>,
+}
+
 pub async fn check(plan: &mut Plan, may_fetch: bool) {
     let libraries = libraries(plan, may_fetch).await;
-    let mut jobs = std::mem::take(&mut plan.jobs);
-    let checks = stream::iter(&mut jobs).map(|job| check_job(job, &libraries, may_fetch));
+    let checks = stream::iter(&mut plan.jobs).map(|job| check_job(job, &libraries, may_fetch));
     let needs: Vec<_> = checks.buffered(FETCHES_AT_ONCE).collect().await;
-    for (job, Needs { credentials, labels }) in jobs.iter().zip(needs) {
-        credentials.iter().for_each(|id| plan.use_credential(id, &job.full_name));
-        plan.labels.extend(labels);
-    }
-    plan.jobs = jobs;
-}
-
-async fn libraries(plan: &mut Plan, may_fetch: bool) -> KnownLibraries {
-    let mut known = KnownLibraries::default();
-    for (name, library) in plan.team.spec.settings.libraries.clone() {
-        library.credentials_id.iter().for_each(|id| plan.use_credential(id, &format!("the library {name}")));
-        if may_fetch {
-            let commit = Commit::fetch(&library.url, library.default_version.as_deref());
-            match async { commit.await?.library_files().await }.await {
-                Ok(files) => {
-                    known.files.extend(files);
-                    known.names.insert(name);
-                    continue;
-                }
-                Err(error) => plan.note(format_args!("cannot fetch the library {name}: {}", explain(&error))),
+    for (job, needs) in plan.jobs.iter_mut().zip(needs) {
+        let git = job.pipeline.iter().flat_map(|pipeline| &pipeline.spec.git);
+        let of_script = needs.iter().flat_map(|needs| needs.credentials.clone());
+        let ids: Vec<_> = git.filter_map(|git| git.credentials_id.clone()).chain(of_script).collect();
+        for id in ids {
+            if let Err(objection) = plan.credentials.use_in(&job.full_name, &id, &job.full_name) {
+                job.add(Verdict::Review, objection);
             }
         }
-        known.has_implicit |= library.implicit;
+        plan.losses.iter().for_each(|loss| loss.tell(job, needs.as_ref()));
+        plan.labels.extend(needs.into_iter().flat_map(|needs| needs.labels));
     }
-    known
 }
 
-async fn check_job(job: &mut Job, libraries: &KnownLibraries, may_fetch: bool) -> Needs {
-    let mut needs = Needs::default();
-    let Some(spec) = job.pipeline.as_ref().map(|pipeline| pipeline.spec.clone()) else { return needs };
-    needs.credentials.extend(spec.git.iter().filter_map(|git| git.credentials_id.clone()));
-    let (path, text) = match jenkinsfile(&spec, may_fetch).await {
-        Ok(found) => found,
-        Err(error) => {
-            job.add(Verdict::Unchecked, explain(&error));
-            return needs;
+async fn libraries(plan: &mut Plan, may_fetch: bool) -> Libraries {
+    let (all, mut fetched) = (plan.team.spec.settings.libraries.clone(), Vec::new());
+    for (name, library) in all.iter().filter(|_| may_fetch) {
+        let commit = Commit::fetch(&library.url, library.default_version.as_deref());
+        match async { commit.await?.library_files(library.path.as_deref()).await }.await {
+            Ok(files) => fetched.push((library.clone(), files)),
+            Err(error) => plan.note(format_args!("cannot fetch the library {name}: {}", explain(&error))),
         }
-    };
+    }
+    Libraries { all, fetched }
+}
+
+impl Libraries {
+    fn known_to(&self, full_name: &str) -> KnownLibraries {
+        let mut known = KnownLibraries::default();
+        for (name, library) in library::of_job(&self.all, full_name) {
+            match self.fetched.iter().find(|(other, _)| other == library) {
+                Some((_, files)) => {
+                    known.files.extend(files.iter().cloned());
+                    known.names.insert(name.into());
+                }
+                None => known.has_implicit |= library.implicit,
+            }
+        }
+        known
+    }
+}
+
+async fn check_job(job: &mut Job, libraries: &Libraries, may_fetch: bool) -> Option<Needs> {
+    let spec = job.pipeline.as_ref()?.spec.clone();
+    let found = jenkinsfile(&spec, may_fetch).await;
+    let (path, text) = found.map_err(|error| job.add(Verdict::Unchecked, explain(&error))).ok()?;
     if spec.multibranch.is_some() {
         job.add(Verdict::Ready, "only the default branch's Jenkinsfile was checked");
     }
-    for diagnostic in bailey_pipeline::lint(path, &text, libraries) {
+    let known = libraries.known_to(&job.full_name);
+    for diagnostic in bailey_pipeline::lint(path, &text, &known) {
         let Diagnostic { file, line, message, code, .. } = &diagnostic;
         let verdict = match lint::Verdict::of(&diagnostic) {
             lint::Verdict::Ready => continue,
@@ -71,17 +86,28 @@ async fn check_job(job: &mut Job, libraries: &KnownLibraries, may_fetch: bool) -
         };
         job.add(verdict, format!("{file}:{line}: {message} [{code}]"));
     }
-    if let Ok(script) = bailey_syntax::parse(path, &text) {
-        walk_script(&mut needs, &script);
-        let triggers = bailey_syntax::declared(&script).triggers;
-        let follows_commits =
-            triggers.iter().any(|it| matches!(it, DeclaredTrigger::PollScm(_) | DeclaredTrigger::Push));
-        // Jenkins also watches what a script checks out.
-        if follows_commits && spec.git.is_none() && job.verdict != Verdict::NeedsJenkins {
-            job.add(Verdict::Review, UNPOLLED);
+    let script = bailey_syntax::parse(path, &text).ok()?;
+    let triggers = bailey_syntax::declared(&script).triggers;
+    let follows_commits =
+        triggers.iter().any(|it| matches!(it, DeclaredTrigger::PollScm(_) | DeclaredTrigger::Push));
+    // Jenkins also watches what a script checks out.
+    if follows_commits && spec.git.is_none() && job.verdict != Verdict::NeedsJenkins {
+        job.add(Verdict::Review, UNPOLLED);
+    }
+    let mut needs = Needs::of(&script);
+    // A multibranch Pipeline's trigger looks for branches, and never polled a library.
+    needs.follows_changes |=
+        spec.multibranch.is_none() && spec.triggers.is_some_and(|it| it.follows_commits());
+    let own = library::of_job(&libraries.all, &job.full_name);
+    needs.libraries.extend(own.iter().filter(|(_, it)| it.implicit).map(|(name, _)| name.to_string()));
+    for name in needs.libraries.difference(&known.names) {
+        if own.contains_key(name.as_str()) {
+            job.add(Verdict::Unchecked, format!("its library {name} was not read; add --fetch"));
+        } else {
+            job.add(Verdict::Review, format!("its library {name} is not in team.yaml"));
         }
     }
-    needs
+    Some(needs)
 }
 
 /// Its path and its text.
@@ -90,48 +116,4 @@ async fn jenkinsfile(spec: &PipelineSpec, may_fetch: bool) -> Result<(&str, Stri
     ensure!(may_fetch, "its Jenkinsfile is in Git and was not read; add --fetch");
     let text = async { Commit::fetch(&git.url, git.branch.as_deref()).await?.file(git.path()).await };
     Ok((git.path(), text.await.with_context(|| format!("cannot fetch {} from {}", git.path(), git.url))?))
-}
-
-/// What a script names in so many words.
-#[derive(Default)]
-struct Needs {
-    credentials: Vec<String>,
-    labels: Vec<String>,
-}
-
-impl<'a> Visitor<'a> for Needs {
-    fn expr(&mut self, expr: &'a Expr) {
-        let labels = self.labels.len();
-        walk_expr(self, expr);
-        if let ExprKind::Map(entries) = &expr.kind {
-            for entry in entries {
-                let MapEntry::Pair { key, value } = entry else { continue };
-                self.argument(key.as_str().unwrap_or_default(), value);
-            }
-        }
-        let Some(call) = expr.as_call() else { return };
-        call.named().for_each(|(name, value)| self.argument(name.value, value));
-        match call.bare_name().unwrap_or_default() {
-            "node" | "label" => self.labels.extend(call.positional().flat_map(strings)),
-            // These make an agent that has the label.
-            "kubernetes" | "podTemplate" => self.labels.truncate(labels),
-            "sshagent" => self.credentials.extend(call.positional().flat_map(strings)),
-            name => call.positional().for_each(|value| self.argument(name, value)),
-        }
-    }
-}
-
-impl Needs {
-    fn argument(&mut self, name: &str, value: &Expr) {
-        if ["credentials", "credentialsId", "CredentialsId"].iter().any(|ending| name.ends_with(ending)) {
-            self.credentials.extend(strings(value));
-        }
-    }
-}
-
-fn strings(expr: &Expr) -> Vec<String> {
-    match &expr.kind {
-        ExprKind::List(items) => items.iter().flat_map(strings).collect(),
-        _ => expr.as_str().filter(|text| !text.is_empty()).map(String::from).into_iter().collect(),
-    }
 }

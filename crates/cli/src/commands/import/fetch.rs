@@ -35,8 +35,9 @@ impl Commit {
         self.git(&["cat-file", "blob", &format!("FETCH_HEAD:{path}")]).await
     }
 
-    pub async fn library_files(&self) -> Result<Vec<String>> {
-        let paths = self.git(&["ls-tree", "-rz", "--name-only", "FETCH_HEAD", "vars", "src"]).await?;
+    pub async fn library_files(&self, folder: Option<&str>) -> Result<Vec<String>> {
+        let tree = format!("FETCH_HEAD:{}", folder.unwrap_or_default());
+        let paths = self.git(&["ls-tree", "-rz", "--name-only", &tree, "vars", "src"]).await?;
         Ok(paths.split('\0').filter(|path| path.ends_with(".groovy")).map(Into::into).collect())
     }
 

@@ -1,15 +1,15 @@
 //! One job: its Pipeline, if it can have one, and the verdict on it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
-use bailey_api::{Engine, Instance, Pipeline, PipelineSpec, Triggers, Validate};
+use bailey_api::{Engine, Instance, Parameter, Pipeline, PipelineSpec, Triggers, Validate};
 use bailey_config_xml::{Kind, forget_declared};
 use serde::Serialize;
 
 use super::plan::try_change;
-use super::read::Item;
-use super::secrets;
+use super::read::{Item, join};
+use super::{secrets, variables};
 use crate::output::explain;
 
 pub const UNPOLLED: &str =
@@ -68,10 +68,10 @@ impl Job {
         if matches!(Kind::of(&config), Kind::Freestyle | Kind::Maven) {
             job.add(
                 Verdict::Review,
-                "its Jenkinsfile is a translation of its build steps; the executor must have their tools",
+                "its Jenkinsfile is a translation of its build steps; the executor must have their tools, and each build starts with an empty workspace",
             );
         }
-        read.differences.into_iter().chain(read.omissions).for_each(|note| job.add(Verdict::Review, note));
+        read.differences.into_iter().for_each(|note| job.add(Verdict::Review, note));
         job.define(read.spec, instance);
         job.number(next_build_number, branches);
         job
@@ -80,6 +80,55 @@ impl Job {
     pub fn add(&mut self, verdict: Verdict, note: impl Into<String>) {
         self.verdict = self.verdict.max(verdict);
         self.notes.push(note.into());
+    }
+
+    /// For a change that must not take effect until someone has read of it.
+    pub fn disable(&mut self, why: &str) {
+        let Some(pipeline) = &mut self.pipeline else { return };
+        pipeline.spec.disabled = true;
+        self.add(Verdict::Review, format!("it is disabled: {why}"));
+    }
+
+    pub fn limit_access(&mut self, objection: Option<&String>) {
+        let Some(objection) = objection else { return };
+        self.disable(&format!(
+            "its permissions cannot be kept, as a role holds for a whole instance: {objection}. Give it or its folder \
+             an instance of its own with --only, or enable it if all of this one's members may use it"
+        ));
+    }
+
+    /// Names each job that it follows and that is not among the `imported` full names.
+    pub fn require_upstream(&mut self, imported: &BTreeSet<String>) {
+        let upstream = self.pipeline.as_ref().and_then(|it| it.spec.triggers.clone()?.upstream);
+        for name in upstream.unwrap_or_default().pipelines {
+            // What follows a multibranch Pipeline's name is a branch.
+            let is_imported = |path: &str| imported.contains(path) || imported.contains(parent(path));
+            if !is_imported(&beside(&self.full_name, &name)) && !is_imported(name.trim_matches('/')) {
+                self.add(
+                    Verdict::Review,
+                    format!("it follows {name}, which is not imported, and so will not start it"),
+                );
+            }
+        }
+    }
+
+    /// Jenkins mixes parameters with the global variables, and then expands the references in all of them.
+    pub fn compare_parameters(&mut self, variables: &BTreeMap<String, String>) {
+        let parameters = self.pipeline.as_ref().map(Pipeline::declared_parameters).unwrap_or_default();
+        for Parameter { name, default, .. } in parameters {
+            if variables.keys().any(|variable| variable.eq_ignore_ascii_case(&name)) {
+                self.add(
+                    Verdict::Review,
+                    format!("the global variable {name} hid its parameter; here the parameter counts"),
+                );
+            }
+            if default.as_deref().is_some_and(variables::has_reference) {
+                self.add(
+                    Verdict::Review,
+                    format!("the default of parameter {name} refers to a variable, which is not expanded"),
+                );
+            }
+        }
     }
 
     fn with(mut self, verdict: Verdict, note: impl Into<String>) -> Self {
@@ -136,4 +185,17 @@ impl Job {
             self.add(Verdict::Review, note);
         }
     }
+}
+
+fn parent(full_name: &str) -> &str {
+    full_name.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+/// The full name that a job means by a relative one.
+fn beside(job: &str, name: &str) -> String {
+    name.split('/').fold(parent(job).into(), |path, part| match part {
+        "" | "." => path,
+        ".." => parent(&path).into(),
+        part => join(&path, part),
+    })
 }

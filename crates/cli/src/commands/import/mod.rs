@@ -1,22 +1,28 @@
 //! `bailey import`: write manifests for what a Jenkins has, and say what it takes to move it.
 //!
 //! ```text
-//!  home, server -> Jenkins -> settings, job -> Plan -> check -> report, files
-//!  the old operator's resource ---------------/
+//!  home, server -> Jenkins -> global, access, job -> Plan -> check -> report, files
+//!  the old operator's resource ---------------------/
 //! ```
 
+mod access;
 mod check;
 mod credentials;
 mod fetch;
 mod files;
+mod global;
 mod job;
+mod libraries;
+mod loss;
 mod members;
+mod needs;
 mod plan;
 mod read;
 mod report;
 mod resource;
+mod rights;
 mod secrets;
-mod settings;
+mod variables;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -33,8 +39,9 @@ use crate::output::Output;
 
 /// Write manifests to review from a Jenkins, and report which jobs can move
 ///
-/// It applies nothing, and leaves out credentials and whatever looks like a secret. It can miss one in a script,
-/// so read the manifests before you share them. For a URL, set JENKINS_USER_ID and JENKINS_API_TOKEN.
+/// It applies nothing. A job is ready only if its access, credentials and settings are kept, and one whose
+/// permissions cannot be kept is written disabled. It leaves out credentials and whatever is named, used or shaped
+/// like a secret; read inline scripts before you share them. For a URL, set JENKINS_USER_ID and JENKINS_API_TOKEN.
 #[derive(clap::Args)]
 pub struct Args {
     /// A JENKINS_HOME folder, a running Jenkins's URL, or a file with a jenkins.io/v1alpha2 resource (- for standard input)

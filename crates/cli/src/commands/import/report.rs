@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use itertools::Itertools;
+use kube::ResourceExt;
 use serde::Serialize;
 
 use super::job::Verdict;
@@ -34,6 +35,8 @@ struct Job {
 #[serde(rename_all = "camelCase")]
 struct Credential {
     id: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    folder: String,
     kind: Option<String>,
     used_by: BTreeSet<String>,
     command: Option<String>,
@@ -47,11 +50,12 @@ impl Report {
             file: files::path_of(job, plan),
             notes: fit_to_show(&job.notes),
         });
-        let credentials = plan.credentials.iter().map(|(id, credential)| Credential {
-            id: id.clone(),
-            kind: credential.kind.clone(),
-            used_by: credential.used_by.clone(),
-            command: plan.command_for(id, credential),
+        let credentials = plan.wanted_credentials().into_iter().map(|wanted| Credential {
+            id: wanted.id.into(),
+            folder: wanted.folder.into(),
+            kind: wanted.credential.kind.clone(),
+            used_by: wanted.credential.used_by.clone(),
+            command: wanted.command(&plan.instance.name_any()),
         });
         let (labels, notes) = (plan.labels.clone(), fit_to_show(&plan.notes));
         Self { jobs: jobs.collect(), credentials: credentials.collect(), labels, notes }
@@ -81,9 +85,17 @@ impl Report {
                 (Some(kind), None) => format!("{kind}, which Bailey lacks"),
                 (None, _) => "unknown".into(),
             };
-            [it.id.clone(), kind, users]
+            [it.id.clone(), it.folder.clone(), kind, users]
         };
-        table(["CREDENTIAL TO CREATE", "KIND", "SEEN IN"], self.credentials.iter().map(row))
+        table(["CREDENTIAL TO CREATE", "FOLDER", "KIND", "SEEN IN"], self.credentials.iter().map(row))
+    }
+}
+
+impl Credential {
+    /// Two folders' commands differ only in names that say little, and each needs its own value.
+    fn labelled_command(&self) -> Option<String> {
+        let label = if self.folder.is_empty() { String::new() } else { format!("  # of {}", self.folder) };
+        Some(format!("{}{label}", self.command.as_ref()?))
     }
 }
 
@@ -114,7 +126,7 @@ impl fmt::Display for Report {
         if !self.credentials.is_empty() {
             writeln!(f, "{}\n", self.credentials_table())?;
         }
-        section(f, "To create them:", self.credentials.iter().flat_map(|it| &it.command))?;
+        section(f, "To create them:", self.credentials.iter().flat_map(Credential::labelled_command))?;
         section(f, "Labels that need an Executor:", &self.labels)?;
         section(f, "Notes:", &self.notes)?;
         f.write_str(&self.summary())

@@ -1,7 +1,7 @@
 //! The `config.xml` that a client posts, and the one that it gets.
 
 use bailey_api::{PipelineSpec, Triggers};
-use bailey_config_xml::{Element, Job, Kind};
+use bailey_config_xml::{Element, Folder, Job, Kind, forget_declared};
 
 use crate::http::error::Error;
 
@@ -12,16 +12,26 @@ pub enum Config {
 
 pub struct Posted(PipelineSpec);
 
-/// Refuses a job that would behave otherwise than its `config.xml` says.
+/// Refuses a job or a folder that would behave otherwise than its `config.xml` says.
 pub fn read(body: &[u8]) -> Result<Config, Error> {
     let refuse = |reason: String| Error::bad_request(format!("config.xml cannot be used: {reason}"));
-    let config = Element::parse(&String::from_utf8_lossy(body)).map_err(|error| refuse(error.to_string()))?;
+    let unless_different = |differences: Vec<String>, config| {
+        if differences.is_empty() { Ok(config) } else { Err(refuse(differences.join("; "))) }
+    };
+    let mut config =
+        Element::parse(&String::from_utf8_lossy(body)).map_err(|error| refuse(error.to_string()))?;
+    forget_declared(&mut config);
     match Kind::of(&config) {
-        Kind::Folder => Ok(Config::Folder),
-        Kind::Pipeline => match Job::read(&config).map_err(|error| refuse(error.0))? {
-            job if job.differences.is_empty() => Ok(Config::Job(Box::new(Posted(job.spec)))),
-            job => Err(refuse(job.differences.join("; "))),
+        Kind::Folder => match Folder::read(&config) {
+            Folder { disabled: true, .. } => {
+                Err(refuse("a folder cannot be disabled; disable its jobs".into()))
+            }
+            folder => unless_different(folder.differences, Config::Folder),
         },
+        Kind::Pipeline => {
+            let Job { spec, differences } = Job::read(&config).map_err(|error| refuse(error.0))?;
+            unless_different(differences, Config::Job(Box::new(Posted(spec))))
+        }
         _ => Err(refuse(format!(
             "it is a {}, and only pipeline jobs and folders can be made here; use `bailey import`, or `engine: Jenkins`",
             config.title()
@@ -66,6 +76,15 @@ mod tests {
             ("<flow-definition><triggers><a.FancyTrigger/></triggers></flow-definition>", "FancyTrigger"),
             ("<flow-definition><authToken>t</authToken></flow-definition>", "authToken is not supported"),
             ("<flow-definition><definition><scm class='Svn'/></definition></flow-definition>", "must be Git"),
+            (
+                "<flow-definition><quietPeriod>60</quietPeriod></flow-definition>",
+                "quietPeriod is not supported",
+            ),
+            (
+                "<flow-definition><properties><a.AuthorizationMatrixProperty/></properties></flow-definition>",
+                "the property AuthorizationMatrixProperty is not supported",
+            ),
+            ("<a.Folder><properties><a.FolderLibraries/></properties></a.Folder>", "FolderLibraries"),
         ] {
             let message = read(xml.as_bytes()).err().unwrap().message;
             assert!(message.contains(reason), "{xml}: {message}");

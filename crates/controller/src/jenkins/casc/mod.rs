@@ -137,18 +137,26 @@ impl Inputs {
     fn open_part(&self, setup: &Setup) -> Value {
         let TeamSettings { env, libraries, known_hosts, .. } = &self.settings;
         let env = env.iter().map(|(key, value)| json!({"key": key, "value": value})).collect_vec();
-        let libraries = libraries.iter().map(|(name, library)| {
+        // Inside Jenkins no job is in a folder.
+        let libraries = bailey_api::library::of_job(libraries, "").into_iter().map(|(name, library)| {
             let git = json!({
                 "remote": library.url,
                 "credentialsId": library.credentials_id.as_deref().unwrap_or_default(),
                 "traits": ["gitBranchDiscovery"],
             });
-            json!({
+            let mut entry = json!({
                 "name": name,
                 "defaultVersion": library.default_version.as_deref().unwrap_or("main"),
                 "implicit": library.implicit,
                 "retriever": {"modernSCM": {"scm": {"git": git}}},
-            })
+            });
+            if let Some(is_allowed) = library.allow_version_override {
+                entry["allowVersionOverride"] = json!(is_allowed);
+            }
+            if let Some(path) = &library.path {
+                entry["retriever"]["modernSCM"]["libraryPath"] = json!(path);
+            }
+            entry
         });
         let host_keys = match known_hosts.join("\n") {
             keys if keys.is_empty() => json!("knownHostsFileVerificationStrategy"),

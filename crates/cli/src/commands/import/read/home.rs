@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use bailey_config_xml::{Element, Kind};
 use itertools::Itertools;
 
-use super::super::credentials;
+use super::super::global::OTHER_FILES;
 use super::{Item, Jenkins, MAX_BYTES, Selection, decode, join, require_shallow};
 use crate::output::explain;
 
@@ -24,14 +24,17 @@ pub fn read(home: &Path, selection: &Selection) -> Result<Jenkins> {
     let mut walk = Walk { selection, seen: BTreeSet::new(), jenkins: Jenkins::default() };
     walk.folder(home, "")?;
     let mut jenkins = walk.jenkins;
-    let mut optional = |name: &str| {
-        let found = home.join(name).exists().then(|| xml(&home.join(name)));
-        found
-            .and_then(|xml| xml.map_err(|error| jenkins.notes.push(explain(&error))).ok())
-            .unwrap_or_default()
+    let read = |name: &str| {
+        let path = home.join(name);
+        if path.exists() { xml(&path).map_err(|error| explain(&error)) } else { Ok(Element::default()) }
     };
-    jenkins.config = optional("config.xml");
-    jenkins.credentials = credentials::stored_in(&optional("credentials.xml"));
+    match read("config.xml") {
+        Ok(config) => jenkins.config = config,
+        Err(error) => jenkins.unknown_access = Some(format!("the import {error}")),
+    }
+    let mut optional = |name: &str| read(name).map_err(|error| jenkins.gaps.push(error)).unwrap_or_default();
+    jenkins.credentials.read_store(&optional("credentials.xml"), "");
+    jenkins.other_files = OTHER_FILES.map(|file| optional(file.name)).into();
     jenkins.libraries = ["GlobalLibraries", "GlobalUntrustedLibraries"]
         .map(|class| optional(&format!("org.jenkinsci.plugins.workflow.libs.{class}.xml")))
         .into();

@@ -6,10 +6,10 @@ pub mod server;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
-use bailey_config_xml::Element;
+use bailey_config_xml::{Element, Kind};
 use percent_encoding::percent_decode_str;
 
-use super::credentials::Stored;
+use super::credentials::Credentials;
 
 /// The most that is read of one file or answer.
 pub const MAX_BYTES: usize = 16 << 20;
@@ -22,10 +22,17 @@ pub struct Jenkins {
     pub config: Element,
     /// The files that list global libraries.
     pub libraries: Vec<Element>,
-    pub credentials: Vec<Stored>,
+    /// In the order of [`OTHER_FILES`](super::global::OTHER_FILES).
+    pub other_files: Vec<Element>,
+    /// Those of the global store.
+    pub credentials: Credentials,
     /// Versions, by id.
     pub plugins: BTreeMap<String, String>,
-    /// What could not be read.
+    /// What could not be read, though any job may depend on it.
+    pub gaps: Vec<String>,
+    /// Why it is not known who may use which job.
+    pub unknown_access: Option<String>,
+    /// What else could not be read.
     pub notes: Vec<String>,
 }
 
@@ -38,12 +45,26 @@ pub struct Item {
     pub branches: BTreeMap<String, i32>,
 }
 
+impl Item {
+    pub fn is_folder(&self) -> bool {
+        self.config.as_ref().is_ok_and(|config| match Kind::of(config) {
+            Kind::Folder | Kind::Organization => true,
+            // Plugins have their own kinds of folder.
+            kind => kind == Kind::Other && config.has("folderViews") && !config.has("sources"),
+        })
+    }
+}
+
 /// The folders and jobs that were asked for. None stands for all.
 pub struct Selection(Vec<String>);
 
 impl Selection {
     pub fn new(names: &[String]) -> Self {
         Self(names.iter().map(|name| name.trim_matches('/').into()).collect())
+    }
+
+    pub fn is_everything(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// Whether an item is asked for, or is a folder on the way to one.
@@ -65,11 +86,13 @@ impl Selection {
     }
 }
 
+/// Everything is within the empty name.
 pub fn is_within(full_name: &str, folder: &str) -> bool {
-    full_name.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    folder.is_empty()
+        || full_name.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-fn join(folder: &str, name: &str) -> String {
+pub fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
 }
 

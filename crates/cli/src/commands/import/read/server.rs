@@ -12,13 +12,16 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::super::credentials::Stored;
+use super::super::credentials::Credential;
 use super::{Item, Jenkins, MAX_BYTES, Selection, decode, require_shallow};
 use crate::output::explain;
 
 const LOGIN: &str = "set JENKINS_USER_ID and JENKINS_API_TOKEN";
 const PATIENCE: Duration = Duration::from_secs(120);
 const CALLS_AT_ONCE: usize = 4;
+const STORE: &str = "credentials/store/system";
+/// They keep the permissions on jobs in the global settings.
+const ITEM_ROLE_PLUGINS: [&str; 3] = ["role-strategy", "folder-auth", "nectar-rbac"];
 
 #[derive(Deserialize)]
 struct Listing {
@@ -40,14 +43,20 @@ pub async fn read(address: &str, selection: &Selection) -> Result<Jenkins> {
     let items = server.items(&[], selection).await.with_context(|| format!("cannot read {}", server.root))?;
     let unseen = "Jenkins's API does not show members, global variables or global libraries; add them to team.yaml, \
                   or import its home";
-    let mut jenkins = Jenkins { items, notes: vec![unseen.into()], ..Default::default() };
+    let mut jenkins = Jenkins { items, gaps: vec![unseen.into()], ..Default::default() };
     match server.plugins().await {
-        Ok(plugins) => jenkins.plugins = plugins,
-        Err(error) => jenkins.notes.push(format!("cannot list its plugins: {}", explain(&error))),
+        Ok(plugins) => {
+            let found = ITEM_ROLE_PLUGINS.iter().find(|id| plugins.contains_key(**id));
+            jenkins.unknown_access =
+                found.map(|id| format!("only Jenkins's home shows the roles of the plugin {id}"));
+            jenkins.plugins = plugins;
+        }
+        Err(error) => {
+            jenkins.unknown_access = Some(format!("the import cannot list its plugins: {}", explain(&error)));
+        }
     }
-    match server.credentials().await {
-        Ok(credentials) => jenkins.credentials = credentials,
-        Err(error) => jenkins.notes.push(format!("cannot list its credentials: {}", explain(&error))),
+    if let Err(error) = server.add_credentials(&mut jenkins).await {
+        jenkins.notes.push(format!("cannot list its credentials: {}", explain(&error)));
     }
     Ok(jenkins)
 }
@@ -119,11 +128,30 @@ impl Server {
         Ok(enabled.filter_map(pin).collect())
     }
 
-    async fn credentials(&self) -> Result<Vec<Stored>> {
-        let store: Value = self.json(&[], "credentials/store/system/api/json", ("depth", "2")).await?;
-        let domains = store["domains"].as_object().into_iter().flat_map(|domains| domains.values());
-        let all = domains.filter_map(|domain| domain["credentials"].as_array()).flatten();
-        Ok(all.filter_map(|it| Some(Stored::new(it["id"].as_str()?, it["typeName"].as_str()?))).collect())
+    async fn add_credentials(&self, jenkins: &mut Jenkins) -> Result<()> {
+        let store: Value = self.json(&[], &format!("{STORE}/api/json"), ("depth", "2")).await?;
+        for (domain, content) in store["domains"].as_object().into_iter().flatten() {
+            for listed in content["credentials"].as_array().into_iter().flatten() {
+                let Some((id, kind)) = listed["id"].as_str().zip(listed["typeName"].as_str()) else {
+                    continue;
+                };
+                // Only this page, in which Jenkins hides the secret, has the scope.
+                let xml =
+                    self.get(&[], &format!("{STORE}/domain/{domain}/credential/{id}/config.xml"), None).await;
+                let config = xml.ok().and_then(|xml| Element::parse(&xml).ok());
+                if config.is_none() {
+                    jenkins
+                        .notes
+                        .push(format!("cannot read the scope of {id}; do not create it if that is System"));
+                }
+                jenkins.credentials.add(
+                    id,
+                    "",
+                    config.map_or(Credential::of_kind(kind), |it| Credential::read(&it)),
+                );
+            }
+        }
+        Ok(())
     }
 
     async fn json<T: DeserializeOwned>(&self, item: &[&str], page: &str, query: (&str, &str)) -> Result<T> {

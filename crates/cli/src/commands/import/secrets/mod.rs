@@ -1,6 +1,7 @@
 //! Keeps secrets out of what an import writes. They are known by their shape or by their name, and in doubt
 //! a value goes.
 
+mod code;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -16,7 +17,7 @@ use text::remove_from_script;
 /// What stands where a secret was.
 const REMOVED: &str = "REMOVED";
 
-fn regex(pattern: &str) -> Regex {
+pub fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
@@ -39,6 +40,17 @@ fn is_secret_name(name: &str) -> bool {
     SECRET.is_match(&words) && !POINTER.is_match(&words)
 }
 
+/// The name of several secrets, such as `tokens`, or of one. Pull secrets are only named, never held.
+fn is_name_of_secrets(name: &str) -> bool {
+    is_secret_name(name.trim_end_matches(['s', 'S'])) && !name.to_lowercase().contains("pull")
+        || is_secret_name(name)
+}
+
+/// Outside a script, `$abc` is as likely a password as a reference.
+fn is_written(value: &str) -> bool {
+    is_literal(value) || value.starts_with('$') && !value.starts_with("${") && !value.starts_with("$(")
+}
+
 /// Whether a value is written out, and is more than a switch.
 fn is_literal(value: &str) -> bool {
     let is_computed = value.trim_start_matches([' ', '\\']).starts_with(['$', '`'])
@@ -53,9 +65,7 @@ fn is_literal(value: &str) -> bool {
 pub fn is_secret(name: &str, value: &str) -> bool {
     static RANDOM: LazyLock<Regex> = LazyLock::new(|| regex("^[A-Za-z0-9+][A-Za-z0-9+/]{31,}=*$"));
     let is_random = RANDOM.is_match(value) && value.chars().filter(char::is_ascii_digit).count() > 2;
-    // Outside a script, `$abc` is as likely a password as a reference.
-    let is_written = is_literal(value) || value.starts_with('$') && !value.starts_with("${");
-    is_secret_name(name) && is_written || is_random || remove_from(value) != value
+    is_secret_name(name) && is_written(value) || is_random || remove_from(value) != value
 }
 
 /// Gives the places that lost something.
@@ -78,7 +88,7 @@ pub fn remove_from_spec(spec: &mut PipelineSpec) -> Vec<String> {
         let place = format!("parameter {}", parameter.name);
         parameter.description.iter_mut().for_each(|text| clean(&place, text, remove_from));
         for choice in &mut parameter.choices {
-            let is_secret = is_secret_name(&parameter.name) && is_literal(choice);
+            let is_secret = is_secret_name(&parameter.name) && is_written(choice);
             clean(&place, choice, if is_secret { |_| String::from(REMOVED) } else { remove_from });
         }
         if let Some(default) = &mut parameter.default {
@@ -108,10 +118,11 @@ pub fn remove_from_tree(name: &str, tree: &mut Value) -> bool {
         }
         Value::Array(items) => {
             // So is an option before its value.
+            let own = if is_name_of_secrets(name) { "secret" } else { "" };
             let options =
                 items.iter().map(|item| item.as_str().filter(|it| it.starts_with('-') && !it.contains('=')));
             let names: Vec<_> =
-                [None].into_iter().chain(options).map(|it| it.unwrap_or_default().to_owned()).collect();
+                [None].into_iter().chain(options).map(|it| it.unwrap_or(own).to_owned()).collect();
             items
                 .iter_mut()
                 .zip(names)
@@ -123,7 +134,7 @@ pub fn remove_from_tree(name: &str, tree: &mut Value) -> bool {
         Value::String(_) | Value::Number(_) => {
             let text = tree.as_str().map_or_else(|| tree.to_string(), Into::into);
             let cleaned =
-                if is_secret_name(name) && is_literal(&text) { REMOVED.into() } else { remove_from(&text) };
+                if is_secret_name(name) && is_written(&text) { REMOVED.into() } else { remove_from(&text) };
             let is_changed = cleaned != text;
             if is_changed {
                 *tree = cleaned.into();

@@ -38,6 +38,15 @@ fn a_secret_leaves_a_script_that_still_parses() {
         "def password =\n  'hunter2'",
         "writeFile file: 'a', text: '''<password>hunter2</password>\ntoken: hunter2 # live\n'''",
         "git 'https://a:hunter2#/b@git.example/a'",
+        "def password = '$hunter2'; env.DB_PASS = '$2a$10$hunter2'; sh 'TOKEN=$hunter2! make'",
+        "def tokens = ['hunter2', ['hunter2']]; passwords = [prod: 'hunter2']; use(apiKeys: ['hunter2'])",
+        "sh(['deploy', '--token', 'hunter2', '-v'].join(' '))",
+        "def signIn(user, password) {}; signIn('a', 'hunter2'); client.setPassword('hunter2')",
+        "new UsernamePasswordCredentials('a', 'hunter2'); Sql.newInstance(url, 'a', 'hunter2', 'b')",
+        "Secret.fromString('hunter2'); registry.login('a', 'hunter2'); 'a:hunter2'.bytes.encodeBase64()",
+        "deploy('eu', 'hunter2Qx7Lm3Zp9Tb4Kc8Vd')",
+        "sh 'redis-cli -h a -a hunter2; ldapsearch -x -w hunter2; zip -P hunter2 a; vault login hunter2'",
+        "sh 'htpasswd -bc file a hunter2; echo a:hunter2 | chpasswd'",
     ] {
         let cleaned = remove_from_script(script);
         assert!(!cleaned.contains("hunter2") && bailey_syntax::parse("a", &cleaned).is_ok(), "{cleaned}");
@@ -61,6 +70,9 @@ fn what_only_points_to_a_secret_stays() {
         "git 'ssh://git@git.example/a'; sh 'skopeo inspect docker://alpine@sha256:ab; docker run -u 0:0 a'",
         "sh 'az login --identity && mkdir -p out; sshpass -e ssh -p 22 a; mysql -p db'",
         "sh 'echo \"token: \" $TOKEN \"b\"; echo $PASS | docker login --password-stdin a'",
+        "sh 'pw=$(cat a); TOKEN=$pw PASSWORD=$1 make'; podTemplate(imagePullSecrets: ['registry']) {}",
+        "getToken('github'); sh(['a', '--token', token, 'b'].join(' ')); def tokens = text.split(',')",
+        "checkout('0a1b2c3d4e5f60718293a4b5c6d7e8f901234567'); run('IntegrationTestsOnJava17And21')",
         "sh 'curl https://my-url:8443/@scope/a -u \"a:$PASS\"; A=${TOKEN:-$OTHER}'",
     ] {
         assert_eq!(remove_from_script(script), script);
@@ -90,12 +102,13 @@ fn a_variable_is_judged_by_its_name_and_its_value() {
 fn settings_of_any_shape_are_cleaned() {
     let tree = |secret: Value| {
         json!({"env": [{"name": "TOKEN", "value": secret}, {"name": "A", "value": "b"}], "args": ["--password", secret, "-v"],
-            "mail": {"password": secret, "apiKey": "${key}", "secretName": "mail"}})
+            "tokens": [secret], "mail": {"password": secret, "apiKey": "${key}", "secretName": "mail"}})
     };
     let mut settings = tree(json!(123456));
     assert!(remove_from_tree("", &mut settings));
     assert_eq!(settings, tree(json!(REMOVED)));
     assert!(!remove_from_tree("", &mut settings));
+    assert!(remove_from_tree("", &mut json!({"password": "$ecret"})));
 }
 
 #[test]

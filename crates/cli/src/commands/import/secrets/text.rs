@@ -1,13 +1,11 @@
 //! Secrets inside a script or any other text.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::sync::LazyLock;
 
-use bailey_syntax::ast::{Expr, ExprKind, MapEntry};
-use bailey_syntax::visit::{Visitor, walk_expr, walk_script};
 use regex::{Captures, Regex};
 
+use super::code::Code;
 use super::{REMOVED, is_literal, is_secret_name, regex};
 
 /// What is a secret wherever it stands.
@@ -41,6 +39,9 @@ static SETTINGS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         format!(r#"name: *['"]?{name}['"]?\s+value: *"#),
         r"(?:login\b(?:\\\n|[^\n&;|])*?|sshpass *)\s-p[ =]*".into(),
         r"\bmysql(?:dump|admin)?\b(?:\\\n|[^\n&;|])*?\s-p".into(),
+        r"\b(?:redis-cli\b[^\n&;|]*?\s-a|ldap[a-z]+\b[^\n&;|]*?\s-w|(?:un)?zip\b[^\n&;|]*?\s-P) +".into(),
+        r"\bhtpasswd +(?:-[A-Za-z]+ +)*-[A-Za-z]*b[A-Za-z]* +(?:-[A-Za-z]+ +)*(?:[^\s'\x22]+ +){1,2}".into(),
+        r"\bvault login +".into(),
     ];
     let before_quoted = before_any.iter().cloned().chain([
         format!(r#"{name}(?:\\*['"]\]?)?(?:[ \t]*=\s*|: *)"#),
@@ -58,6 +59,7 @@ static SETTINGS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         format!(r#"{curl}[^\s:'"]+:{word}"#),
         format!(r#"{curl}\\*['"][^\s:'"]+:(?<secret>[^\n'"\\]+)"#),
         format!(r#"echo +(?:-n +)?\\*['"]?{word}\\*['"]? *\|[^\n|]*--password-stdin"#),
+        format!(r#"echo +\\*['"]?[^\s:'"]+:{word}\\*['"]? *\|[^\n|]*(?:chpasswd|base64)"#),
         // People leave `/` and `#` unescaped in a password. A digit would start a port.
         r#"https?://[^\s:/@'"]+:(?<secret>[^\s@'"0-9][^\s@'"]*)@"#.into(),
     ]);
@@ -73,13 +75,12 @@ pub fn remove_from(text: &str) -> String {
 /// Also knows the defaults of parameters, and leaves code such as `token=next()` alone.
 pub fn remove_from_script(text: &str) -> String {
     let Ok(script) = bailey_syntax::parse("script", text) else { return remove_from(text) };
-    let mut code = Code { text: script.source.text(), ..Default::default() };
-    walk_script(&mut code, &script);
-    remove(script.source.text(), code)
+    remove(script.source.text(), Code::of(&script))
 }
 
 fn remove(text: &str, Code { starts, secrets: mut cuts, .. }: Code) -> String {
     cuts.extend(SHAPES.find_iter(text).map(|found| found.range()));
+    let words = plain_words(text);
     for setting in SETTINGS.iter() {
         let mut from = 0;
         while let Some((found, secret)) =
@@ -87,7 +88,10 @@ fn remove(text: &str, Code { starts, secrets: mut cuts, .. }: Code) -> String {
         {
             let is_code = starts.range(secret.start()..=secret.end()).next().is_some();
             let is_named = found.name("name").is_none_or(|name| is_secret_name(name.as_str()));
-            if is_named && !is_code && is_literal(secret.as_str()) {
+            if is_named
+                && !is_code
+                && (is_literal(secret.as_str()) || refers_to_nothing(secret.as_str(), &words))
+            {
                 cuts.push(secret.range());
             }
             // A harmless setting may hold another, as in `url=/build?token=...`.
@@ -105,6 +109,22 @@ fn remove(text: &str, Code { starts, secrets: mut cuts, .. }: Code) -> String {
     LOGIN.replace_all(&(kept + &text[at..]), without_login).into()
 }
 
+/// The names that a text has without a `$`, as where it sets a variable.
+fn plain_words(text: &str) -> BTreeSet<&str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$')
+        .filter(|it| !it.starts_with('$'))
+        .collect()
+}
+
+/// Whether a value only starts with `$`, like `$ecret` or `$2a$10$...`: it names no variable that the text sets,
+/// nor one in capitals, as a build is given.
+fn refers_to_nothing(value: &str, words: &BTreeSet<&str>) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| regex(r"^\$([A-Za-z0-9_]+)"));
+    static GIVEN: LazyLock<Regex> = LazyLock::new(|| regex(r"^\$([0-9]|[A-Z_][A-Z0-9_]*)($|[\s$/:@.,_\\-])"));
+    let name = NAME.captures(value).map(|found| found.extract::<1>().1[0]);
+    name.is_some_and(|name| !words.contains(name) && !GIVEN.is_match(value))
+}
+
 fn without_login(found: &Captures) -> String {
     let (all, [scheme, login]) = found.extract();
     match login.split_once(':') {
@@ -116,54 +136,4 @@ fn without_login(found: &Captures) -> String {
         _ if scheme.starts_with("http") && !login.contains('$') => scheme.into(),
         _ => all.into(),
     }
-}
-
-/// What parsing a script adds to reading it as text.
-#[derive(Default)]
-struct Code<'a> {
-    text: &'a str,
-    /// Where its expressions start.
-    starts: BTreeSet<usize>,
-    secrets: Vec<Range<usize>>,
-}
-
-impl<'a> Visitor<'a> for Code<'a> {
-    fn expr(&mut self, expr: &'a Expr) {
-        self.starts.insert(expr.span.start as usize);
-        match &expr.kind {
-            ExprKind::Call(call) => {
-                self.described(call.bare_name(), call.named().map(|(key, it)| (key.value, it)).collect())
-            }
-            ExprKind::Map(entries) => self.described(None, entries.iter().filter_map(pair).collect()),
-            _ => {}
-        }
-        walk_expr(self, expr);
-    }
-}
-
-impl Code<'_> {
-    /// Looks at the likes of `string(name: 'TOKEN', defaultValue: '...')`.
-    fn described(&mut self, kind: Option<&str>, fields: Vec<(&str, &Expr)>) {
-        let field =
-            |names: [&'static str; 2]| fields.iter().find(|(key, _)| names.contains(key)).map(|it| it.1);
-        let text = |names| field(names).and_then(Expr::as_str);
-        let is_password =
-            kind.or(text(["$class"; 2])).is_some_and(|kind| kind.to_lowercase().contains("password"));
-        let Some(value) = field(["defaultValue", "value"]) else { return };
-        let name = text(["name", "key"]).unwrap_or_default();
-        if value
-            .as_str()
-            .is_some_and(|it| is_password && !it.is_empty() || is_secret_name(name) && is_literal(it))
-        {
-            let (start, end) = (value.span.start as usize, value.span.end as usize);
-            let quotes =
-                if ["'''", "\"\"\""].iter().any(|it| self.text[start..].starts_with(it)) { 3 } else { 1 };
-            self.secrets.push(start + quotes..end - quotes);
-        }
-    }
-}
-
-fn pair(entry: &MapEntry) -> Option<(&str, &Expr)> {
-    let MapEntry::Pair { key, value } = entry else { return None };
-    Some((key.as_str()?, value))
 }

@@ -1,0 +1,97 @@
+//! What a Jenkinsfile asks for in so many words.
+
+use std::collections::BTreeSet;
+
+use bailey_syntax::ast::{Expr, ExprKind, MapEntry, Script};
+use bailey_syntax::visit::{Visitor, walk_expr, walk_script};
+
+#[derive(Default)]
+pub struct Needs {
+    pub credentials: Vec<String>,
+    pub labels: Vec<String>,
+    pub libraries: BTreeSet<String>,
+    /// The names of the steps, directives and functions that it calls.
+    pub calls: BTreeSet<String>,
+    /// Commits start its builds, or its builds look at them.
+    pub follows_changes: bool,
+    templates: Vec<String>,
+    computes_library: bool,
+    /// In lower case, since the names of variables ignore case.
+    words: BTreeSet<String>,
+}
+
+impl Needs {
+    pub fn of(script: &Script) -> Self {
+        let text = script.source.text().to_lowercase();
+        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_').map(Into::into).collect();
+        let mut needs = Self { words, ..Self::default() };
+        script.libraries.iter().for_each(|library| needs.load(&library.value));
+        walk_script(&mut needs, script);
+        needs.follows_changes = needs.words.contains("changesets")
+            || ["changeset", "changelog", "pollSCM"].iter().any(|name| needs.calls.contains(*name));
+        needs
+    }
+
+    pub fn may_load(&self, library: &str) -> bool {
+        self.computes_library || self.libraries.contains(library)
+    }
+
+    pub fn may_read_variable(&self, name: &str) -> bool {
+        let runs_programs = ["sh", "load", "docker", "dockerfile"].iter().any(|it| self.words.contains(*it));
+        runs_programs
+            || self.computes_library
+            || !self.libraries.is_empty()
+            || self.words.contains(&name.to_lowercase())
+    }
+
+    pub fn asks_for_agent(&self, name: &str) -> bool {
+        let expressions = self.labels.iter().chain(&self.templates);
+        expressions.flat_map(|it| it.split([' ', '&', '|', '(', ')'])).any(|word| word == name)
+    }
+
+    fn load(&mut self, identifier: &str) {
+        self.libraries.extend(identifier.split('@').next().map(Into::into));
+    }
+
+    fn argument(&mut self, name: &str, value: &Expr) {
+        if ["credentials", "credentialsId", "CredentialsId"].iter().any(|ending| name.ends_with(ending)) {
+            self.credentials.extend(strings(value));
+        }
+        match (name, value.as_str()) {
+            ("inheritFrom", _) => self.templates.extend(strings(value)),
+            ("library" | "lib" | "identifier", Some(identifier)) => self.load(identifier),
+            ("library" | "lib" | "identifier", None) => self.computes_library = true,
+            _ => {}
+        }
+    }
+}
+
+impl<'a> Visitor<'a> for Needs {
+    fn expr(&mut self, expr: &'a Expr) {
+        let labels = self.labels.len();
+        walk_expr(self, expr);
+        if let ExprKind::Map(entries) = &expr.kind {
+            for entry in entries {
+                let MapEntry::Pair { key, value } = entry else { continue };
+                self.argument(key.as_str().unwrap_or_default(), value);
+            }
+        }
+        let Some(call) = expr.as_call() else { return };
+        self.calls.extend(call.name.as_fixed().map(Into::into));
+        call.named().for_each(|(name, value)| self.argument(name.value, value));
+        match call.bare_name().unwrap_or_default() {
+            "node" | "label" => self.labels.extend(call.positional().flat_map(strings)),
+            // These make an agent that has the label.
+            "kubernetes" | "podTemplate" => self.labels.truncate(labels),
+            "sshagent" => self.credentials.extend(call.positional().flat_map(strings)),
+            name => call.positional().for_each(|value| self.argument(name, value)),
+        }
+    }
+}
+
+fn strings(expr: &Expr) -> Vec<String> {
+    match &expr.kind {
+        ExprKind::List(items) => items.iter().flat_map(strings).collect(),
+        _ => expr.as_str().filter(|text| !text.is_empty()).map(String::from).into_iter().collect(),
+    }
+}

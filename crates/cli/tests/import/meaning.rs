@@ -1,0 +1,257 @@
+//! No job is ready whose access, credentials or behaviour the import changed.
+
+use serde_json::json;
+
+use crate::{Desk, Import, fixture, write};
+
+const ECHO: &str = "echo 'a'";
+
+/// A home that a test fills, and whose global settings start empty.
+struct Home(Desk);
+
+impl Home {
+    fn new(settings: &str) -> Self {
+        let home = Self(Desk::new());
+        home.file("config.xml", &format!("<hudson>{settings}</hudson>"));
+        home
+    }
+
+    fn file(&self, path: &str, text: &str) -> &Self {
+        write(self.0.path("own").join(path), text);
+        self
+    }
+
+    fn item(&self, full_name: &str, config: &str) -> &Self {
+        self.file(&format!("jobs/{}/config.xml", full_name.replace('/', "/jobs/")), config)
+    }
+
+    fn folder(&self, full_name: &str, properties: &str) -> &Self {
+        self.item(full_name, &format!("<a.Folder><properties>{properties}</properties></a.Folder>"))
+    }
+
+    fn job(&self, full_name: &str, properties: &str, script: &str) -> &Self {
+        let definition = format!("<definition><script>{script}</script></definition>");
+        self.item(
+            full_name,
+            &format!("<flow-definition><properties>{properties}</properties>{definition}</flow-definition>"),
+        )
+    }
+
+    #[track_caller]
+    fn import(&self, flags: &str) -> Import {
+        self.0.import(&format!("own --force {flags}"))
+    }
+}
+
+impl Import {
+    #[track_caller]
+    fn held(&self, full_name: &str, reason: &str) {
+        self.judged(full_name, "review", reason);
+        assert_eq!(self.pipeline(full_name)["disabled"], true, "{full_name}");
+    }
+
+    #[track_caller]
+    fn ready(&self, full_name: &str) {
+        self.judged(full_name, "ready", "[]");
+        assert!(self.pipeline(full_name)["disabled"].is_null(), "{full_name}");
+    }
+
+    /// For each credential with this id, its folder and the jobs that its command gives it to.
+    fn stores(&self, id: &str) -> Vec<String> {
+        let jobs = self.report["jobs"].as_array().unwrap();
+        let with_id = self.report["credentials"].as_array().unwrap().iter().filter(|it| it["id"] == id);
+        let store = |credential: &serde_json::Value| {
+            let words = shlex::split(credential["command"].as_str().unwrap()).unwrap();
+            let limit = words.iter().skip_while(|word| *word != "--pipelines").nth(1);
+            let names = limit.iter().flat_map(|limit| limit.split(',')).map(|name| {
+                let job = jobs.iter().find(|job| job["file"] == format!("pipelines/{name}.yaml")).unwrap();
+                job["fullName"].as_str().unwrap()
+            });
+            format!(
+                "{}: {}",
+                credential["folder"].as_str().unwrap_or("global"),
+                names.collect::<Vec<_>>().join(" ")
+            )
+        };
+        with_id.map(store).collect()
+    }
+}
+
+fn permissions(grants: &[(&str, &str)]) -> String {
+    grants
+        .iter()
+        .map(|(what, who)| format!("<permission>GROUP:hudson.model.{what}:{who}</permission>"))
+        .collect()
+}
+
+fn project_matrix(grants: &[(&str, &str)]) -> String {
+    let entries = permissions(&[&[("Hudson.Administer", "leads")], grants].concat());
+    format!(
+        "<authorizationStrategy class='a.ProjectMatrixAuthorizationStrategy'>{entries}</authorizationStrategy>"
+    )
+}
+
+fn matrix(inheritance: &str, grants: &[(&str, &str)]) -> String {
+    let entries = format!("<inheritanceStrategy class='a.{inheritance}Strategy'/>{}", permissions(grants));
+    format!("<a.AuthorizationMatrixProperty>{entries}</a.AuthorizationMatrixProperty>")
+}
+
+fn store(credentials: &[(&str, &str)]) -> String {
+    let credential = |(id, scope): &(&str, &str)| {
+        format!("<a.StringCredentialsImpl><scope>{scope}</scope><id>{id}</id></a.StringCredentialsImpl>")
+    };
+    let list: String = credentials.iter().map(credential).collect();
+    format!(
+        "<a.Store><domainCredentialsMap><entry><a.Domain/><list>{list}</list></entry></domainCredentialsMap></a.Store>"
+    )
+}
+
+fn binds(id: &str) -> String {
+    format!("withCredentials([string(credentialsId: '{id}', variable: 'A')]) {{}}")
+}
+
+fn libraries(name: &str, source: &str, more: &str) -> String {
+    format!(
+        "<a.FolderLibraries><libraries><a.LibraryConfiguration><name>{name}</name>{more}<retriever class='a.SCMSourceRetriever'>\
+         <scm class='a.{source}'><remote>https://git.example/{name}</remote></scm></retriever></a.LibraryConfiguration>\
+         </libraries></a.FolderLibraries>"
+    )
+}
+
+#[test]
+fn a_companys_jenkins_keeps_its_meaning_or_says_why_not() {
+    let import = Desk::new().import(fixture("company").to_str().unwrap());
+    assert_eq!(import.stores("deploy-token"), ["Prod: Prod/deploy", "Staging: Staging/deploy"]);
+    assert_eq!(import.stores("k8s-admin-token"), [""; 0]);
+    import.held("Prod/deploy", "developers, job-editors had fewer rights and release-managers had more");
+    assert!(import.pipeline("Staging/deploy")["disabled"].is_null());
+    import.judged("Staging/deploy", "review", "in the folder Staging, the property FolderProperties");
+    import.judged("mvn-build", "review", "its agent maven came from a template of a KubernetesCloud");
+    import.judged("mvn-build", "review", "the variable SONAR_TOKEN looks like a secret");
+    for difference in ["merged with its target", "also filed as pull requests", "SubmoduleOptionTrait"] {
+        import.judged("mono", "unchecked", difference);
+    }
+    assert_eq!(import.pipeline("nightly-report")["retention"], json!({"days": 30, "artifactBuilds": 3}));
+    let team = import.spec("team.yaml");
+    assert_eq!(team["env"]["MVN_REPO"], "https://nexus.example.com/maven");
+    assert_eq!(team["libraries"]["acme"]["allowVersionOverride"], false);
+    assert_eq!(team["libraries"]["monolib"]["path"], "ci/lib");
+}
+
+#[test]
+fn a_job_gets_the_nearest_credential_and_none_of_another_folder_or_of_the_system() {
+    let (home, token) = (Home::new(""), store(&[("token", "GLOBAL")]));
+    home.file("credentials.xml", &store(&[("token", "GLOBAL"), ("agents", "SYSTEM"), ("open", "GLOBAL")]));
+    home.folder("A", &token)
+        .folder("A/B", &store(&[("token", "GLOBAL"), ("inner", "GLOBAL")]))
+        .folder("Empty", &token);
+    for job in ["top", "A/one", "A/two", "A/B/three", "AB"] {
+        home.job(job, "", &binds("token"));
+    }
+    let import = home.job("system", "", &binds("agents")).job("outer", "", &binds("inner")).import("");
+    assert_eq!(import.stores("token"), ["global: AB outer system top", "A: A/one A/two", "A/B: A/B/three"]);
+    assert_eq!([import.stores("open"), import.stores("agents")], [vec!["global: "], vec![]]);
+    import.ready("A/B/three");
+    import.judged("system", "review", "the credential agents has System scope");
+    import.judged("outer", "review", "the credential inner is only for the jobs in A/B");
+
+    let import = home.import("--engine Jenkins");
+    import.held("A/one", "that engine cannot keep the credential token to the jobs in A");
+    assert_eq!(import.stores("token"), ["global: "]);
+}
+
+#[test]
+fn a_job_whose_permissions_are_not_the_instances_is_disabled() {
+    let home = Home::new(&project_matrix(&[("Item.Build", "all"), ("Item.Read", "all")]));
+    home.folder("Shut", &matrix("NonInheriting", &[("Item.Build", "few")])).folder("Shut/Deep", "");
+    home.job("Shut/Deep/job", "", ECHO).job("Shut/global", &matrix("InheritGlobal", &[]), ECHO);
+    home.job("wider", &matrix("InheritParent", &[("Item.Build", "guests")]), ECHO);
+    home.job("same", &matrix("InheritParent", &[("Item.Build", "all"), ("Item.Configure", "leads")]), ECHO);
+    home.job("as-user", "<a.AuthorizeProjectProperty/>", ECHO).job("plain", "", ECHO);
+    let import = home.item("Broken", "<a.Folder>").job("Broken/job", "", ECHO).import("");
+    import.held("Shut/Deep/job", "all had fewer rights and few had more");
+    import.held("Shut/global", "an instance of its own with --only");
+    import.held("wider", "guests had more rights");
+    import.held("as-user", "cannot apply the AuthorizeProjectProperty of as-user");
+    import.held("Broken/job", "the settings of Broken cannot be read");
+    ["same", "plain"].into_iter().for_each(|job| import.ready(job));
+
+    let alone = home.import("--only Shut");
+    alone.ready("Shut/Deep/job");
+    assert_eq!(alone.spec("team.yaml")["members"], json!({"developers": [{"kind": "Group", "name": "few"}]}));
+}
+
+#[test]
+fn a_job_that_was_guarded_by_being_hidden_is_disabled() {
+    let home = Home::new(&project_matrix(&[("Item.Build", "all")]));
+    home.job("shown", &matrix("InheritParent", &[("Item.Read", "all")]), ECHO).job("hidden", "", ECHO);
+    home.import("").held("hidden", "Jenkins did not show it to all");
+}
+
+#[test]
+fn item_roles_disable_the_jobs_that_they_match_and_unknown_rules_disable_all() {
+    let import = |strategy: &str, pattern: &str, flags: &str| {
+        let role = format!(
+            "<role name='ops' pattern='{pattern}'><permissions><permission>hudson.model.Item.Build</permission></permissions>\
+             <assignedSIDs><sid type='GROUP'>ops</sid></assignedSIDs></role>"
+        );
+        let roles = format!("<roleMap type='projectRoles'>{role}</roleMap>");
+        let home = Home::new(&format!(
+            "<authorizationStrategy class='a.{strategy}'>{roles}</authorizationStrategy>"
+        ));
+        home.folder("Prod", "").job("Prod/deploy", "", ECHO).job("NotProd", "", ECHO).import(flags)
+    };
+    let whole = import("RoleBasedAuthorizationStrategy", "Prod/.*", "");
+    whole.held("Prod/deploy", "ops had more rights");
+    whole.ready("NotProd");
+    import("RoleBasedAuthorizationStrategy", "Prod/.*", "--only Prod").ready("Prod/deploy");
+    import("RoleBasedAuthorizationStrategy", "(?!a).*", "")
+        .held("NotProd", "which jobs the item role 'ops' is for");
+    import("FolderBasedAuthorizationStrategy", "", "").held("NotProd", "cannot read a FolderBased");
+}
+
+#[test]
+fn a_folders_library_stays_in_its_folder_and_is_never_replaced_by_another() {
+    let (home, loads) = (Home::new(""), "@Library('tools') _");
+    let global = libraries("tools", "GitSCMSource", "<novelty/>");
+    home.file("org.jenkinsci.plugins.workflow.libs.GlobalLibraries.xml", &global);
+    home.folder("A", &libraries("tools", "GitSCMSource", "<implicit>true</implicit>")).job("A/job", "", ECHO);
+    home.folder("Svn", &libraries("tools", "SubversionSCMSource", "")).job("Svn/job", "", loads);
+    let import =
+        home.job("loads", "", loads).job("plain", "", ECHO).job("typo", "", "@Library('tool') _").import("");
+    let own = json!({"url": "https://git.example/tools", "implicit": true, "folder": "A"});
+    assert_eq!(import.spec("team.yaml")["libraries"]["A/tools"], own);
+    import.judged("A/job", "unchecked", "its library tools was not read");
+    import.judged("Svn/job", "unchecked", "it is disabled: the library tools of Svn is left out");
+    import.judged("loads", "unchecked", "the library tools: the setting novelty is not supported");
+    import.judged("typo", "review", "its library tool is not in team.yaml");
+    import.ready("plain");
+}
+
+#[test]
+fn a_global_setting_that_is_lost_is_told_to_the_jobs_that_could_depend_on_it() {
+    let variable = "<globalNodeProperties><a.EnvironmentVariablesNodeProperty><envVars><string>CACHE</string>\
+        <string>/cache/${JOB_NAME}</string></envVars></a.EnvironmentVariablesNodeProperty></globalNodeProperties>";
+    let home = Home::new(&format!("<quietPeriod>5</quietPeriod>{variable}"));
+    let follows = |name| {
+        format!(
+            "<a.PipelineTriggersJobProperty><triggers><a.ReverseBuildTrigger><upstreamProjects>{name}</upstreamProjects>\
+             </a.ReverseBuildTrigger></triggers></a.PipelineTriggersJobProperty>"
+        )
+    };
+    home.job("shell", "", "node { sh 'make' }").job("reads", "", "echo env.CACHE").job(
+        "lone",
+        &follows("gone"),
+        ECHO,
+    );
+    home.job("default", "", "properties([parameters([string(name: 'A', defaultValue: '$HOME/a')])])");
+    let import = home.folder("A", "").job("A/plain", &follows("../shell"), ECHO).import("");
+    ["shell", "reads"].into_iter().for_each(|job| import.judged(job, "review", "it refers to JOB_NAME"));
+    import.judged("default", "review", "the default of parameter A refers to a variable");
+    import.judged("lone", "review", "it follows gone, which is not imported");
+    import.ready("A/plain");
+
+    home.file("config.xml", "<hudson><quietPeriod>600</quietPeriod></hudson>");
+    home.import("").judged("A/plain", "review", "in Jenkins's own config.xml, the setting quietPeriod");
+    home.file("config.xml", "<hudson>").import("").held("A/plain", "cannot read config.xml");
+}

@@ -1,0 +1,170 @@
+//! The traits of a branch source, which choose its branches and pull requests.
+
+use bailey_api::{ForgeKind, Multibranch};
+
+use crate::scm::accept_if_idle;
+use crate::{Job, Setting};
+
+/// Jenkins's patterns of names, in which `*` matches anything. None lets all through.
+type Filter = Option<Vec<String>>;
+
+impl Job {
+    pub(crate) fn read_traits(&mut self, source: Setting) -> Multibranch {
+        // Before there were traits, a source had the wildcards itself and found every branch.
+        let mut finds_branches = !source.element.has("traits");
+        let mut filters = Vec::from_iter(self.read_wildcards(source));
+        let (mut own, mut forks) = (None, None);
+        for behaviour in source.items("traits") {
+            match behaviour.kind() {
+                "BranchDiscoveryTrait" => finds_branches = self.read_branch_discovery(behaviour),
+                "WildcardSCMHeadFilterTrait" => filters.extend(self.read_wildcards(behaviour)),
+                "RegexSCMHeadFilterTrait" => filters.extend(self.read_regex(behaviour.text("regex"))),
+                "OriginPullRequestDiscoveryTrait" | "OriginMergeRequestDiscoveryTrait" => {
+                    own = Some(behaviour)
+                }
+                "ForkPullRequestDiscoveryTrait" | "ForkMergeRequestDiscoveryTrait" => forks = Some(behaviour),
+                "TagDiscoveryTrait" => {
+                    behaviour.accept();
+                    self.differs(
+                        "tags are left out, as Bailey would build every old one; name new ones in spec.multibranch.tags",
+                    );
+                }
+                _ => accept_if_harmless(behaviour),
+            }
+        }
+        let filter = if filters.len() > 1 { self.find_nothing("has several parts") } else { filters.pop() };
+        let finds_requests = self.read_requests(own, forks) && self.admits_requests(&filter);
+        let branches = filter.map(|names| names.iter().flat_map(|name| self.patterns(name)).collect());
+        Multibranch {
+            branches: if finds_branches { branches } else { Some(Vec::new()) },
+            pull_requests: self.spec.forge.as_ref().map(|_| finds_requests),
+            ..Default::default()
+        }
+    }
+
+    /// Says whether branches are to be built.
+    fn read_branch_discovery(&mut self, discovery: Setting) -> bool {
+        discovery.usual(&[("branchesAlwaysIncludedRegex", "")]);
+        match discovery.value("strategyId") {
+            None | Some("3") => {}
+            Some("1") => self.differs(
+                "Jenkins excluded branches that are also filed as pull requests; here such a branch is built too",
+            ),
+            Some(_) => {
+                self.differs(
+                    "Jenkins built only branches that are also filed as pull requests; write patterns in spec.multibranch.branches",
+                );
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Says whether pull requests are to be built.
+    fn read_requests(&mut self, own: Option<Setting>, forks: Option<Setting>) -> bool {
+        let strategies: Vec<_> = own.iter().chain(&forks).map(|it| it.value("strategyId")).collect();
+        let trust = forks.map(|forks| forks.at("trust").accept().kind());
+        if strategies.is_empty() {
+            return false;
+        }
+        let Some(forge) = self.spec.forge.as_ref().map(|forge| forge.kind) else {
+            self.differs("pull requests are built only for GitHub, GitLab and Gitea");
+            return false;
+        };
+        if strategies.iter().any(|strategy| !matches!(strategy, None | Some("2"))) {
+            self.differs(
+                "Jenkins built a pull request merged with its target; here its head is built as it is",
+            );
+        }
+        if own.is_none() {
+            self.differs(
+                "Jenkins built only the pull requests of forks; here the repository's own are built too",
+            );
+        }
+        self.differs(match trust.map(|class| class.rsplit('$').next().unwrap_or(class)) {
+            None => "Jenkins did not build the pull requests of forks; here they are built, with the target's \
+                     Jenkinsfile and no credentials"
+                .into(),
+            Some(policy) => format!(
+                "its trust of forks ({policy}) is not kept: a fork's pull request runs the target's Jenkinsfile \
+                 and gets no credentials, unless spec.multibranch.trustForks trusts everyone"
+            ),
+        });
+        if forge == ForgeKind::GitLab {
+            self.differs("a merge request's job and BRANCH_NAME are PR-7, not MR-7");
+        }
+        true
+    }
+
+    /// Jenkins's filters also judge a pull request, by its job's name. Bailey's are for branches only.
+    fn admits_requests(&mut self, filter: &Filter) -> bool {
+        let Some(names) = filter else { return true };
+        let is_gitlab = self.spec.forge.as_ref().is_some_and(|forge| forge.kind == ForgeKind::GitLab);
+        let start = if is_gitlab { "MR-" } else { "PR-" };
+        if names.iter().any(|name| name.strip_suffix('*').is_some_and(|prefix| start.starts_with(prefix))) {
+            return true;
+        }
+        if names.iter().any(|name| name.starts_with(start) || name.starts_with('*')) {
+            self.differs("its filter chose among pull requests; here none is built without spec.multibranch.pullRequests");
+        }
+        false
+    }
+
+    fn read_wildcards(&mut self, filter: Setting) -> Filter {
+        match (filter.value("includes"), filter.value("excludes")) {
+            (_, Some(excludes)) => self.find_nothing(&format!("excludes '{excludes}'")),
+            (None | Some("*"), None) => None,
+            (Some(includes), None) => Some(includes.split_whitespace().map(Into::into).collect()),
+        }
+    }
+
+    /// Takes a list of names and prefixes, such as `(main|release/.*)`.
+    fn read_regex(&mut self, regex: &str) -> Filter {
+        let list = regex.trim_start_matches(['^', '(']).trim_end_matches([')', '$']).replace(".*", "\0");
+        if !list.chars().all(|c| c.is_alphanumeric() || "\0|/-_".contains(c)) {
+            return self.find_nothing(&format!("is the regular expression '{regex}'"));
+        }
+        Some(list.replace('\0', "*").split('|').map(Into::into).collect())
+    }
+
+    /// Too few is the safe side, since a branch is built as soon as it is found.
+    fn find_nothing(&mut self, filter: &str) -> Filter {
+        self.differs(format!(
+            "its branch filter {filter}, so nothing is built; set spec.multibranch.branches and pullRequests"
+        ));
+        Some(Vec::new())
+    }
+
+    /// Jenkins's `*` also matches a slash, and Bailey's does not.
+    fn patterns(&mut self, wildcard: &str) -> Vec<String> {
+        if wildcard.contains(['?', '[', '{', '\\']) {
+            self.differs(format!("its branch filter '{wildcard}' would mean more here, and is left out"));
+            return Vec::new();
+        }
+        if wildcard.trim_end_matches('*').contains('*') {
+            self.differs(format!("in its branch filter '{wildcard}', a * no longer matches a slash"));
+        }
+        match wildcard.strip_suffix('*') {
+            Some(start) if start.is_empty() || start.ends_with('/') => vec![format!("{start}**")],
+            Some(_) => vec![wildcard.into(), format!("{wildcard}/**")],
+            None => vec![wildcard.into()],
+        }
+    }
+}
+
+/// Accepts a trait that changes nothing in what is checked out.
+pub(crate) fn accept_if_harmless(behaviour: Setting) {
+    match behaviour.kind() {
+        "CheckoutOptionTrait"
+        | "CleanAfterCheckoutTrait"
+        | "CleanBeforeCheckoutTrait"
+        | "GitBrowserSCMSourceTrait"
+        | "GitLabAvatarTrait"
+        | "GitToolSCMSourceTrait"
+        | "PruneStaleBranchTrait"
+        | "PruneStaleTagTrait"
+        | "WipeWorkspaceTrait" => _ = behaviour.accept(),
+        "CloneOptionTrait" => accept_if_idle(behaviour.entered().peek("extension")),
+        _ => {}
+    }
+}
