@@ -1,6 +1,6 @@
 //! The host for builds on this machine. Each node is a fresh folder, and its steps are local processes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
@@ -28,6 +28,8 @@ pub trait Person: Send + Sync {
 #[derive(Default)]
 pub struct LocalSettings {
     pub credentials: BTreeMap<String, Credential>,
+    /// The ids of the credentials whose user names may show in the log.
+    pub shown_usernames: BTreeSet<String>,
     /// The folder of each shared library, whatever version is asked for.
     pub libraries: BTreeMap<String, PathBuf>,
     /// The home folder of each tool.
@@ -137,10 +139,11 @@ impl Host for LocalHost {
         }
     }
 
-    async fn credential(&self, id: &str) -> HostResult<Credential> {
+    async fn credential(&self, id: &str) -> HostResult<FoundCredential> {
         let missing =
             || format!("Could not find credentials entry with ID '{id}'. Give it with --credentials.");
-        self.settings.credentials.get(id).cloned().ok_or_else(missing)
+        let value = self.settings.credentials.get(id).cloned().ok_or_else(missing)?;
+        Ok(FoundCredential { value, masks_username: !self.settings.shown_usernames.contains(id) })
     }
 
     async fn library(&self, name: &str, _version: Option<&str>) -> HostResult<Library> {

@@ -7,8 +7,8 @@ mod scope;
 #[cfg(test)]
 mod tests;
 
-use bailey_api::names::annotation;
-use bailey_pipeline::Credential;
+use bailey_api::names::{annotation, credential};
+use bailey_pipeline::{Credential, FoundCredential};
 use k8s_openapi::api::core::v1::Secret;
 use kube::ResourceExt;
 use kube::api::{ListParams, PartialObjectMeta};
@@ -20,8 +20,9 @@ pub use self::scope::{Scope, glob_matches};
 use crate::{Controller, retry};
 
 /// A credential whose value a build gets.
-pub async fn for_build(controller: &Controller, id: &str, scope: &Scope) -> Result<Credential, String> {
-    usable(id, &find(controller, id, scope).await?)
+pub async fn for_build(controller: &Controller, id: &str, scope: &Scope) -> Result<FoundCredential, String> {
+    let secret = find(controller, id, scope).await?;
+    Ok(FoundCredential { value: usable(id, &secret)?, masks_username: credential::masks_username(&secret) })
 }
 
 /// A credential for a call that the controller makes itself. No limit holds, so the value must stay here, and go

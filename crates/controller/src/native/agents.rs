@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bailey_agent::{Agent, Hub, Identity, Settings};
 use bailey_api::names;
+use bailey_pipeline::JournalKey;
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use ring::hmac;
@@ -77,6 +78,11 @@ impl Agents {
     /// The agent of each container that the node cannot do without.
     pub fn of(&self, pod: &Pod) -> Vec<Agent> {
         main_containers(pod).iter().map(|container| self.hub.agent(&pod.name_any(), container)).collect()
+    }
+
+    /// It comes from the same key, and no agent's subject is without a slash.
+    pub fn journal_key(&self) -> JournalKey {
+        JournalKey::derived_from(hmac::sign(&self.secret_key, b"journal").as_ref())
     }
 
     fn is_genuine(&self, Identity { pod, container, secret }: &Identity) -> bool {

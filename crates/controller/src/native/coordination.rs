@@ -136,7 +136,7 @@ impl ClusterHost {
 
     async fn idle_until(&self, reason: &str, console: &Console, over: impl Future<Output = ()>) {
         console.say(reason);
-        self.run.waits_for(Some(reason));
+        self.run.waits_for(Some(&console.mask(reason)));
         let _idle = self.controller.queue.idle(&self.run.id);
         over.await;
         self.run.waits_for(None);

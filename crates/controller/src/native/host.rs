@@ -6,9 +6,9 @@ use anyhow::Context;
 use async_trait::async_trait;
 use bailey_agent::Agent;
 use bailey_pipeline::{
-    BuildRequest, Console, ContainerRequest, Credential, Downstream, Host, HostResult, InputAnswer,
-    InputRequest, JobProperties, Library, LockRequest, Mail, Node, NodeRequest, SlackMessage, SlackReply,
-    Sought,
+    BuildRequest, Console, ContainerRequest, Downstream, FoundCredential, Host, HostResult, InputAnswer,
+    InputRequest, JobProperties, JournalKey, Library, LockRequest, Mail, Node, NodeRequest, SlackMessage,
+    SlackReply, Sought,
 };
 use dashmap::DashMap;
 
@@ -31,6 +31,10 @@ pub struct ClusterHost {
 
 #[async_trait]
 impl Host for ClusterHost {
+    fn journal_key(&self) -> JournalKey {
+        self.controller.agents.journal_key()
+    }
+
     async fn allocate(&self, node: &str, request: NodeRequest, console: Console) -> HostResult<Node> {
         self.start_node(node, &request, &console).await
     }
@@ -58,7 +62,7 @@ impl Host for ClusterHost {
         self.remove_node(node).await;
     }
 
-    async fn credential(&self, id: &str) -> HostResult<Credential> {
+    async fn credential(&self, id: &str) -> HostResult<FoundCredential> {
         credentials::for_build(&self.controller, id, &self.scope).await
     }
 
@@ -112,7 +116,7 @@ impl Host for ClusterHost {
             None => None,
             Some(id) => Some(credentials::token(
                 id,
-                credentials::for_build(&self.controller, id, &self.scope).await?,
+                credentials::for_build(&self.controller, id, &self.scope).await?.value,
             )?),
         };
         in_words(notify::slack(&self.controller, message, token).await.context("cannot post to Slack"))

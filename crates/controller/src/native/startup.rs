@@ -117,7 +117,7 @@ impl<'a> Startup<'a> {
             if !self.said.contains(&reason) {
                 self.console.say(&message);
             }
-            self.run.waits_for(Some(&message));
+            self.run.waits_for(Some(&self.console.mask(&message)));
             self.said.push(reason);
         }
         Ok(())

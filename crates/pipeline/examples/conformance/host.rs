@@ -65,7 +65,7 @@ impl Host for CorpusHost {
         self.local.release(node).await;
     }
 
-    async fn credential(&self, id: &str) -> HostResult<Credential> {
+    async fn credential(&self, id: &str) -> HostResult<FoundCredential> {
         self.local.credential(id).await
     }
 

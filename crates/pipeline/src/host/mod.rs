@@ -2,17 +2,21 @@
 
 mod credential;
 mod job;
+mod journal_key;
 mod library;
 mod message;
 mod node;
 mod other_builds;
 mod parameter;
 
+use std::sync::LazyLock;
+
 use async_trait::async_trait;
 use bailey_agent::Agent;
 
 pub use self::credential::*;
 pub use self::job::*;
+pub use self::journal_key::*;
 pub use self::library::*;
 pub use self::message::*;
 pub use self::node::*;
@@ -30,6 +34,12 @@ pub type HostResult<T> = Result<T, String>;
 /// build gives up, it gives up with [`Host::release`] or [`Host::withdraw`].
 #[async_trait]
 pub trait Host: Send + Sync + 'static {
+    /// A host whose builds outlive its process keeps a key of its own, apart from their folders.
+    fn journal_key(&self) -> JournalKey {
+        static OF_THIS_PROCESS: LazyLock<JournalKey> = LazyLock::new(JournalKey::random);
+        *OF_THIS_PROCESS
+    }
+
     /// Starts a node and waits until it can run steps, explaining any wait on the console.
     async fn allocate(&self, node: &str, request: NodeRequest, console: Console) -> HostResult<Node>;
 
@@ -52,8 +62,8 @@ pub trait Host: Send + Sync + 'static {
     /// Removes a node, whether or not it ever started or still exists.
     async fn release(&self, node: &str);
 
-    /// Looks up a credential that this build may use. A resumed build looks each one up again.
-    async fn credential(&self, id: &str) -> HostResult<Credential>;
+    /// Looks up a credential that this build may use. A resumed build keeps the value that it had.
+    async fn credential(&self, id: &str) -> HostResult<FoundCredential>;
 
     /// Fetches a shared library, at its default version if none is given.
     async fn library(&self, name: &str, version: Option<&str>) -> HostResult<Library>;
@@ -61,7 +71,7 @@ pub trait Host: Send + Sync + 'static {
     /// Reads a file from the commit that the Jenkinsfile came from, for `yamlFile` and `readTrusted`.
     async fn read_source(&self, path: &str) -> HostResult<String>;
 
-    /// Asks a person, and waits. An input with a password is asked again on resuming, even once answered.
+    /// Asks a person, and waits.
     async fn input(&self, id: &str, request: InputRequest) -> HostResult<InputAnswer>;
 
     /// Starts a build of another pipeline, and waits for it if asked to.

@@ -43,7 +43,7 @@ pub struct Build {
     pub program: Program,
     /// What the host has been asked for and must be given back, however the build ends.
     pub(super) held: RefCell<BTreeSet<Held>>,
-    pub(super) secrets: RefCell<Secrets>,
+    pub(super) secrets: Secrets,
     pub(super) scheduler: RefCell<Scheduler>,
     pub(super) link: Link,
     pub(super) meter: Meter,
@@ -80,7 +80,7 @@ impl Build {
             variables: BuildVariables::default(),
             program: Program::default(),
             held: RefCell::default(),
-            secrets: RefCell::default(),
+            secrets: Secrets::default(),
             scheduler: RefCell::default(),
             link,
             meter: Meter::default(),
@@ -165,9 +165,10 @@ impl Build {
         update(&self.record).map_err(|error| self.fail(format!("The build cannot go on: {error}.")))
     }
 
+    /// `text` is masked already.
     pub(super) fn log(&self, stage: Option<u32>, text: &str) -> Result<()> {
         let Some(offset) = self.logged.get() else { return Ok(()) };
-        let line = self.secrets.borrow_mut().mask(text) + "\n";
+        let line = format!("{text}\n");
         self.logged.set(Some(offset + line.len() as u64));
         // Also in a replay, which so restores the lines that a loss of power took.
         self.write_record(|record| record.log().append(LOG_WRITER, offset, stage, line.as_bytes()))

@@ -3,23 +3,30 @@
 use bailey_record::{Record, StageId};
 
 use super::journal::EffectId;
+use super::secrets::Secrets;
 
-/// Writes one effect's lines to the log as they are: it masks nothing.
+/// Writes one effect's lines to the log, with secrets masked.
 #[derive(Clone)]
 pub struct Console {
     record: Record,
     effect: EffectId,
     stage: Option<StageId>,
+    secrets: Secrets,
 }
 
 impl Console {
-    pub fn new(record: Record, effect: EffectId, stage: Option<StageId>) -> Self {
-        Self { record, effect, stage }
+    pub(super) fn new(record: Record, effect: EffectId, stage: Option<StageId>, secrets: Secrets) -> Self {
+        Self { record, effect, stage, secrets }
+    }
+
+    /// For a text of the build's that is kept or shown elsewhere, such as in its status.
+    pub fn mask(&self, text: &str) -> String {
+        self.secrets.mask(text)
     }
 
     /// Each line is written once, so that an effect which is resumed does not repeat itself.
     pub fn say(&self, line: &str) {
-        if let Err(error) = self.record.log().note_once(self.effect, self.stage, line) {
+        if let Err(error) = self.record.log().note_once(self.effect, self.stage, &self.mask(line)) {
             tracing::warn!(%error, "cannot write to a build's log");
         }
     }

@@ -9,6 +9,7 @@ use super::activity::Listeners;
 use super::build::Build;
 use super::environment::Layer;
 use super::scheduler::BranchId;
+use super::secrets::Secrets;
 use super::stage::RunningStage;
 use crate::Inputs;
 use crate::error::{Error, Result, Site};
@@ -36,6 +37,8 @@ pub struct Place {
     pub pod_templates: Vec<Rc<PodTemplate>>,
     /// The `auths` of the enclosing `withDockerRegistry`s.
     pub registry_logins: Rc<serde_json::Map<String, serde_json::Value>>,
+    /// Those of the bound credentials. They are ordinary words elsewhere, so only this block's log hides them.
+    usernames: Secrets,
     pub(super) listeners: Listeners,
     pub(super) variables: Option<Rc<Layer>>,
     pub(super) stage: Option<Rc<RunningStage>>,
@@ -113,21 +116,32 @@ impl<'a> Context<'a> {
     pub fn log(&mut self, text: &str) -> Result<()> {
         self.reserve(text.len())?;
         self.place.listeners.tell();
-        self.build.log(self.stage_id(), text)
+        self.build.log(self.stage_id(), &self.place.usernames.mask(&self.mask(text)))
     }
 
     pub fn mask(&self, text: &str) -> String {
-        self.build.secrets.borrow_mut().mask(text)
+        self.build.secrets.mask(text)
+    }
+
+    /// What nothing that the build stores or shows may hold.
+    pub fn secrets(&self) -> Vec<String> {
+        self.build.secrets.values()
     }
 
     /// What the output of a step must not show.
-    pub fn secrets(&self) -> Vec<String> {
-        self.build.secrets.borrow().values().to_vec()
+    pub fn hidden_in_log(&self) -> Vec<String> {
+        [self.secrets(), self.place.usernames.values()].concat()
     }
 
-    /// Keeps a value out of the log and the journal from now on.
+    /// Runs `body` with more user names masked in its log.
+    pub fn hiding_usernames<T>(&mut self, names: &[String], body: impl FnOnce(&mut Self) -> T) -> T {
+        let usernames = self.place.usernames.and(names);
+        self.within(|place| place.usernames = usernames, body)
+    }
+
+    /// Keeps a value out of all that the build stores or shows from now on.
     pub fn add_secret(&mut self, secret: &str) {
-        self.build.secrets.borrow_mut().add(secret);
+        self.build.secrets.add(secret);
     }
 
     /// Lets the other branches run until the scheduler wakes this one.

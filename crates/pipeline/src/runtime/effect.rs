@@ -13,7 +13,6 @@ use bailey_agent::Agent;
 use bailey_record::Record;
 use futures::FutureExt;
 use jiff::Timestamp;
-use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
@@ -23,6 +22,7 @@ use super::build::Halt;
 use super::driver::Event;
 use super::journal::{EffectId, Entry};
 use super::scheduler::{Interruption, Pending, Waiter};
+use super::secrets::Secrets;
 use super::{Console, Context, Workspace};
 use crate::error::{Error, Result};
 use crate::host::{Host, HostResult};
@@ -46,6 +46,7 @@ pub struct Effect {
     pub record: Record,
     /// To be told of its output.
     pub listeners: Listeners,
+    secrets: Secrets,
     interrupter: Interrupter,
 }
 
@@ -55,7 +56,7 @@ impl Effect {
     }
 
     pub fn console(&self) -> Console {
-        Console::new(self.record.clone(), self.id, self.stage)
+        Console::new(self.record.clone(), self.id, self.stage, self.secrets.clone())
     }
 
     /// Waits for an abort, a time-out or the like. An effect that waits on this is then given time to stop what
@@ -133,20 +134,18 @@ impl Context<'_> {
         self.wait()
     }
 
-    /// An effect whose result is a secret. The journal says only that it succeeded, and a replay asks again.
+    /// An effect whose result is a secret. Version 1 journalled only that it succeeded, so its replay asks again.
     pub fn secret_effect<T, F>(&mut self, what: &str, work: impl Fn(Effect) -> F) -> Result<T>
     where
-        T: Send + 'static,
+        T: Serialize + DeserializeOwned + Send + 'static,
         F: Work<T>,
     {
-        let answer = Arc::new(Mutex::new(None));
         let mut again = None;
-        self.effect(what, |effect| {
+        let journalled = self.effect(what, |effect| {
             again = Some(work(effect.clone()));
-            let answer = answer.clone();
-            work(effect).map(move |outcome| outcome.map(|value| *answer.lock() = Some(value)))
+            work(effect).map(|outcome| outcome.map(Some))
         })?;
-        if let Some(value) = answer.lock().take() {
+        if let Some(value) = journalled {
             return Ok(value);
         }
         let recalled = again.and_then(|work| self.build.link.block_on(work));
@@ -243,6 +242,7 @@ impl Context<'_> {
             host: self.build.host.clone(),
             record: self.build.record.clone(),
             listeners: self.place.listeners.clone(),
+            secrets: self.build.secrets.clone(),
             interrupter: interrupter.clone(),
         };
         let work = AssertUnwindSafe(work(effect)).catch_unwind().map(|outcome| match outcome {

@@ -113,7 +113,7 @@ fn conclude(build: &Build) -> Option<Outcome> {
     match build.halted() {
         Some(Halt::Suspended) => return None,
         Some(Halt::Failed(reason)) => {
-            let reason = build.secrets.borrow_mut().mask(&reason);
+            let reason = build.secrets.mask(&reason);
             log_failure(&build.record, &reason);
             build.status.borrow_mut().worsen(BuildResult::Failure, Some(&reason));
             let state = StageState::Finished(build.status.borrow().current());
@@ -127,7 +127,7 @@ fn conclude(build: &Build) -> Option<Outcome> {
         }
         None => {}
     }
-    let clean = |text: &str| build.secrets.borrow_mut().mask(text).chars().take(MAX_OUTCOME_CHARS).collect();
+    let clean = |text: &str| build.secrets.mask(text).chars().take(MAX_OUTCOME_CHARS).collect();
     Some(build.status.borrow().outcome(clean))
 }
 

@@ -16,7 +16,7 @@ use corosensei::{Coroutine, CoroutineResult};
 use super::build::{Build, Halt};
 use super::driver::{Event, Job};
 use super::effect::{Alarm, Interrupter};
-use super::journal::{Completion, EffectId, Entry};
+use super::journal::{Completion, EffectId, Entry, Sealed};
 use super::{Context, Place};
 use crate::BuildResult;
 use crate::error::{Error, NODE_LOSS, Result};
@@ -244,7 +244,12 @@ impl Build {
                 let pending = self.scheduler.borrow_mut().effects.remove(&id);
                 let pending =
                     pending.ok_or_else(|| self.mismatch(&format!("the end of step {id}"), "none such"))?;
-                let completion = self.secrets.borrow().unseal(completion);
+                let completion = completion.open(id, &self.host.journal_key(), || self.secrets.values());
+                let completion = completion.ok_or_else(|| {
+                    self.fail(
+                        "The build cannot be resumed: its journal is damaged, or its key is lost.".into(),
+                    )
+                })?;
                 self.scheduler.borrow_mut().complete(pending, completion);
             }
             Entry::Abort(abort) => {
@@ -277,7 +282,10 @@ impl Build {
             let is_aborted = self.status.borrow().is_aborted();
             match self.link.next_event().ok_or_else(|| self.halt(Halt::Suspended))? {
                 Event::End(id, completion) if self.scheduler.borrow().effects.contains_key(&id) => {
-                    return Ok(Entry::End { id, completion: self.secrets.borrow().seal(completion) });
+                    let completion = Sealed::new(id, &completion, &self.host.journal_key());
+                    let completion =
+                        completion.ok_or_else(|| self.fail("A step's result cannot be kept.".into()))?;
+                    return Ok(Entry::End { id, completion });
                 }
                 Event::Abort(abort) if !is_aborted => return Ok(Entry::Abort(abort)),
                 Event::GraceOver => {

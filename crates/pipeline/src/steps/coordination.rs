@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::Kind::{Flag, List, Number, Text};
-use super::{Arguments, Block, Description, Param, Step, ignored, job, optional, required};
+use super::{Arguments, Block, Description, Param, Step, ignored, job, optional, question, required};
 use crate::BuildResult;
 use crate::error::{Error, Result};
 use crate::globals::OtherBuild;
@@ -84,9 +84,10 @@ pub fn ask(cx: &mut Context, args: &Arguments, parameters: Vec<Parameter>) -> Re
     let id = cx.host_id();
     let message =
         args.optional_text("message").unwrap_or_else(|| "Pipeline has paused and needs your input".into());
+    let wanted_name = args.optional_text("id").map(|name| cx.mask(&name));
     let request = InputRequest {
-        name: unique_input_name(cx, args.optional_text("id"), &id),
-        message: cx.mask(&message),
+        name: unique_input_name(cx, wanted_name, &id),
+        message: message.clone(),
         ok: args.filled_text("ok"),
         submitters: args
             .text("submitter")
@@ -103,6 +104,7 @@ pub fn ask(cx: &mut Context, args: &Arguments, parameters: Vec<Parameter>) -> Re
         )));
     }
     cx.log(&format!("Input requested ({}): {message}", request.name))?;
+    let request = question::masked(request, |text| cx.mask(text));
     let work = |effect: Effect| {
         let (id, request) = (id.clone(), request.clone());
         async move { effect.host.input(&id, request).await }
@@ -117,9 +119,9 @@ pub fn ask(cx: &mut Context, args: &Arguments, parameters: Vec<Parameter>) -> Re
     }
     cx.log(&format!("Approved by {}", answer.submitter))?;
 
-    let values = Map::default();
+    let (given, values) = (question::meant(&parameters, &request.parameters, &answer.values), Map::default());
     for parameter in &parameters {
-        let value = parameter.value(answer.values.get(&parameter.name));
+        let value = parameter.value(given.get(&parameter.name));
         if is_password(parameter) {
             cx.add_secret(&value.to_string());
         }

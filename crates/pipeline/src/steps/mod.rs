@@ -8,6 +8,7 @@ pub mod nodes;
 mod notify;
 mod pace;
 pub mod pod;
+mod question;
 mod scripts;
 mod signature;
 mod symbols;

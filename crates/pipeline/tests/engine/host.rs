@@ -110,8 +110,9 @@ impl Host for TestHost {
         self.agents.lock().remove(node);
     }
 
-    async fn credential(&self, id: &str) -> HostResult<Credential> {
-        self.credentials.lock().get(id).cloned().ok_or_else(|| format!("no credential {id}"))
+    async fn credential(&self, id: &str) -> HostResult<FoundCredential> {
+        let value = self.credentials.lock().get(id).cloned().ok_or_else(|| format!("no credential {id}"))?;
+        Ok(FoundCredential { value, masks_username: true })
     }
 
     async fn library(&self, name: &str, version: Option<&str>) -> HostResult<Library> {

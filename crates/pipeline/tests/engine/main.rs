@@ -11,6 +11,7 @@ mod pods;
 mod post;
 mod replay;
 mod resume;
+mod secrets;
 mod sections;
 mod steering;
 

@@ -77,17 +77,6 @@ async fn no_secret_is_written_to_the_journal() {
 }
 
 #[tokio::test]
-async fn a_credential_that_has_gone_fails_the_resumed_build() {
-    let script = "node { withCredentials([string(credentialsId: 'token', variable: 'T')]) { input 'Go?' } }";
-    let token = Credential::Text("secret".into());
-    let build = Build::with(script, |host| _ = host.credentials.lock().insert("token".into(), token));
-    put_aside_at_input(&build).await;
-    build.host.credentials.lock().clear();
-    build.run().await.failed_with("cannot be resumed: no credential token");
-    assert_eq!(build.host.calls().last().unwrap(), "release 1");
-}
-
-#[tokio::test]
 async fn an_abort_is_remembered() {
     let build = Build::new("try { sleep 600 } finally { input 'Tidy up?'; echo '>tidied' }");
     tokio::select! {

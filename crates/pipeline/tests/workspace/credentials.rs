@@ -93,7 +93,7 @@ async fn a_declarative_environment_binds_by_kind() {
 async fn sshagent_holds_keys_for_its_block() {
     let steps = r#"
         def socket
-        sshagent(credentials: ['plain', 'locked', 'none'], ignoreMissing: true) {
+        sshagent(credentials: ['plain', 'locked', 'none', 'token'], ignoreMissing: true) {
             assert sh(script: 'ssh-add -l', returnStdout: true).count('test-key') == 2
             socket = env.SSH_AUTH_SOCK
         }
@@ -114,4 +114,60 @@ async fn a_wrong_passphrase_fails_at_once() {
         .on_node("sshagent(['key']) { }")
         .await
         .failed_with("Check its key and passphrase");
+}
+
+#[tokio::test]
+async fn a_user_name_is_masked_only_in_the_log_of_its_block() {
+    let steps = r#"
+        def say = { where -> echo "$where: robot7"; sh "set +x; echo $where, robot7" }
+        withCredentials([usernamePassword(credentialsId: 'login', usernameVariable: 'U', passwordVariable: 'P')]) {
+            stage('robot7') { say 'inside' }
+        }
+        say 'after'
+    "#;
+    let build = job().on_node(steps).await.succeeded();
+    assert_eq!(build.record.stages().unwrap()[0].name, "robot7");
+    build
+        .printed("inside: ****\n")
+        .printed("\ninside, ****\n")
+        .printed("after: robot7\n")
+        .printed("\nafter, robot7\n");
+
+    let mut opted_out = job();
+    opted_out.settings.shown_usernames.insert("login".into());
+    opted_out.on_node(steps).await.succeeded().printed("inside: robot7\n").printed("\ninside, robot7\n");
+}
+
+#[tokio::test]
+async fn the_common_spellings_are_masked() {
+    let steps = r#"withCredentials([
+        string(credentialsId: 'pw', variable: 'P'),
+        string(credentialsId: 'long', variable: 'L'),
+        string(credentialsId: 'doc', variable: 'D'),
+        file(credentialsId: 'keystore', variable: 'K'),
+    ]) {
+        echo java.net.URLEncoder.encode(env.P, 'UTF-8')
+        echo groovy.json.JsonOutput.toJson([p: env.P])
+        sh 'printf %s "$L" | base64; echo $(printf %s "$L" | base64); base64 "$K"'
+        sh "echo \"${env.D}\""
+    }"#;
+    let keystore = Credential::File { name: "k".into(), content: (0..=255).collect() };
+    let build = Job::default()
+        .credential("pw", Credential::Text("p@ss \"w/rd!&9".into()))
+        .credential(
+            "long",
+            Credential::Text(format!("tok_{}", "0123456789abcdefghijklmnopqrstuvwxyz".repeat(2))),
+        )
+        .credential("doc", Credential::Text("{\n  \"key\": \"k3y-0123456789abcdef\"\n}".into()))
+        .credential("keystore", keystore)
+        .on_node(steps)
+        .await
+        .succeeded();
+    build
+        .printed("****\n{\"p\":\"****\"}\n")
+        .hid("dG9rXz")
+        .hid("cXJzdHV2")
+        .hid("AAECAw")
+        .hid("8PHy8/")
+        .hid("k3y");
 }

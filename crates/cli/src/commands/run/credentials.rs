@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use bailey_pipeline::Credential;
+use bailey_pipeline::{Credential, LocalSettings};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -17,9 +17,12 @@ struct Entry {
     file: Option<PathBuf>,
     private_key_file: Option<PathBuf>,
     passphrase: Option<String>,
+    #[serde(default)]
+    show_username: bool,
 }
 
-pub fn read(path: &Path) -> Result<BTreeMap<String, Credential>> {
+/// Gives settings with nothing else in them.
+pub fn read(path: &Path) -> Result<LocalSettings> {
     let read = || -> Result<_> {
         // A snippet in an error would show the secrets around it.
         let options = serde_saphyr::options! { with_snippet: false };
@@ -27,7 +30,10 @@ pub fn read(path: &Path) -> Result<BTreeMap<String, Credential>> {
             serde_saphyr::from_str_with_options(&fs::read_to_string(path)?, options)?;
         let folder = path.parent().unwrap_or(path);
         let convert = |(id, entry): (String, Entry)| Ok((id.clone(), entry.load(folder).context(id)?));
-        entries.into_iter().map(convert).collect()
+        let shown_usernames =
+            entries.iter().filter(|(_, it)| it.show_username).map(|(id, _)| id.clone()).collect();
+        let credentials = entries.into_iter().map(convert).collect::<Result<_>>()?;
+        Ok(LocalSettings { credentials, shown_usernames, ..LocalSettings::default() })
     };
     read().with_context(|| format!("cannot read the credentials in {}", path.display()))
 }
@@ -39,7 +45,7 @@ impl Entry {
                 file.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
             fs::read(in_home.unwrap_or_else(|| folder.join(file))).with_context(|| file.display().to_string())
         };
-        let Self { text, username, password, file, private_key_file, passphrase } = self;
+        let Self { text, username, password, file, private_key_file, passphrase, .. } = self;
         Ok(match (text, password, file, private_key_file, username) {
             (Some(text), None, None, None, None) => Credential::Text(text),
             (None, Some(password), None, None, Some(username)) => {

@@ -109,11 +109,11 @@ fn settings(args: &Args, source: &Path) -> Result<LocalSettings> {
         Ok((name.clone(), std::path::absolute(home)?.display().to_string()))
     };
     Ok(LocalSettings {
-        credentials: args.credentials.as_deref().map(credentials::read).transpose()?.unwrap_or_default(),
         libraries: args.libraries.iter().map(|(name, folder)| (name.clone(), folder.into())).collect(),
         tools: args.tools.iter().map(tool).collect::<Result<_>>()?,
         source: source.into(),
         person: Some(Box::new(terminal::Terminal::default())),
+        ..args.credentials.as_deref().map(credentials::read).transpose()?.unwrap_or_default()
     })
 }
 

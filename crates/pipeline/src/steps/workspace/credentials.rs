@@ -1,10 +1,11 @@
 //! `withCredentials`, and `credentials()` in a declarative `environment`.
 
 use bailey_agent::Access;
+use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::block_files::{BlockFile, with_files};
 use crate::error::{Error, Result};
-use crate::host::Credential;
+use crate::host::{Credential, FoundCredential};
 use crate::runtime::Context;
 use crate::steps::{Arguments, Block, Description, Kind, Param, Step, optional, required};
 use crate::value::Value;
@@ -36,12 +37,17 @@ pub const PASSWORD: &str = "Username with password";
 pub const FILE: &str = "Secret file";
 pub const SSH_KEY: &str = "SSH Username with private key";
 
+/// Jenkins masks nothing shorter.
+const MIN_MASKED_USERNAME_BYTES: usize = 3;
+const MAX_MASKED_BINARY_BYTES: usize = 16 << 10;
+
 /// The variables and files of one block.
 #[derive(Default)]
 struct Bindings {
     variables: Vec<(String, String)>,
     /// Each with the variable for its path.
     files: Vec<(String, BlockFile)>,
+    masked_usernames: Vec<String>,
 }
 
 /// The variables that a credential's parts go to. Those that are empty are not set.
@@ -63,7 +69,7 @@ impl Names {
     }
 
     fn of_aws_keys(binding: &Arguments) -> Self {
-        let or = |name, default: &str| binding.optional_text(name).unwrap_or_else(|| default.into());
+        let or = |name, default: &str| binding.filled_text(name).unwrap_or_else(|| default.into());
         Self {
             whole: String::new(),
             username: or("accessKeyVariable", "AWS_ACCESS_KEY_ID"),
@@ -88,9 +94,9 @@ fn with_credentials(cx: &mut Context, args: &Arguments) -> Result<Value> {
         let is_aws = matches!(binding.name.as_str(), "aws" | "AmazonWebServicesCredentialsBinding");
         let binding = binding.arguments(cx, params)?;
         let id = binding.text("credentialsId");
-        let credential = look_up(cx, &id)?;
-        if kind(&credential) != expected {
-            return Err(wrong_kind(&id, &credential, expected));
+        let credential = find(cx, &id)?;
+        if kind(&credential.value) != expected {
+            return Err(wrong_kind(&id, &credential.value, expected));
         }
         let names = if is_aws { Names::of_aws_keys(&binding) } else { Names::of(&binding) };
         bindings.add(cx, credential, names);
@@ -106,7 +112,7 @@ pub fn with_credential_variables<T>(
 ) -> Result<T> {
     let mut bindings = Bindings::default();
     for (variable, id) in entries {
-        let credential = look_up(cx, id)?;
+        let credential = find(cx, id)?;
         let (username, password) = (format!("{variable}_USR"), format!("{variable}_PSW"));
         bindings.add(cx, credential, Names { whole: variable.clone(), username, password });
     }
@@ -115,15 +121,26 @@ pub fn with_credential_variables<T>(
 
 /// Fetches a credential, and masks its secret parts from now on.
 pub fn look_up(cx: &mut Context, id: &str) -> Result<Credential> {
+    find(cx, id).map(|found| found.value)
+}
+
+fn find(cx: &mut Context, id: &str) -> Result<FoundCredential> {
     let credential = cx.secret_effect("credential", |effect| {
-        let id = id.to_owned();
+        let id = id.trim().to_owned();
         async move { effect.host.credential(&id).await }
     })?;
-    match &credential {
+    match &credential.value {
         Credential::Text(secret) | Credential::UsernamePassword { password: secret, .. } => {
             cx.add_secret(secret)
         }
-        Credential::File { content, .. } => cx.add_secret(str::from_utf8(content).unwrap_or_default()),
+        Credential::File { content, .. } => match str::from_utf8(content) {
+            Ok(text) => cx.add_secret(text),
+            // This is how a keystore gets into a log.
+            Err(_) if cx.build.version >= 2 && content.len() <= MAX_MASKED_BINARY_BYTES => {
+                cx.add_secret(&BASE64_STANDARD.encode(content))
+            }
+            Err(_) => {}
+        },
         Credential::SshKey { private_key, passphrase, .. } => {
             cx.add_secret(private_key);
             cx.add_secret(passphrase.as_deref().unwrap_or_default());
@@ -161,13 +178,21 @@ fn kind(credential: &Credential) -> &'static str {
 }
 
 impl Bindings {
-    fn add(&mut self, cx: &mut Context, credential: Credential, names: Names) {
-        match credential {
+    fn add(&mut self, cx: &mut Context, credential: FoundCredential, names: Names) {
+        match credential.value {
             Credential::Text(text) => self.variables.push((names.whole, text)),
             Credential::UsernamePassword { username, password } => {
                 let both = format!("{username}:{password}");
                 cx.add_secret(&both);
-                cx.add_secret(&username);
+                // A journal of version 1 refers to secrets by their order, and counts user names among them.
+                if cx.build.version < 2 {
+                    cx.add_secret(&username);
+                }
+                let is_bound = !names.username.is_empty();
+                if is_bound && credential.masks_username && username.trim().len() >= MIN_MASKED_USERNAME_BYTES
+                {
+                    self.masked_usernames.push(username.clone());
+                }
                 self.variables.extend([
                     (names.whole, both),
                     (names.username, username),
@@ -192,8 +217,9 @@ impl Bindings {
     }
 
     fn around<T>(self, cx: &mut Context, body: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
-        let Self { mut variables, files } = self;
+        let Self { mut variables, files, masked_usernames } = self;
         variables.retain(|(name, _)| !name.is_empty());
+        let body = |cx: &mut Context| cx.hiding_usernames(&masked_usernames, body);
         if files.is_empty() {
             return cx.with_env(variables, body);
         }

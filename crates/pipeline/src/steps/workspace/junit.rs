@@ -76,12 +76,7 @@ pub fn record(cx: &mut Context, files: FileSet, since: Option<i64>) -> Result<(u
             old.extend(found.filter(|file| file.modified_millis < since).map(|file| file.path));
         }
         let mut masker = Masker::new(&with_xml_spellings(secrets)).map_err(|error| error.to_string())?;
-        let mut mask = move |text: &str| {
-            let mut masked = Vec::new();
-            masker.push(text.as_bytes(), &mut masked);
-            masker.finish(&mut masked);
-            String::from_utf8_lossy(&masked).into_owned()
-        };
+        let mut mask = move |text: &str| masker.mask(text);
         let counts = remote
             .with_record(move |record| record.set_tests(step, upload, |file| !old.contains(file), &mut mask));
         Ok((reports, counts.await?))

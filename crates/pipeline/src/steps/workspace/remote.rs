@@ -120,7 +120,7 @@ impl Context<'_> {
             temp: workspace.tmp().into(),
             dir: workspace.dir.into(),
             env: self.environment(),
-            secrets: self.secrets(),
+            secrets: self.hidden_in_log(),
             program: workspace.shell,
             ..Shell::default()
         })

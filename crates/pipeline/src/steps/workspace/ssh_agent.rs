@@ -76,6 +76,10 @@ fn keys(cx: &mut Context, args: &Arguments) -> Result<Vec<Key>> {
                     passphrase: passphrase.unwrap_or_default(),
                 });
             }
+            // To Jenkins, a credential of another kind is as good as missing.
+            Ok(_) if args.flag("ignoreMissing") && cx.build.version >= 2 => {
+                cx.log(&format!("[ssh-agent] Leaving out '{id}', which is not an SSH key"))?;
+            }
             Ok(other) => return Err(wrong_kind(&id, &other, SSH_KEY)),
             Err(error) if args.flag("ignoreMissing") && !error.is_interruption() => {
                 cx.log(&format!("[ssh-agent] {}", error.summary()))?;

@@ -1,5 +1,7 @@
 //! The journal: one JSON line for each thing that a build could not work out again by itself.
 
+mod sealed;
+
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::ops::RangeInclusive;
@@ -8,6 +10,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub use self::sealed::Sealed;
 use crate::{Abort, Inputs};
 
 /// Goes up once for each release in which the same Jenkinsfile causes other effects, or logs other lines.
@@ -39,7 +42,7 @@ pub enum Entry {
     },
     End {
         id: EffectId,
-        completion: Completion,
+        completion: Sealed,
     },
     Abort(Abort),
     /// Another version of the interpreter took over here, when the log held this much of the interpreter's text.
