@@ -18,6 +18,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// The class of a step's failure.
 const STEP_FAILURE: &str = "AbortException";
 pub const NODE_LOSS: &str = "AgentOfflineException";
+/// No `Exception`, so that a `catch` that is meant for Groovy's own failures does not hide it.
+const REFUSAL: &str = "NotSupportedError";
 const INTERRUPTION: &str = "FlowInterruptedException";
 
 /// The exception classes, each with its package and its parent.
@@ -25,6 +27,7 @@ const CLASSES: &[(&str, &str, &str)] = &[
     ("Throwable", "java.lang", ""),
     ("Error", "java.lang", "Throwable"),
     ("AssertionError", "java.lang", "Error"),
+    (REFUSAL, "bailey", "Error"),
     ("NoSuchMethodError", "java.lang", "Error"),
     ("NoClassDefFoundError", "java.lang", "Error"),
     ("Exception", "java.lang", "Throwable"),
@@ -35,6 +38,8 @@ const CLASSES: &[(&str, &str, &str)] = &[
     (NODE_LOSS, "org.jenkinsci.plugins.workflow.support.steps", "IOException"),
     ("FileNotFoundException", "java.io", "IOException"),
     ("NoSuchFileException", "java.nio.file", "IOException"),
+    ("MalformedURLException", "java.net", "IOException"),
+    ("URISyntaxException", "java.net", "Exception"),
     ("ParseException", "java.text", "Exception"),
     ("TimeoutException", "java.util.concurrent", "Exception"),
     ("RuntimeException", "java.lang", "Exception"),
@@ -44,6 +49,10 @@ const CLASSES: &[(&str, &str, &str)] = &[
     ("GroovyRuntimeException", "groovy.lang", "RuntimeException"),
     ("MissingMethodException", "groovy.lang", "GroovyRuntimeException"),
     ("MissingPropertyException", "groovy.lang", "GroovyRuntimeException"),
+    ("MissingFieldException", "groovy.lang", "GroovyRuntimeException"),
+    ("ReadOnlyPropertyException", "groovy.lang", "MissingPropertyException"),
+    ("ConcurrentModificationException", "java.util", "RuntimeException"),
+    ("NegativeArraySizeException", "java.lang", "RuntimeException"),
     ("IllegalArgumentException", "java.lang", "RuntimeException"),
     ("NumberFormatException", "java.lang", "IllegalArgumentException"),
     ("PatternSyntaxException", "java.util.regex", "IllegalArgumentException"),
@@ -78,6 +87,28 @@ impl Error {
 
     pub fn argument(message: impl Into<String>) -> Self {
         Self::new("IllegalArgumentException", message)
+    }
+
+    /// Refuses what Groovy can do and this interpreter cannot.
+    pub fn unsupported(what: impl fmt::Display, fix: &str) -> Self {
+        Self::new(REFUSAL, format!("{what} is not supported. {fix}, or use `engine: Jenkins`."))
+    }
+
+    pub fn over_64_bits() -> Self {
+        Self::unsupported("A whole number of over 64 bits", "Use a BigDecimal")
+    }
+
+    pub fn not_a_number(text: &str) -> Self {
+        Self::new("NumberFormatException", format!("For input string: \"{text:.100}\""))
+    }
+
+    pub fn unchangeable(message: &str) -> Self {
+        Self::new("UnsupportedOperationException", message)
+    }
+
+    pub fn concurrent_change() -> Self {
+        let message = "The collection was resized while a loop or a subList was using it. Use a copy there.";
+        Self::new("ConcurrentModificationException", message)
     }
 
     /// An abort, a time-out or the like, which gives the build `result` unless it is caught.
@@ -190,7 +221,7 @@ impl Exception {
     /// For people: the message, and the class only where the message cannot do without it.
     pub fn summary(&self) -> String {
         match &self.message {
-            Some(message) if [STEP_FAILURE, NODE_LOSS, INTERRUPTION].contains(&&*self.class) => {
+            Some(message) if [STEP_FAILURE, NODE_LOSS, INTERRUPTION, REFUSAL].contains(&&*self.class) => {
                 message.to_string()
             }
             _ => self.text(),
@@ -217,7 +248,10 @@ impl Native for Exception {
         Some(Ok(match args.name {
             "getMessage" | "getLocalizedMessage" => self.message.clone().into(),
             "getCause" => self.causes.get(0).into(),
-            "getStackTrace" => self.site.get().iter().map(ToString::to_string).collect(),
+            "getStackTrace" => {
+                List::array("Object", self.site.get().iter().map(|site| site.to_string().into()).collect())
+                    .into()
+            }
             "printStackTrace" => return Some(cx.log(&self.text()).map(Value::from)),
             "getResult" if self.is_interruption() => self.result.to_string().into(),
             "getCauses" if self.is_interruption() => vec![cause_of_interruption(&self.summary())].into(),

@@ -44,13 +44,18 @@ pub struct Import {
 /// A type as written, such as `String`, `java.util.List` or `int[]`.
 #[derive(Clone, Debug)]
 pub struct Type {
-    /// The dotted name, without brackets.
+    /// The dotted name, without the last pair of brackets.
     pub name: Name,
     pub is_array: bool,
     pub span: Span,
 }
 
 impl Type {
+    /// The name with all its brackets.
+    pub fn written(&self) -> Name {
+        if self.is_array { format!("{}[]", self.name).into() } else { self.name.clone() }
+    }
+
     /// The name without its package.
     pub fn simple_name(&self) -> &str {
         self.name.rsplit('.').next().unwrap_or_default()
@@ -121,6 +126,7 @@ pub struct EnumConstant {
 pub struct Field {
     pub variable: Variable,
     pub is_static: bool,
+    pub is_final: bool,
 }
 
 /// One declared name: `def x`, `String x = 'a'`.
@@ -172,6 +178,7 @@ pub enum StmtKind {
     },
     ForIn {
         variable: Name,
+        ty: Option<Type>,
         iterable: Expr,
         body: Block,
     },
@@ -231,13 +238,13 @@ pub enum ExprKind {
     Int(i64),
     /// `1.50`: a `BigDecimal`, as digits with an optional sign, point and exponent.
     Decimal(Name),
-    /// `1.5d`, `1.5f`
+    /// `1.5d`
     Float(f64),
     /// Any string form without interpolation, with its escapes resolved.
     Str(Name),
     /// A string with interpolation.
     Template(Vec<TemplatePart>),
-    /// `[a, *b]`, and `new String[] {a, b}`.
+    /// `[a, *b]`
     List(Vec<Expr>),
     Map(Vec<MapEntry>),
     /// `*list`, only as an item of a list or a positional argument.
@@ -307,10 +314,11 @@ pub enum ExprKind {
         value: Box<Expr>,
         otherwise: Box<Expr>,
     },
-    /// `a as T`, `(T) a`
+    /// `(T) a`, or with `is_as`, `a as T`. So are `1L`, `1G`, `1f` and `new T[] {a, b}`.
     Cast {
         value: Box<Expr>,
         ty: Type,
+        is_as: bool,
     },
     InstanceOf {
         value: Box<Expr>,
@@ -347,6 +355,8 @@ pub enum Access {
     Safe,
     /// `*.`
     Spread,
+    /// `.@`, which skips a field's accessors.
+    Field,
 }
 
 /// `f(a)`, `x.f a`, `f { }`. Calling any other expression, as in `fs[0](a)`, is the method `call` on it.

@@ -27,7 +27,7 @@ fn shape(expr: &Expr) -> String {
         ExprKind::Unary { op, operand } => format!("({op:?} {})", shape(operand)),
         ExprKind::Binary { op, left, right } => format!("({} {op} {})", shape(left), shape(right)),
         ExprKind::Assign { target, value, .. } => format!("({} = {})", shape(target), shape(value)),
-        ExprKind::Cast { value, ty } => format!("({} as {})", shape(value), ty.name),
+        ExprKind::Cast { value, ty, .. } => format!("({} as {})", shape(value), ty.name),
         ExprKind::Ternary { condition, then, otherwise } => {
             format!("({} ? {} : {})", shape(condition), shape(then), shape(otherwise))
         }

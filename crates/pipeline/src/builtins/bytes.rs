@@ -1,21 +1,28 @@
-//! Base64, hexadecimal and digests. Bytes are a list of numbers, and text is UTF-8.
+//! Base64, hexadecimal and digests. Text is UTF-8 unless a call names another charset.
 
 use std::rc::Rc;
 
 use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use base64::prelude::BASE64_STANDARD;
 use md5::{Digest as _, Md5};
 use ring::digest;
 
-use super::{Args, Method, dispatch, list, ok};
+use super::{Args, Method, dispatch, ok};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::{List, Native, Value};
+use crate::value::{List, Native, Value, Width};
 
-pub const OF_STRING: &[Method<str>] = &[
-    ("getBytes", |cx, this, _| to_list(cx, this.as_bytes())),
-    ("decodeBase64", |cx, this, _| decode(cx, this.as_bytes())),
-];
+/// Java does not insist on the `=` at the end.
+const DECODER: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new()
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
+        .with_decode_allow_trailing_bits(true),
+);
+
+pub const OF_STRING: &[Method<str>] =
+    &[("getBytes", of_text), ("decodeBase64", |cx, this, _| decode(cx, this.as_bytes()))];
 
 pub fn encode_base64(cx: &mut Context, bytes: &Value) -> Result<Value> {
     ok(BASE64_STANDARD.encode(from_value(cx, bytes)?))
@@ -34,16 +41,47 @@ pub fn from_value(cx: &mut Context, value: &Value) -> Result<Vec<u8>> {
     bytes.ok_or_else(|| Error::argument(format!("Expected bytes, and got {value}")))
 }
 
-fn to_list(cx: &mut Context, bytes: &[u8]) -> Result<Value> {
+fn to_array(cx: &mut Context, bytes: &[u8]) -> Result<Value> {
     cx.reserve(bytes.len() * size_of::<Value>())?;
-    Ok(bytes.iter().map(|byte| i32::from(byte.cast_signed())).collect())
+    ok(List::array(
+        "byte",
+        bytes.iter().map(|byte| Value::whole(byte.cast_signed().into(), Width::Byte)).collect(),
+    ))
+}
+
+/// The last character of the charset that an argument names, if it has one byte for each. `None` for UTF-8.
+pub fn charset(args: Args, index: usize) -> Result<Option<char>> {
+    let name = args.optional(index, Args::text)?.unwrap_or("UTF-8");
+    match name.to_ascii_uppercase().replace(['-', '_'], "").as_str() {
+        "UTF8" => Ok(None),
+        "ISO88591" | "LATIN1" => Ok(Some('\u{ff}')),
+        "USASCII" | "ASCII" => Ok(Some('\u{7f}')),
+        _ => {
+            Err(Error::unsupported(format!("The charset '{name:.100}'"), "Use UTF-8, ISO-8859-1 or US-ASCII"))
+        }
+    }
+}
+
+fn of_text(cx: &mut Context, text: &str, args: Args) -> Result<Value> {
+    let Some(last) = charset(args, 0)? else { return to_array(cx, text.as_bytes()) };
+    let bytes: Vec<_> = text.chars().map(|letter| if letter <= last { letter as u8 } else { b'?' }).collect();
+    to_array(cx, &bytes)
+}
+
+/// `new String(bytes, charset)`
+pub fn to_text(cx: &mut Context, args: Args) -> Result<Value> {
+    let bytes = from_value(cx, args.get(0)?)?;
+    let Some(last) = charset(args, 1)? else { return ok(&*String::from_utf8_lossy(&bytes)) };
+    let letters = bytes.into_iter().map(char::from);
+    ok(letters
+        .map(|letter| if letter <= last { letter } else { char::REPLACEMENT_CHARACTER })
+        .collect::<String>())
 }
 
 fn decode(cx: &mut Context, encoded: &[u8]) -> Result<Value> {
     let compact: Vec<u8> = encoded.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
-    let bytes =
-        BASE64_STANDARD.decode(compact).map_err(|error| Error::argument(format!("Not Base64: {error}")))?;
-    to_list(cx, &bytes)
+    let bytes = DECODER.decode(compact).map_err(|error| Error::argument(format!("Not Base64: {error}")))?;
+    to_array(cx, &bytes)
 }
 
 /// What `Base64.getEncoder()` and `getDecoder()` give.
@@ -53,7 +91,7 @@ pub const CODER: &[Method<Coder>] = &[
     ("encodeToString", |cx, _, args| encode_base64(cx, args.get(0)?)),
     ("encode", |cx, _, args| {
         let encoded = BASE64_STANDARD.encode(from_value(cx, args.get(0)?)?);
-        to_list(cx, encoded.as_bytes())
+        to_array(cx, encoded.as_bytes())
     }),
     ("decode", |cx, _, args| {
         let encoded = from_value(cx, args.get(0)?)?;
@@ -83,9 +121,10 @@ pub fn new_digest(algorithm: &str) -> Result<Value> {
         "SHA256" => |bytes| digest::digest(&digest::SHA256, bytes).as_ref().to_vec(),
         "SHA512" => |bytes| digest::digest(&digest::SHA512, bytes).as_ref().to_vec(),
         _ => {
-            return Err(Error::argument(format!(
-                "{algorithm} is not one of MD5, SHA-1, SHA-256 and SHA-512"
-            )));
+            return Err(Error::unsupported(
+                format!("The digest {algorithm}"),
+                "Use MD5, SHA-1, SHA-256 or SHA-512",
+            ));
         }
     };
     Ok(Value::native(Digest { hash, pending: List::default() }))
@@ -95,15 +134,20 @@ pub const DIGEST: &[Method<Digest>] = &[
     ("update", |cx, this, args| this.update(cx, args).map(Value::from)),
     ("digest", |cx, this, args| {
         this.update(cx, args)?;
-        let bytes = from_value(cx, &this.pending.update(std::mem::take).into())?;
-        to_list(cx, &(this.hash)(&bytes))
+        let bytes = from_value(cx, &this.pending.clone().into())?;
+        this.pending.splice(0..bytes.len(), Vec::new());
+        to_array(cx, &(this.hash)(&bytes))
     }),
 ];
 
 impl Digest {
     fn update(&self, cx: &mut Context, args: Args) -> Result<()> {
-        let bytes = args.spread(cx)?;
-        list::add_all(cx, &self.pending, bytes).map(drop)
+        let bytes = match args.values {
+            [] => return Ok(()),
+            [bytes] if bytes.is_instance("byte[]") || bytes.is_instance("Byte") => cx.items(bytes)?,
+            _ => return Err(args.unsupported_on("MessageDigest")),
+        };
+        cx.add(&self.pending, bytes).map(drop)
     }
 }
 

@@ -7,6 +7,7 @@ use jiff::{Span, Zoned};
 
 use super::classes::Constant::{self, Int};
 use super::date::{self, invalid, moment_in, zone_in};
+use super::date_pattern::Dialect;
 use super::{Args, Method, date_pattern, dispatch, ok};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
@@ -63,8 +64,9 @@ pub struct Calendar(RefCell<Zoned>);
 /// The present, in the time zone given or in UTC.
 pub fn new(cx: &mut Context, args: Args) -> Result<Value> {
     if args.values.len() > 2 {
-        return Err(Error::argument(
-            "A Calendar starts at the present; set its time with Date.parse(format, text)",
+        return Err(Error::unsupported(
+            "A Calendar that starts at a given day",
+            "Set its time with Date.parse(format, text)",
         ));
     }
     Ok(at(cx.now()?.to_zoned(zone_in(args, 0)?)))
@@ -81,11 +83,18 @@ pub const METHODS: &[Method<Calendar>] = &[
     ("set", set),
     ("putAt", set),
     ("getTime", |_, this, _| Ok(date::at(this.time().timestamp()))),
-    ("getTimeInMillis", |_, this, _| ok(this.time().timestamp().as_millisecond())),
+    ("getTimeInMillis", |_, this, _| Ok(Value::long(this.time().timestamp().as_millisecond()))),
     ("setTime", set_time),
     ("setTimeInMillis", set_time),
     ("setTimeZone", |_, this, args| this.change_to(this.time().with_time_zone(zone_in(args, 0)?))),
-    ("format", |_, this, args| ok(date_pattern::format(args.text(0)?, &this.time())?)),
+    ("compareTo", |_, this, args| {
+        let other = args
+            .get(0)?
+            .downcast::<Calendar>()
+            .ok_or_else(|| Error::new("ClassCastException", "Not a Calendar"))?;
+        ok(this.time().timestamp().cmp(&other.time().timestamp()) as i64)
+    }),
+    ("format", |_, this, args| ok(date_pattern::format(args.text(0)?, &this.time(), Dialect::Text)?)),
 ];
 
 pub fn field(time: &Zoned, field: i64) -> Result<i64> {
@@ -93,11 +102,7 @@ pub fn field(time: &Zoned, field: i64) -> Result<i64> {
     Ok(match field {
         YEAR => time.year().into(),
         MONTH => i64::from(time.month()) - 1,
-        // A week belongs to the year that its Saturday is in.
-        WEEK_OF_YEAR => {
-            let saturday = time.date().checked_add(Span::new().days(7 - weekday)).map_err(invalid)?;
-            i64::from(saturday.day_of_year() + 6) / 7
-        }
+        WEEK_OF_YEAR => date_pattern::week(time).1,
         DAY_OF_MONTH => time.day().into(),
         DAY_OF_YEAR => time.day_of_year().into(),
         DAY_OF_WEEK => weekday.into(),
@@ -111,16 +116,19 @@ pub fn field(time: &Zoned, field: i64) -> Result<i64> {
 }
 
 fn unknown(field: i64) -> Error {
-    Error::argument(format!("{field} is no supported field of a Calendar; use one such as Calendar.YEAR"))
+    Error::unsupported(format!("The field {field} of a Calendar"), "Use one such as Calendar.YEAR")
 }
 
 /// A value past the field's range carries over into the next field.
 fn set(_: &mut Context, this: &Calendar, args: Args) -> Result<Value> {
     if args.values.len() > 2 {
-        return Err(Error::argument("set() takes a field and its value; set each field by itself"));
+        return Err(Error::unsupported("Setting several fields of a Calendar at once", "Set each by itself"));
     }
     let which = args.int(0)?;
-    this.add(which, args.int(1)?.saturating_sub(field(&this.time(), which)?))
+    let day = this.time().day();
+    this.add(which, args.int(1)?.saturating_sub(field(&this.time(), which)?))?;
+    // Unlike `add`, it does not stop at the end of a shorter month.
+    this.add(DAY_OF_MONTH, if matches!(which, YEAR | MONTH) { (day - this.time().day()).into() } else { 0 })
 }
 
 fn set_time(_: &mut Context, this: &Calendar, args: Args) -> Result<Value> {

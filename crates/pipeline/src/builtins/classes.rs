@@ -1,12 +1,12 @@
 //! The JVM classes that a Jenkinsfile may name, with their constructors, static methods and constants.
 
+use super::date_pattern::Dialect;
 use super::{
-    Args, Method, builder, bytes, calendar, collection, date, dispatch, format, json, matcher, number, ok,
-    url,
+    Args, Method, builder, bytes, calendar, collection, date, dispatch, format, json, matcher, math, ok, url,
 };
 use crate::error::{Error, Exception, Result};
 use crate::runtime::Context;
-use crate::value::{List, Map, Value};
+use crate::value::{Flavor, List, Map, Value, Width};
 
 pub struct Class {
     pub package: &'static str,
@@ -19,13 +19,14 @@ pub struct Class {
 #[derive(Clone, Copy)]
 pub enum Constant {
     Int(i64),
+    Long(i64),
     Float(f64),
     Bool(bool),
     Text(&'static str),
     DateFormat(&'static str),
 }
 
-use Constant::{Bool, DateFormat, Float, Int, Text};
+use Constant::{Bool, DateFormat, Float, Int, Long, Text};
 
 const LANG: &str = "java.lang";
 const UTIL: &str = "java.util";
@@ -50,11 +51,17 @@ pub const CLASSES: &[Class] = &[
         ("DELEGATE_ONLY", Int(3)),
     ]),
     named(LANG, "String").made_by(new_string).statics(&[
-        ("valueOf", |cx, (), args| ok(cx.text(args.get(0)?)?)),
+        ("valueOf", |cx, (), args| ok(cx.java_text(args.get(0)?)?)),
         ("format", |cx, (), args| format::sprintf(cx, args)),
         ("join", |cx, (), args| {
             let separator = args.text(0)?;
             let items = Args::new(args.name, &args.values[1..]).spread(cx)?;
+            if let Some(other) = items.iter().find(|item| !item.fits("CharSequence")) {
+                return Err(Error::new(
+                    "ClassCastException",
+                    format!("String.join() needs strings, not {other}"),
+                ));
+            }
             collection::join(cx, &items.into(), separator)
         }),
     ]),
@@ -68,20 +75,24 @@ pub const CLASSES: &[Class] = &[
             ("valueOf", |_, (), args| parse_boolean(args)),
         ])
         .constants(&[("TRUE", Bool(true)), ("FALSE", Bool(false))]),
+    named(LANG, "Byte"),
+    named(LANG, "Short"),
     named(LANG, "Integer")
-        .made_by(|_, args| number::parse_whole(args))
-        .statics(number::INTEGER)
+        .made_by(|_, args| math::new_whole(args, Width::Integer))
+        .statics(math::INTEGER)
         .constants(&[("MAX_VALUE", Int(i32::MAX as i64)), ("MIN_VALUE", Int(i32::MIN as i64))]),
     named(LANG, "Long")
-        .made_by(|_, args| number::parse_whole(args))
-        .statics(number::INTEGER)
-        .constants(&[("MAX_VALUE", Int(i64::MAX)), ("MIN_VALUE", Int(i64::MIN))]),
-    named(LANG, "Double").made_by(|_, args| number::parse_float(args)).statics(number::FLOAT),
-    named(LANG, "Float").made_by(|_, args| number::parse_float(args)).statics(number::FLOAT),
-    named("java.math", "BigInteger").made_by(|_, args| number::parse_whole(args)),
-    named("java.math", "BigDecimal")
-        .made_by(|_, args| Ok(Value::Decimal(number::parse(&args.get(0)?.to_string())?)))
-        .constants(&[("ROUND_UP", Int(0)), ("ROUND_DOWN", Int(1)), ("ROUND_HALF_UP", Int(4))]),
+        .made_by(|_, args| math::new_whole(args, Width::Long))
+        .statics(math::LONG)
+        .constants(&[("MAX_VALUE", Long(i64::MAX)), ("MIN_VALUE", Long(i64::MIN))]),
+    named(LANG, "Double").made_by(|_, args| math::new_double(args)).statics(math::DOUBLE),
+    named(LANG, "Float").made_by(|_, args| math::new_float(args)).statics(math::FLOAT),
+    named("java.math", "BigInteger").made_by(|_, args| math::new_whole(args, Width::BigInteger)),
+    named("java.math", "BigDecimal").made_by(|_, args| math::new_decimal(args)).constants(&[
+        ("ROUND_UP", Int(0)),
+        ("ROUND_DOWN", Int(1)),
+        ("ROUND_HALF_UP", Int(4)),
+    ]),
     named("java.math", "RoundingMode").constants(&[
         ("UP", Int(0)),
         ("DOWN", Int(1)),
@@ -90,25 +101,30 @@ pub const CLASSES: &[Class] = &[
         ("HALF_UP", Int(4)),
         ("HALF_EVEN", Int(6)),
     ]),
-    named(LANG, "Math").statics(number::MATH).constants(&[("PI", Float(std::f64::consts::PI))]),
+    named(LANG, "Math").statics(math::MATH).constants(&[("PI", Float(std::f64::consts::PI))]),
     named(LANG, "System").statics(&[
-        ("currentTimeMillis", |cx, (), _| ok(cx.now()?.as_millisecond())),
-        ("nanoTime", |cx, (), _| ok(cx.now()?.as_nanosecond() as i64)),
+        ("currentTimeMillis", |cx, (), _| Ok(Value::long(cx.now()?.as_millisecond()))),
+        ("nanoTime", |cx, (), _| Ok(Value::long(cx.now()?.as_nanosecond() as i64))),
         ("lineSeparator", |_, (), _| ok("\n")),
     ]),
     named(UTIL, "Collection"),
     named(UTIL, "List"),
     named(UTIL, "Set"),
+    named(UTIL, "Iterator"),
     named(UTIL, "Map"),
     named("java.util.Map", "Entry"),
     named(UTIL, "ArrayList").made_by(new_list),
-    named(UTIL, "LinkedList").made_by(new_list),
+    named(UTIL, "LinkedList")
+        .made_by(|cx, args| ok(List::from(cx.items(&original(args)?)?).flavored(Flavor::Linked))),
     named(UTIL, "HashSet").made_by(new_set),
     named(UTIL, "LinkedHashSet").made_by(new_set),
     named(UTIL, "HashMap").made_by(new_map),
     named(UTIL, "LinkedHashMap").made_by(new_map),
     named(UTIL, "TreeMap").made_by(|cx, args| {
         let sorted = Map::sorted();
+        if args.block().is_some() {
+            return Err(Error::unsupported("A TreeMap with a comparator", "Use sort { } on a map"));
+        }
         if !args.values.is_empty() {
             cx.put_all(&sorted, args.map(0)?)?;
         }
@@ -116,25 +132,31 @@ pub const CLASSES: &[Class] = &[
     }),
     named(UTIL, "TreeSet").made_by(|cx, args| {
         if args.block().is_some() {
-            return Err(Error::argument("A TreeSet takes no comparator; use sort { } on a list"));
+            return Err(Error::unsupported("A TreeSet with a comparator", "Use sort { } on a list"));
         }
-        let items = cx.items(&original(args))?;
-        ok(List::sorted_set(cx.distinct(items)?))
+        let items = cx.items(&original(args)?)?;
+        ok(cx.set_in(&Map::sorted(), items)?)
     }),
     named("java.util.concurrent", "ConcurrentHashMap").made_by(new_map),
-    named(UTIL, "Arrays").statics(&[("asList", |cx, (), args| ok(args.spread(cx)?))]),
+    named(UTIL, "Arrays").statics(&[("asList", |_, (), args| match args.values {
+        [Value::List(array)] if args.values[0].is_instance("Object[]") => ok(array.unwrapped()),
+        items => ok(List::array("Object", items.to_vec()).unwrapped()),
+    })]),
     named(UTIL, "Collections").statics(&[
-        ("emptyList", |_, (), _| ok(Vec::new())),
-        ("emptyMap", |_, (), _| ok(Map::default())),
-        ("sort", on_first_argument),
+        ("emptyList", |_, (), _| ok(List::default().frozen())),
+        ("emptyMap", |_, (), _| ok(Map::default().frozen())),
+        ("sort", |cx, (), args| on_first_argument(cx, &(), args).map(|_| Value::Null)),
         ("min", on_first_argument),
         ("max", on_first_argument),
-        ("reverse", |cx, (), args| cx.invoke(args.get(0)?, Args::new("reverse", &[true.into()]))),
+        ("reverse", |cx, (), args| {
+            cx.invoke(args.get(0)?, Args::new("reverse", &[true.into()])).map(|_| Value::Null)
+        }),
         ("synchronizedList", |_, (), args| ok(args.get(0)?)),
         ("synchronizedMap", |_, (), args| ok(args.get(0)?)),
-        ("unmodifiableList", |_, (), args| ok(args.get(0)?)),
-        ("unmodifiableMap", |_, (), args| ok(args.get(0)?)),
-        ("singletonList", |_, (), args| ok(vec![args.get(0)?.clone()])),
+        ("unmodifiableList", |cx, (), args| cx.invoke(args.present(0)?, Args::new("asImmutable", &[]))),
+        ("unmodifiableSet", |_, (), args| ok(args.list(0)?.frozen())),
+        ("unmodifiableMap", |_, (), args| ok(args.map(0)?.frozen())),
+        ("singletonList", |_, (), args| ok(List::from(vec![args.get(0)?.clone()]).frozen())),
     ]),
     named(UTIL, "Random").made_by(new_random),
     named(UTIL, "UUID").statics(&[("randomUUID", |cx, (), _| random_uuid(cx))]),
@@ -163,7 +185,7 @@ pub const CLASSES: &[Class] = &[
     named(UTIL, "GregorianCalendar").made_by(calendar::new),
     named(UTIL, "TimeZone").statics(&[("getTimeZone", zone), ("getDefault", |_, (), _| ok("UTC"))]),
     named(UTIL, "Locale").constants(&[("US", Int(0)), ("ENGLISH", Int(0)), ("ROOT", Int(0))]),
-    named("java.text", "SimpleDateFormat").made_by(|_, args| Ok(date::format_of(args.text(0)?))),
+    named("java.text", "SimpleDateFormat").made_by(|_, args| date::new_format(args, Dialect::Text)),
     named(TIME, "Instant").statics(&[("now", |cx, (), args| date::now(cx, "Instant", args))]),
     named(TIME, "LocalDate").statics(&[("now", |cx, (), args| date::now(cx, "LocalDate", args))]),
     named(TIME, "LocalDateTime").statics(&[("now", |cx, (), args| date::now(cx, "LocalDateTime", args))]),
@@ -181,7 +203,7 @@ pub const CLASSES: &[Class] = &[
     named(TIME, "ZoneId").statics(&[("of", zone), ("systemDefault", |_, (), _| ok("UTC"))]),
     named(TIME, "ZoneOffset").constants(&[("UTC", Text("UTC"))]),
     named("java.time.format", "DateTimeFormatter")
-        .statics(&[("ofPattern", |_, (), args| Ok(date::format_of(args.text(0)?)))])
+        .statics(&[("ofPattern", |_, (), args| date::new_format(args, Dialect::Time))])
         .constants(&[
             ("ISO_LOCAL_DATE", DateFormat("yyyy-MM-dd")),
             ("BASIC_ISO_DATE", DateFormat("yyyyMMdd")),
@@ -199,8 +221,8 @@ pub const CLASSES: &[Class] = &[
     named("java.net", "URLDecoder").statics(url::DECODER),
     named(JSON, "JsonOutput").statics(json::OUTPUT),
     named(JSON, "JsonBuilder").made_by(json::new_builder),
-    named(JSON, "JsonSlurper").made_by(|_, _| Ok(Value::native(json::Slurper))),
-    named(JSON, "JsonSlurperClassic").made_by(|_, _| Ok(Value::native(json::Slurper))),
+    named(JSON, "JsonSlurper").made_by(|_, _| Ok(Value::native(json::Slurper::Plain))),
+    named(JSON, "JsonSlurperClassic").made_by(|_, _| Ok(Value::native(json::Slurper::Classic))),
     named("hudson.model", "Result").constants(&[
         ("SUCCESS", Text("SUCCESS")),
         ("UNSTABLE", Text("UNSTABLE")),
@@ -258,10 +280,11 @@ impl Class {
     pub fn constant(&self, name: &str) -> Option<Value> {
         Some(match self.constants.iter().find(|(known, _)| *known == name)?.1 {
             Int(number) => number.into(),
+            Long(number) => Value::long(number),
             Float(number) => number.into(),
             Bool(flag) => flag.into(),
             Text(text) => text.into(),
-            DateFormat(pattern) => date::format_of(pattern),
+            DateFormat(pattern) => date::format_of(pattern, Dialect::Time),
         })
     }
 }
@@ -272,42 +295,62 @@ fn on_first_argument(cx: &mut Context, (): &(), args: Args) -> Result<Value> {
 }
 
 fn new_string(cx: &mut Context, args: Args) -> Result<Value> {
-    let bytes = bytes::from_value(cx, args.values.first().unwrap_or(&Value::Null))?;
-    ok(&*String::from_utf8_lossy(&bytes))
+    match args.values {
+        [] => ok(""),
+        [bytes] | [bytes, Value::Str(_)] if bytes.is_instance("byte[]") => bytes::to_text(cx, args),
+        [text] if text.is_instance("CharSequence") || text.is_instance("char[]") => ok(cx.text(text)?),
+        _ => Err(args.unsupported_on("new String")),
+    }
 }
 
 /// The collection to copy. A number instead is only a hint of the size.
-fn original(args: Args) -> Value {
-    args.values.first().filter(|value| !value.is_number()).into()
+fn original(args: Args) -> Result<Value> {
+    match args.values.first() {
+        Some(given) if given.is_collection() || matches!(given, Value::Native(_)) => ok(given),
+        Some(given) if !given.is_number() => Err(no_constructor(args)),
+        _ => ok(()),
+    }
+}
+
+fn no_constructor(args: Args) -> Error {
+    let given = args.values.first().map_or("nothing", Value::class_name);
+    Error::new(
+        "GroovyRuntimeException",
+        format!("Could not find matching constructor for: {}({given})", args.name),
+    )
 }
 
 fn new_list(cx: &mut Context, args: Args) -> Result<Value> {
-    ok(cx.items(&original(args))?)
+    ok(cx.items(&original(args)?)?)
 }
 
 fn new_set(cx: &mut Context, args: Args) -> Result<Value> {
-    collection::to_set(cx, &original(args))
+    collection::to_set(cx, &original(args)?)
 }
 
 fn new_map(cx: &mut Context, args: Args) -> Result<Value> {
     let copy = Map::default();
-    if let Value::Map(original) = original(args) {
-        cx.put_all(&copy, &original)?;
+    match args.values.first() {
+        Some(Value::Map(original)) => cx.put_all(&copy, original)?,
+        Some(other) if !other.is_number() => return Err(no_constructor(args)),
+        _ => {}
     }
     ok(copy)
 }
 
 fn new_random(_: &mut Context, args: Args) -> Result<Value> {
     if !args.values.is_empty() {
-        return Err(Error::argument(
-            "A seed for Random is not supported; leave it out, or use `engine: Jenkins`",
-        ));
+        return Err(Error::unsupported("A seed for Random", "Leave it out"));
     }
-    Ok(Value::native(number::Random))
+    Ok(Value::native(math::Random))
 }
 
 fn parse_boolean(args: Args) -> Result<Value> {
-    ok(args.get(0)?.to_string().eq_ignore_ascii_case("true"))
+    match args.get(0)? {
+        Value::Bool(flag) if args.name != "parseBoolean" => ok(*flag),
+        Value::Null => ok(false),
+        _ => ok(args.text(0)?.eq_ignore_ascii_case("true")),
+    }
 }
 
 fn zone(_: &mut Context, (): &(), args: Args) -> Result<Value> {

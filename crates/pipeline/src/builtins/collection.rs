@@ -1,43 +1,36 @@
-//! The methods of lists, sets and ranges that change nothing.
+//! The methods of lists, arrays, sets and ranges that change nothing.
 
-use super::iteration::{apply, like, order};
+use super::iteration::{alike, part, similar};
+use super::list::empty;
+use super::order::unique;
 use super::{Args, Method, bytes, ok};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::{List, Map, Value};
+use crate::value::{Bag, List, Map, Range, Steps, Value};
 
 pub const METHODS: &[Method<Value>] = &[
-    ("first", |cx, this, _| ok(&filled(cx, this)?[0])),
-    ("head", |cx, this, _| ok(&filled(cx, this)?[0])),
-    ("last", |cx, this, _| ok(filled(cx, this)?.pop())),
-    ("tail", |cx, this, _| ok(filled(cx, this)?.split_off(1))),
-    ("init", |cx, this, _| ok(filled(cx, this)?.split_last().map(|(_, init)| init.to_vec()))),
-    ("takeRight", |cx, this, args| ok(split_right(cx, this, args)?.1)),
-    ("dropRight", |cx, this, args| ok(split_right(cx, this, args)?.0)),
-    ("subList", sub_list),
-    ("contains", |cx, this, args| ok(cx.is_case(this, args.get(0)?)?)),
-    ("containsAll", |cx, this, args| {
-        let wanted = args.spread(cx)?.into();
-        ok(sift(cx, &wanted, this, false)?.is_empty())
-    }),
-    ("indexOf", |cx, this, args| {
-        let items = cx.items(this)?;
-        ok(cx.position(&items, args.get(0)?)?.map_or(-1, |index| index as i64))
-    }),
+    ("tail", |cx, this, _| part(cx, this, |items| if items == 0 { Err(empty()) } else { Ok(1..items) })),
+    ("init", |cx, this, _| part(cx, this, |items| Ok(0..items.checked_sub(1).ok_or_else(empty)?))),
+    ("takeRight", |cx, this, args| part(cx, this, |items| Ok(items.saturating_sub(args.count(0)?)..items))),
+    ("dropRight", |cx, this, args| part(cx, this, |items| Ok(0..items.saturating_sub(args.count(0)?)))),
     ("lastIndexOf", |cx, this, args| {
-        let items = reversed(cx, this)?;
-        ok(cx.position(&items, args.get(0)?)?.map_or(-1, |index| (items.len() - 1 - index) as i64))
+        let items = List::from(cx.items(this)?.into_iter().rev().collect::<Vec<_>>());
+        ok(cx.position(&items, args.get(0)?)?.map_or(-1, |index| items.len() as i64 - 1 - index as i64))
     }),
-    ("intersect", |cx, this, args| Ok(like(this, sift(cx, args.get(0)?, this, true)?))),
-    ("disjoint", |cx, this, args| ok(sift(cx, this, args.get(0)?, true)?.is_empty())),
-    ("join", |cx, this, args| join(cx, this, args.optional(0, Args::text)?.unwrap_or_default())),
-    ("reverse", |cx, this, _| ok(reversed(cx, this)?)),
+    ("intersect", intersect),
+    ("disjoint", |cx, this, args| {
+        let (items, others) = (cx.items(this)?, cx.items(args.present(0)?)?);
+        ok(Bag::of(cx, others)?.sift(cx, items, true)?.is_empty())
+    }),
+    ("join", |cx, this, args| {
+        join(cx, this, args.values.first().and_then(Value::as_str).unwrap_or_default())
+    }),
     ("flatten", |cx, this, _| {
         let flat = List::default();
         flatten(cx, this, &flat)?;
-        ok(flat)
+        similar(cx, this, flat.to_vec())
     }),
-    ("toUnique", |cx, this, args| Ok(like(this, unique(cx, this, args)?))),
+    ("toUnique", |cx, this, args| unique(cx, this, args).and_then(|items| alike(cx, this, items))),
     ("collate", collate),
     ("transpose", transpose),
     ("combinations", combinations),
@@ -46,15 +39,25 @@ pub const METHODS: &[Method<Value>] = &[
         Ok(numbered(cx, this, args)?.map(|(index, item)| vec![item, index.into()]).collect())
     }),
     ("indexed", |cx, this, args| ok(numbered(cx, this, args)?.collect::<Map>())),
-    ("getIndices", |cx, this, _| Ok((0..cx.items(this)?.len()).collect())),
+    ("getIndices", |cx, this, _| {
+        Ok(Value::Range(Range {
+            from: 0,
+            to: cx.items(this)?.len() as i64,
+            is_inclusive: false,
+            of: Steps::Integers,
+        }))
+    }),
     ("toList", |cx, this, _| ok(cx.items(this)?)),
-    ("asList", |cx, this, _| ok(cx.items(this)?)),
-    ("toArray", |cx, this, _| ok(cx.items(this)?)),
+    ("asList", |cx, this, _| if this.is_list() { ok(this) } else { ok(cx.items(this)?) }),
+    ("toArray", |cx, this, args| {
+        let element = args.values.first().and_then(|model| model.as_list()?.element());
+        let items = cx.items(this)?.into();
+        cx.convert_to(&items, &format!("{}[]", element.as_deref().unwrap_or("Object")))
+    }),
     ("toSet", |cx, this, _| to_set(cx, this)),
-    ("clone", |cx, this, _| Ok(like(this, cx.items(this)?))),
+    ("clone", |cx, this, _| cx.items(this).and_then(|items| alike(cx, this, items))),
     ("encodeBase64", |cx, this, _| bytes::encode_base64(cx, this)),
     ("encodeHex", |cx, this, _| bytes::encode_hex(cx, this)),
-    ("asImmutable", |_, this, _| ok(this)),
     ("asSynchronized", |_, this, _| ok(this)),
     ("toListString", |cx, this, _| {
         let items = cx.items(this)?.into();
@@ -63,7 +66,7 @@ pub const METHODS: &[Method<Value>] = &[
 ];
 
 pub fn to_set(cx: &mut Context, this: &Value) -> Result<Value> {
-    ok(List::set(unique(cx, this, Args::new("toSet", &[]))?))
+    cx.items(this).and_then(|items| cx.set_of(items)).map(Value::from)
 }
 
 pub fn join(cx: &mut Context, this: &Value, separator: &str) -> Result<Value> {
@@ -76,58 +79,21 @@ pub fn join(cx: &mut Context, this: &Value, separator: &str) -> Result<Value> {
     ok(text)
 }
 
-/// The items that are in `other`, or those that are not.
-pub fn sift(cx: &mut Context, this: &Value, other: &Value, are_in: bool) -> Result<Vec<Value>> {
-    let (mut kept, other) = (Vec::new(), cx.items(other)?);
-    for item in cx.items(this)? {
-        if cx.position(&other, &item)?.is_some() == are_in {
-            kept.push(item);
-        }
+/// The shorter side gives the order, and the longer one the kind of collection.
+fn intersect(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
+    let other = args.present(0)?;
+    let (mut longer, mut shorter, mut model) = (cx.items(this)?, cx.items(other)?, this);
+    if !longer.is_empty() && longer.len() < shorter.len() {
+        (longer, shorter, model) = (shorter, longer, other);
     }
-    Ok(kept)
-}
-
-/// The first of each group of items that are equal, or that the closure says are.
-pub fn unique(cx: &mut Context, this: &Value, args: Args) -> Result<Vec<Value>> {
-    let mut kept = Vec::new();
-    let (seen_strings, mut seen_others) = (Map::default(), Vec::new());
-    for item in cx.items(this)? {
-        let is_new = match args.block() {
-            Some(block) if block.arity() == 2 => !is_like_any(cx, args, &kept, &item)?,
-            block => match apply(cx, block, &item)? {
-                // Hashing keeps the common case, many names, from being quadratic.
-                key @ Value::Str(_) => seen_strings.insert(key, true).is_none(),
-                key if cx.position(&seen_others, &key)?.is_some() => false,
-                key => {
-                    seen_others.push(key);
-                    true
-                }
-            },
-        };
-        kept.extend(is_new.then_some(item));
+    if model.is_instance("Set") != this.is_instance("Set") && (this.is_list() || this.is_instance("Set")) {
+        return Err(Error::new(
+            "ClassCastException",
+            "intersect() mixes a list and a set; use toList() on the set",
+        ));
     }
-    Ok(kept)
-}
-
-fn is_like_any(cx: &mut Context, args: Args, others: &[Value], item: &Value) -> Result<bool> {
-    for other in others {
-        if order(cx, args.block(), item, other)?.is_eq() {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
-fn filled(cx: &mut Context, this: &Value) -> Result<Vec<Value>> {
-    let items = cx.items(this)?;
-    if items.is_empty() {
-        return Err(Error::new("NoSuchElementException", "Cannot access an element of an empty List"));
-    }
-    Ok(items)
-}
-
-fn reversed(cx: &mut Context, this: &Value) -> Result<Vec<Value>> {
-    Ok(cx.items(this)?.into_iter().rev().collect())
+    let common = Bag::of(cx, longer)?.sift(cx, shorter, true)?;
+    similar(cx, model, common)
 }
 
 fn numbered(
@@ -138,21 +104,6 @@ fn numbered(
     let (first, items) = (args.optional(0, Args::int)?.unwrap_or(0), cx.items(this)?);
     cx.reserve(items.len() * 8 * size_of::<Value>())?;
     Ok((0..).map(move |index| first.wrapping_add(index)).zip(items))
-}
-
-fn split_right(cx: &mut Context, this: &Value, args: Args) -> Result<(Vec<Value>, Vec<Value>)> {
-    let mut left = cx.items(this)?;
-    let right = left.split_off(left.len().saturating_sub(args.count(0)?));
-    Ok((left, right))
-}
-
-fn sub_list(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
-    let (items, from, to) = (cx.items(this)?, args.int(0)?, args.int(1)?);
-    let range = usize::try_from(from).ok().zip(usize::try_from(to).ok());
-    let part = range.and_then(|(from, to)| items.get(from..to)).ok_or_else(|| {
-        Error::new("IndexOutOfBoundsException", format!("from {from} to {to} in a list of {}", items.len()))
-    })?;
-    ok(part.to_vec())
 }
 
 fn flatten(cx: &mut Context, value: &Value, flat: &List) -> Result<()> {
@@ -166,8 +117,15 @@ fn flatten(cx: &mut Context, value: &Value, flat: &List) -> Result<()> {
 
 /// `collate(size, step, keepRemainder)`, of which the last two are optional.
 fn collate(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
-    let (items, size) = (cx.items(this)?, args.count(0)?.max(1));
-    let step = args.values.get(1).and_then(Value::as_int).map_or(size, |step| step.max(1) as usize);
+    let (items, size) = (cx.items(this)?, args.count(0)?);
+    let step = match args.values.get(1).and_then(Value::as_int) {
+        _ if size == 0 => return ok(vec![items.into()]),
+        Some(0) if !items.is_empty() => {
+            return Err(Error::argument("collate() needs a step that is not zero"));
+        }
+        Some(step) => usize::try_from(step).map_or(usize::MAX, |step| step.max(1)),
+        None => size,
+    };
     let keeps_remainder = !matches!(args.values.last(), Some(Value::Bool(false)));
     let groups = List::default();
     for start in (0..items.len()).step_by(step) {
@@ -186,6 +144,9 @@ fn rows(cx: &mut Context, this: &Value) -> Result<Vec<List>> {
 }
 
 fn transpose(cx: &mut Context, this: &Value, _: Args) -> Result<Value> {
+    if let Some(other) = cx.items(this)?.iter().find(|row| !row.is_list() && !row.is_array()) {
+        return Err(Error::new("GroovyCastException", format!("transpose() needs lists, not {other}")));
+    }
     let rows = rows(cx, this)?;
     let width = rows.iter().map(List::len).min().unwrap_or(0);
     table(cx, &rows, width, |column, row| row.get(*column))

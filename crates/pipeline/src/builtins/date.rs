@@ -6,7 +6,8 @@ use std::rc::Rc;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, Zoned};
 
-use super::{Args, Method, calendar, date_pattern, dispatch, ok};
+use super::date_pattern::Dialect;
+use super::{Args, Method, calendar, date_pattern, date_reader, dispatch, ok};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 use crate::value::{Native, Text, Value};
@@ -21,10 +22,11 @@ pub struct Moment {
 pub fn new(cx: &mut Context, args: Args) -> Result<Value> {
     let instant = match args.values {
         [] => cx.now()?,
-        [_] => Timestamp::from_millisecond(args.int(0)?).map_err(invalid)?,
+        [millis] if millis.fits("long") => Timestamp::from_millisecond(args.int(0)?).map_err(invalid)?,
         _ => {
-            return Err(Error::argument(
-                "new Date() takes milliseconds or nothing; use Date.parse(format, text)",
+            return Err(Error::unsupported(
+                "A new Date of anything but milliseconds",
+                "Use Date.parse(format, text)",
             ));
         }
     };
@@ -33,16 +35,27 @@ pub fn new(cx: &mut Context, args: Args) -> Result<Value> {
 
 /// The `Date` of an instant.
 pub fn at(instant: Timestamp) -> Value {
-    Value::native(Moment { class: "Date", time: instant.to_zoned(TimeZone::UTC) })
+    Value::native(Moment { class: "Date", time: whole_milliseconds(instant).to_zoned(TimeZone::UTC) })
+}
+
+fn whole_milliseconds(instant: Timestamp) -> Timestamp {
+    Timestamp::from_millisecond(instant.as_millisecond()).unwrap_or(instant)
 }
 
 /// `now()`, `now(zone)`
 pub fn now(cx: &mut Context, class: &'static str, args: Args) -> Result<Value> {
-    Ok(Value::native(Moment { class, time: cx.now()?.to_zoned(zone_in(args, 0)?) }))
+    let time = cx.now()?.to_zoned(zone_in(args, 0)?);
+    // A local date or time has no zone, so it is compared by what the clock shows.
+    let time = match class {
+        "LocalDate" => time.date().to_zoned(TimeZone::UTC).map_err(invalid)?,
+        "LocalDateTime" => time.datetime().to_zoned(TimeZone::UTC).map_err(invalid)?,
+        _ => time,
+    };
+    Ok(Value::native(Moment { class, time }))
 }
 
 pub fn parse(pattern: &str, text: &str, zone: &TimeZone) -> Result<Value> {
-    Ok(at(date_pattern::parse(pattern, text, zone)?.timestamp()))
+    Ok(at(date_reader::parse(pattern, text, zone)?.timestamp()))
 }
 
 pub fn invalid(error: jiff::Error) -> Error {
@@ -52,17 +65,24 @@ pub fn invalid(error: jiff::Error) -> Error {
 pub const MOMENT: &[Method<Moment>] = &[
     ("format", |_, this, args| match args.get(0)?.downcast::<Format>() {
         Some(format) => format.format(this),
-        None => ok(date_pattern::format(args.text(0)?, &this.time.with_time_zone(zone_in(args, 1)?))?),
+        None => ok(date_pattern::format(
+            args.text(0)?,
+            &this.time.with_time_zone(zone_in(args, 1)?),
+            Dialect::Text,
+        )?),
     }),
-    ("getTime", |_, this, _| ok(this.millis())),
-    ("toEpochMilli", |_, this, _| ok(this.millis())),
-    ("getEpochSecond", |_, this, _| ok(this.time.timestamp().as_second())),
-    ("toEpochSecond", |_, this, _| ok(this.time.timestamp().as_second())),
+    ("getTime", |_, this, _| Ok(Value::long(this.millis()))),
+    ("toEpochMilli", |_, this, _| Ok(Value::long(this.millis()))),
+    ("getEpochSecond", |_, this, _| Ok(Value::long(this.time.timestamp().as_second()))),
+    ("toEpochSecond", |_, this, _| Ok(Value::long(this.time.timestamp().as_second()))),
     ("toInstant", |_, this, _| Ok(Value::native(Moment { class: "Instant", time: this.time.clone() }))),
     ("getYear", |_, this, _| ok(i32::from(this.time.year()) - if this.class == "Date" { 1900 } else { 0 })),
     ("getMonthValue", |_, this, _| ok(i32::from(this.time.month()))),
     ("getDayOfMonth", |_, this, _| ok(i32::from(this.time.day()))),
-    ("getDayOfWeek", |_, this, _| ok(date_pattern::format("EEEE", &this.time)?.to_uppercase())),
+    (
+        "getDayOfWeek",
+        |_, this, _| ok(date_pattern::format("EEEE", &this.time, Dialect::Text)?.to_uppercase()),
+    ),
     ("getHour", |_, this, _| ok(i32::from(this.time.hour()))),
     ("getHours", |_, this, _| ok(i32::from(this.time.hour()))),
     ("getMinute", |_, this, _| ok(i32::from(this.time.minute()))),
@@ -74,7 +94,7 @@ pub const MOMENT: &[Method<Moment>] = &[
     ("getDayOfYear", |_, this, _| ok(i32::from(this.time.day_of_year()))),
     ("getMonth", |_, this, _| match this.class {
         "Date" => ok(i32::from(this.time.month()) - 1),
-        _ => ok(date_pattern::format("MMMM", &this.time)?.to_uppercase()),
+        _ => ok(date_pattern::format("MMMM", &this.time, Dialect::Text)?.to_uppercase()),
     }),
     ("getAt", |_, this, args| ok(calendar::field(&this.time, args.int(0)?)?)),
     ("toCalendar", |_, this, _| Ok(calendar::at(this.time.clone()))),
@@ -94,6 +114,13 @@ pub const MOMENT: &[Method<Moment>] = &[
         None => this.moved(Span::new().try_days(args.int(0)?).map(Span::negate)),
     }),
     ("compareTo", |_, this, args| ok(this.millis().cmp(&moment_in(args)?.millis()) as i64)),
+    ("equals", |_, this, args| {
+        ok(args
+            .get(0)?
+            .downcast::<Moment>()
+            .is_some_and(|other| other.class == this.class && other.time == this.time))
+    }),
+    ("hashCode", |cx, this, _| ok(cx.hash_code(&Value::long(this.millis()))?)),
     ("before", |_, this, args| ok(this.millis() < moment_in(args)?.millis())),
     ("isBefore", |_, this, args| ok(this.millis() < moment_in(args)?.millis())),
     ("after", |_, this, args| ok(this.millis() > moment_in(args)?.millis())),
@@ -128,6 +155,10 @@ impl Native for Moment {
         }
     }
 
+    fn is_instance(&self, class: &str) -> bool {
+        class == self.class || class == "Comparable"
+    }
+
     fn call(self: Rc<Self>, cx: &mut Context, args: Args) -> Option<Result<Value>> {
         dispatch(MOMENT, cx, &self, args)
     }
@@ -136,8 +167,8 @@ impl Native for Moment {
 /// A date, or its milliseconds, as the first argument.
 pub fn moment_in(args: Args) -> Result<Rc<Moment>> {
     let given = args.get(0)?;
-    if let Value::Int(millis) = given {
-        let time = Timestamp::from_millisecond(*millis).map_err(invalid)?.to_zoned(TimeZone::UTC);
+    if let Some((millis, _)) = given.as_whole().filter(|_| args.name != "compareTo") {
+        let time = Timestamp::from_millisecond(millis).map_err(invalid)?.to_zoned(TimeZone::UTC);
         return Ok(Rc::new(Moment { class: "Date", time }));
     }
     given.downcast().ok_or_else(|| Error::argument(format!("{}() needs a date, not {given}", args.name)))
@@ -147,8 +178,9 @@ pub fn moment_in(args: Args) -> Result<Rc<Moment>> {
 pub fn zone_in(args: Args, index: usize) -> Result<TimeZone> {
     let name = args.values.get(index).and_then(Value::as_str).unwrap_or("UTC");
     let unknown =
-        |_| Error::argument(format!("'{name:.100}' is not a known time zone; use one like 'Europe/Paris'"));
+        |_| Error::unsupported(format!("The time zone '{name:.100}'"), "Use one like 'Europe/Paris'");
     match name.trim_start_matches("GMT").trim_start_matches("UTC") {
+        _ if name == "GMT" => Ok(TimeZone::get(name).unwrap_or(TimeZone::UTC)),
         "" | "Z" => Ok(TimeZone::UTC),
         offset if offset.starts_with(['+', '-']) => {
             let (sign, digits) = offset.split_at(1);
@@ -163,16 +195,25 @@ pub fn zone_in(args: Args, index: usize) -> Result<TimeZone> {
 /// A `SimpleDateFormat` or a `DateTimeFormatter`.
 pub struct Format {
     pattern: Text,
+    dialect: Dialect,
     zone: RefCell<Option<TimeZone>>,
 }
 
-pub fn format_of(pattern: &str) -> Value {
-    Value::native(Format { pattern: pattern.into(), zone: RefCell::default() })
+pub fn new_format(args: Args, dialect: Dialect) -> Result<Value> {
+    date_pattern::pieces(args.text(0)?)?;
+    Ok(format_of(args.text(0)?, dialect))
+}
+
+pub fn format_of(pattern: &str, dialect: Dialect) -> Value {
+    Value::native(Format { pattern: pattern.into(), dialect, zone: RefCell::default() })
 }
 
 pub const FORMAT: &[Method<Format>] = &[
     ("format", |_, this, args| this.format(&*moment_in(args)?)),
     ("parse", |_, this, args| {
+        if this.dialect == Dialect::Time {
+            return Err(args.unsupported_on("DateTimeFormatter"));
+        }
         parse(&this.pattern, args.text(0)?, this.zone.borrow().as_ref().unwrap_or(&TimeZone::UTC))
     }),
     ("setTimeZone", |_, this, args| {
@@ -180,20 +221,24 @@ pub const FORMAT: &[Method<Format>] = &[
         ok(())
     }),
     ("withZone", |_, this, args| {
-        Ok(Value::native(Format { pattern: this.pattern.clone(), zone: Some(zone_in(args, 0)?).into() }))
+        Ok(Value::native(Format {
+            pattern: this.pattern.clone(),
+            dialect: this.dialect,
+            zone: Some(zone_in(args, 0)?).into(),
+        }))
     }),
 ];
 
 impl Format {
     fn format(&self, moment: &Moment) -> Result<Value> {
         let zone = self.zone.borrow().clone().unwrap_or_else(|| moment.time.time_zone().clone());
-        ok(date_pattern::format(&self.pattern, &moment.time.with_time_zone(zone))?)
+        ok(date_pattern::format(&self.pattern, &moment.time.with_time_zone(zone), self.dialect)?)
     }
 }
 
 impl Native for Format {
     fn class_name(&self) -> &str {
-        "SimpleDateFormat"
+        if self.dialect == Dialect::Text { "SimpleDateFormat" } else { "DateTimeFormatter" }
     }
 
     fn call(self: Rc<Self>, cx: &mut Context, args: Args) -> Option<Result<Value>> {

@@ -1,88 +1,119 @@
-//! Java's date patterns, such as `yyyy-MM-dd'T'HH:mm`, by way of `strftime`.
+//! Java's date patterns, such as `yyyy-MM-dd'T'HH:mm`, in the US locale.
 
 use itertools::Itertools;
-use jiff::Zoned;
-use jiff::fmt::strtime::{self, BrokenDownTime};
-use jiff::tz::TimeZone;
+use jiff::{Span, Zoned};
 
 use crate::error::{Error, Result};
 
 const MAX_PATTERN_BYTES: usize = 1000;
+/// Before it, Java counts days by the Julian calendar.
+const FIRST_GREGORIAN_YEAR: i16 = 1583;
 
-pub fn format(pattern: &str, time: &Zoned) -> Result<String> {
-    let directives = translate(pattern, time.offset().is_zero())?;
-    strtime::format(directives, time).map_err(|error| Error::argument(error.to_string()))
+/// `u`, `S` and a few other letters mean one thing to `SimpleDateFormat` and another to `DateTimeFormatter`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Text,
+    Time,
 }
 
-/// What the pattern leaves out is that of the first moment of 1970 in `zone`.
-pub fn parse(pattern: &str, text: &str, zone: &TimeZone) -> Result<Zoned> {
-    let directives = translate(pattern, text.ends_with('Z'))?.replace("%-", "%");
-    let read = || {
-        let (mut parts, _) = BrokenDownTime::parse_prefix(&directives, text)?;
-        parts.set_year(parts.year().or(Some(1970)))?;
-        parts.set_month(parts.month().or(Some(1)))?;
-        parts.set_day(parts.day().or(Some(1)))?;
-        let written = parts.to_datetime()?.to_zoned(parts.offset().map_or(zone.clone(), TimeZone::fixed))?;
-        Ok(written.with_time_zone(zone.clone()))
-    };
-    read()
-        .map_err(|_: jiff::Error| Error::new("ParseException", format!("Unparseable date: \"{text:.100}\"")))
+pub enum Piece {
+    Literal(char),
+    /// A letter, and how often it is written.
+    Field(char, usize),
 }
 
-fn translate(pattern: &str, is_utc: bool) -> Result<String> {
+pub fn pieces(pattern: &str) -> Result<Vec<Piece>> {
     if pattern.len() > MAX_PATTERN_BYTES {
         return Err(Error::argument(format!("A date pattern may have at most {MAX_PATTERN_BYTES} bytes")));
     }
-    let (mut directives, mut is_quoted) = (String::new(), false);
+    let (mut pieces, mut is_quoted) = (Vec::new(), false);
     for (count, letter) in pattern.chars().dedup_with_count() {
+        is_quoted ^= letter == '\'' && count % 2 == 1;
         match letter {
-            '\'' => {
-                directives.push_str(&"'".repeat(count / 2));
-                is_quoted ^= count % 2 == 1;
-            }
-            '%' => directives.push_str(&"%%".repeat(count)),
-            'X' if !is_quoted && is_utc => directives.push('Z'),
-            _ if !is_quoted && letter.is_ascii_alphabetic() => directives.push_str(directive(letter, count)?),
-            _ => directives.extend(std::iter::repeat_n(letter, count)),
+            _ if !is_quoted && letter.is_ascii_alphabetic() => pieces.push(Piece::Field(letter, count)),
+            _ => pieces
+                .extend((0..if letter == '\'' { count / 2 } else { count }).map(|_| Piece::Literal(letter))),
         }
     }
-    Ok(directives)
+    if is_quoted { Err(Error::argument("Unterminated quote")) } else { Ok(pieces) }
 }
 
-/// For a letter that is written `count` times.
-fn directive(letter: char, count: usize) -> Result<&'static str> {
-    Ok(match (letter, count) {
-        ('y', 2) => "%y",
-        ('y', _) => "%Y",
-        ('Y', 2) => "%g",
-        ('Y', _) => "%G",
-        ('M' | 'L', 1) => "%-m",
-        ('M' | 'L', 2) => "%m",
-        ('M' | 'L', 3) => "%b",
-        ('M' | 'L', _) => "%B",
-        ('w', 1) => "%-V",
-        ('w', _) => "%V",
-        ('D', 1 | 2) => "%-j",
-        ('D', _) => "%j",
-        ('d', 1) => "%-d",
-        ('d', _) => "%d",
-        ('E', ..=3) => "%a",
-        ('E', _) => "%A",
-        ('u', 1) => "%u",
-        ('u', _) => "%Y",
-        ('a', _) => "%p",
-        ('H', 1) => "%-H",
-        ('H', _) => "%H",
-        ('h', 1) => "%-I",
-        ('h', _) => "%I",
-        ('m', 1) => "%-M",
-        ('m', _) => "%M",
-        ('s', 1) => "%-S",
-        ('s', _) => "%S",
-        ('S', _) => "%3f",
-        ('z', _) => "%Z",
-        ('X', 3) => "%:z",
-        ('Z' | 'X', _) => "%z",
+pub fn format(pattern: &str, time: &Zoned, dialect: Dialect) -> Result<String> {
+    check_calendar(time)?;
+    let text = |piece| match piece {
+        Piece::Literal(letter @ ('[' | ']')) if dialect == Dialect::Time => Err(unsupported(letter, 1)),
+        Piece::Literal(letter) => Ok(letter.to_string()),
+        Piece::Field(letter, count) => field(letter, count, time, dialect),
+    };
+    pieces(pattern)?.into_iter().map(text).collect()
+}
+
+pub fn check_calendar(time: &Zoned) -> Result<()> {
+    if time.year() < FIRST_GREGORIAN_YEAR {
+        return Err(Error::unsupported(
+            format!("A date before {FIRST_GREGORIAN_YEAR}"),
+            "Check that the year has four digits",
+        ));
+    }
+    Ok(())
+}
+
+/// The year that a week belongs to, and its number there. A week starts on Sunday, and the first holds 1 January.
+pub fn week(time: &Zoned) -> (i64, i64) {
+    let saturday = time.date().saturating_add(Span::new().days(7 - time.weekday().to_sunday_one_offset()));
+    (saturday.year().into(), i64::from(saturday.day_of_year() + 6) / 7)
+}
+
+pub fn unsupported(letter: char, count: usize) -> Error {
+    Error::unsupported(format!("'{}' in this date pattern", letter.to_string().repeat(count)), "Leave it out")
+}
+
+fn field(letter: char, count: usize, time: &Zoned, dialect: Dialect) -> Result<String> {
+    let name = |directive: &str| Ok(time.strftime(directive).to_string());
+    let year = |year: i64| if count == 2 { year % 100 } else { year };
+    let (day, hour) = (i64::from(time.day()), i64::from(time.hour()));
+    let number = match (letter, count, dialect) {
+        ('M' | 'L' | 'E', 5.., Dialect::Time) => return Err(unsupported(letter, count)),
+        ('G', ..=3, _) => return Ok("AD".into()),
+        ('M' | 'L', 3, _) => return name("%b"),
+        ('M' | 'L', 4.., _) => return name("%B"),
+        ('E', ..=3, _) => return name("%a"),
+        ('E', ..) => return name("%A"),
+        ('a', ..) => return name("%p"),
+        ('z', ..=3, _) => return zone_name(time),
+        ('X', ..=3, _) if time.offset().is_zero() => return Ok("Z".into()),
+        ('X' | 'x', 1, _) if dialect == Dialect::Text || time.offset().seconds() % 3600 == 0 => {
+            return name("%z").map(|offset| offset[..3].into());
+        }
+        ('X', 3, _) | ('x', 3, Dialect::Time) => return name("%:z"),
+        ('Z', _, Dialect::Text) | ('Z' | 'X', ..=3, _) | ('x', ..=2, Dialect::Time) => return name("%z"),
+        ('S', ..=9, Dialect::Time) => return Ok(format!("{:09}", time.subsec_nanosecond())[..count].into()),
+        ('S', _, Dialect::Text) => time.millisecond().into(),
+        ('y', ..) | ('u', _, Dialect::Time) => year(time.year().into()),
+        ('Y', ..) => year(week(time).0),
+        ('M' | 'L', ..) => time.month().into(),
+        ('w', ..) => week(time).1,
+        ('W', ..) => (day + 13 - i64::from(time.weekday().to_sunday_one_offset())) / 7,
+        ('D', ..) => time.day_of_year().into(),
+        ('d', ..) => day,
+        ('F', _, Dialect::Text) => (day + 6) / 7,
+        ('u', ..) => time.weekday().to_monday_one_offset().into(),
+        ('H', ..) => hour,
+        ('k', ..) => (hour + 23) % 24 + 1,
+        ('K', ..) => hour % 12,
+        ('h', ..) => (hour + 11) % 12 + 1,
+        ('m', ..) => time.minute().into(),
+        ('s', ..) => time.second().into(),
+        ('G' | 'z', ..) | (.., Dialect::Time) => return Err(unsupported(letter, count)),
         _ => return Err(Error::argument(format!("Illegal pattern character '{letter}'"))),
-    })
+    };
+    Ok(format!("{number:0count$}"))
+}
+
+fn zone_name(time: &Zoned) -> Result<String> {
+    match time.strftime("%Z").to_string() {
+        name if name.starts_with(char::is_alphabetic) => Ok(name),
+        _ if time.time_zone().iana_name().is_none() => Ok(time.strftime("GMT%:z").to_string()),
+        _ => Err(unsupported('z', 1)),
+    }
 }

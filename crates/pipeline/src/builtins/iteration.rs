@@ -1,99 +1,170 @@
 //! The methods that loop over any value: a list's items, a map's entries, a matcher's matches.
 
 use std::cmp::Ordering;
-use std::rc::Rc;
 
 use bailey_syntax::ast::BinaryOp;
-use itertools::Itertools;
 
-use super::map::Entry;
-use super::{Args, Method, list, ok};
+use super::map::{Entry, put_entries};
+use super::order::{extreme, sorted};
+use super::{Args, Method, iterator, ok};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::{Closure, List, Map, Value};
+use crate::value::{Flavor, List, Map, Value};
 
 pub const METHODS: &[Method<Value>] = &[
     ("each", |cx, this, args| each(cx, this, args, |_, _, _| Ok(())).map(|()| this.clone())),
     ("forEach", |cx, this, args| each(cx, this, args, |_, _, _| Ok(())).map(Value::from)),
     ("eachWithIndex", each_with_index),
     ("reverseEach", |cx, this, args| {
-        for item in cx.items(this)?.iter().rev() {
-            apply(cx, args.block(), item)?;
-        }
+        cx.items(this)?.iter().rev().try_for_each(|item| apply(cx, this, args, item).map(drop))?;
         ok(this)
     }),
     ("collect", |cx, this, args| collect(cx, this, args, |_, result| Ok(vec![result]))),
-    ("collectMany", |cx, this, args| collect(cx, this, args, |cx, result| cx.items(&result))),
+    ("collectMany", |cx, this, args| {
+        collect(cx, this, args, |cx, result| match result {
+            Value::Null => {
+                Err(Error::new("NullPointerException", "collectMany needs a collection, not null"))
+            }
+            _ if result.is_collection() || matches!(result, Value::Native(_)) => cx.items(&result),
+            _ => {
+                Err(Error::new("ClassCastException", format!("collectMany needs a collection, not {result}")))
+            }
+        })
+    }),
     ("findResults", |cx, this, args| {
         collect(cx, this, args, |_, result| Ok(Vec::from_iter((!result.is_null()).then_some(result))))
     }),
     ("collectEntries", collect_entries),
-    ("find", |cx, this, args| ok(first(cx, this, args, Value::is_true)?.map(|found| found.item))),
-    ("findResult", |cx, this, args| {
-        let fallback = args.values.first().filter(|_| args.values.len() == 2).cloned();
-        ok(first(cx, this, args, |result| !result.is_null())?.map(|found| found.result).or(fallback))
-    }),
-    ("findIndexOf", |cx, this, args| {
-        ok(first(cx, this, args, Value::is_true)?.map_or(-1, |found| found.index as i64))
-    }),
-    ("findLastIndexOf", |cx, this, args| {
-        ok(indices(cx, this, args)?.last().map_or(-1, |index| *index as i64))
-    }),
-    ("findIndexValues", |cx, this, args| Ok(indices(cx, this, args)?.into_iter().collect())),
-    ("any", |cx, this, args| ok(first(cx, this, args, Value::is_true)?.is_some())),
-    ("every", |cx, this, args| ok(first(cx, this, args, |result| !result.is_true())?.is_none())),
-    ("findAll", |cx, this, args| Ok(like(this, partition(cx, this, args)?.0))),
+    ("find", |cx, this, args| ok(first(cx, this, args, true)?.map(|(_, item)| item))),
+    ("findResult", find_result),
+    ("findIndexOf", |cx, this, args| ok(first(cx, this, args, true)?.map_or(-1, |(index, _)| index as i64))),
+    ("findLastIndexOf", |cx, this, args| ok(indices(cx, this, args)?.pop().unwrap_or(-1))),
+    ("findIndexValues", |cx, this, args| Ok(indices(cx, this, args)?.into_iter().map(Value::long).collect())),
+    ("any", |cx, this, args| ok(first(cx, this, args, true)?.is_some())),
+    ("every", |cx, this, args| ok(first(cx, this, args, false)?.is_none())),
+    ("findAll", |cx, this, args| partition(cx, this, args).and_then(|(passed, _)| similar(cx, this, passed))),
     ("split", |cx, this, args| {
         let (passed, failed) = partition(cx, this, args)?;
-        ok(vec![like(this, passed), like(this, failed)])
+        ok(vec![similar_collection(cx, this, passed)?, similar_collection(cx, this, failed)?])
     }),
-    ("grep", grep),
-    ("count", count),
-    ("groupBy", |cx, this, args| group(cx, this, args, |members| like(this, members))),
-    ("countBy", |cx, this, args| group(cx, this, args, |members| members.len().into())),
+    ("grep", |cx, this, args| {
+        let case = args.values.first();
+        let kept =
+            matching(
+                cx,
+                this,
+                |cx, item| if let Some(case) = case { cx.is_case(case, item) } else { cx.truth(item) },
+            )?;
+        similar_collection(cx, this, kept)
+    }),
+    ("count", |cx, this, args| match args.get(0)? {
+        Value::Closure(_) => ok(partition(cx, this, args)?.0.len()),
+        wanted => ok(matching(cx, this, |cx, item| cx.equals(item, wanted))?.len()),
+    }),
+    ("groupBy", |cx, this, args| {
+        group(
+            cx,
+            this,
+            args,
+            |cx, members| if this.as_map().is_some() { similar(cx, this, members) } else { ok(members) },
+        )
+    }),
+    ("countBy", |cx, this, args| group(cx, this, args, |_, members| ok(members.len()))),
     ("inject", inject),
     ("sum", sum),
     ("min", |cx, this, args| extreme(cx, this, args, Ordering::Less)),
     ("max", |cx, this, args| extreme(cx, this, args, Ordering::Greater)),
-    ("sort", |cx, this, args| Ok(unordered_like(this, sorted(cx, this, args)?))),
-    ("toSorted", |cx, this, args| Ok(unordered_like(this, sorted(cx, this, args)?))),
-    ("take", |cx, this, args| Ok(like(this, cx.items(this)?.into_iter().take(args.count(0)?).collect()))),
-    ("drop", |cx, this, args| Ok(like(this, cx.items(this)?.into_iter().skip(args.count(0)?).collect()))),
-    ("takeWhile", |cx, this, args| Ok(like(this, span(cx, this, args)?.0))),
-    ("dropWhile", |cx, this, args| Ok(like(this, span(cx, this, args)?.1))),
-    ("iterator", |cx, this, _| Ok(list::iterator(cx.items(this)?))),
+    ("sort", in_order),
+    ("toSorted", in_order),
+    ("take", |cx, this, args| part(cx, this, |items| Ok(0..args.count(0)?.min(items)))),
+    ("drop", |cx, this, args| part(cx, this, |items| Ok(args.count(0)?.min(items)..items))),
+    ("takeWhile", |cx, this, args| {
+        leading(cx, this, args).and_then(|end| part(cx, this, |items| Ok(0..end.min(items))))
+    }),
+    ("dropWhile", |cx, this, args| {
+        leading(cx, this, args).and_then(|end| part(cx, this, |items| Ok(end.min(items)..items)))
+    }),
+    ("iterator", |cx, this, _| cx.walk(this).map(iterator::new)),
 ];
 
-/// Items in the kind of collection that `model` is.
-pub fn like(model: &Value, items: Vec<Value>) -> Value {
+/// Items in a set or a map if `model` is one, and else in a list.
+pub fn similar(cx: &mut Context, model: &Value, items: Vec<Value>) -> Result<Value> {
     match model {
-        Value::List(list) if list.is_set() => List::set(items).into(),
-        _ => unordered_like(model, items),
+        Value::Map(map) => {
+            let made = map.similar();
+            put_entries(cx, &made, &items.into()).map(|()| made.into())
+        }
+        _ => similar_collection(cx, model, items),
     }
 }
 
-/// The same, but a set gives a list.
-fn unordered_like(model: &Value, items: Vec<Value>) -> Value {
+fn similar_collection(cx: &mut Context, model: &Value, items: Vec<Value>) -> Result<Value> {
     match model {
-        Value::Map(_) => items.iter().filter_map(Entry::pair_of).collect::<Map>().into(),
-        _ => items.into(),
+        Value::List(list) if list.is_sorted_set() => ok(cx.set_in(&Map::sorted(), items)?),
+        Value::List(list) if list.is_set() => ok(cx.set_of(items)?),
+        Value::List(list) if list.flavor == Flavor::Linked => ok(List::from(items).flavored(list.flavor)),
+        _ => ok(items),
     }
 }
 
-/// Calls the closure on an item; without one, the item is its own result.
-pub fn apply(cx: &mut Context, block: Option<&Rc<Closure>>, item: &Value) -> Result<Value> {
+/// The same, but an array gives an array, and a string a string.
+pub fn alike(cx: &mut Context, model: &Value, items: Vec<Value>) -> Result<Value> {
+    match model {
+        Value::List(list) if let Some(element) = list.element().filter(|_| list.is_array()) => {
+            ok(List::array(&element, items))
+        }
+        Value::Str(_) => ok(items.iter().filter_map(Value::as_str).collect::<String>()),
+        _ => similar(cx, model, items),
+    }
+}
+
+/// The items in a range, which `bounds` works out from their number.
+pub fn part(
+    cx: &mut Context,
+    this: &Value,
+    bounds: impl FnOnce(usize) -> Result<std::ops::Range<usize>>,
+) -> Result<Value> {
+    let list = if let Value::List(list) = this { list.clone() } else { cx.items(this)?.into() };
+    let bounds = bounds(list.len())?;
+    cx.reserve(bounds.len() * size_of::<Value>())?;
+    alike(cx, this, bounds.filter_map(|index| list.get(index)).collect())
+}
+
+fn in_order(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
+    let items = sorted(cx, this, args)?;
+    match this {
+        Value::Map(_) if args.values.is_empty() && args.name == "sort" => {
+            similar(cx, &Map::sorted().into(), items)
+        }
+        Value::Map(_) => similar(cx, &Map::default().into(), items),
+        _ if this.is_array() => alike(cx, this, items),
+        _ => ok(items),
+    }
+}
+
+/// Calls the closure on an item of `this`; without one, the item is its own result.
+pub fn apply(cx: &mut Context, this: &Value, args: Args, item: &Value) -> Result<Value> {
     cx.spend(1)?;
-    match (block, Entry::pair_of(item)) {
-        (Some(block), Some((key, value))) if block.arity() == 2 => cx.call(block, &[key, value]),
-        (Some(block), _) => cx.call(block, std::slice::from_ref(item)),
-        (None, _) => ok(item),
+    let Some(block) = args.block() else { return ok(item) };
+    match (this, Entry::pair_of(item)) {
+        (Value::Map(_), Some((key, value))) if block.arity() == 2 && takes_pairs(args.name) => {
+            cx.call(block, &[key, value])
+        }
+        (Value::Str(_), _) if args.name.ends_with("While") => {
+            cx.convert_to(item, "char").and_then(|letter| cx.call(block, &[letter]))
+        }
+        _ => cx.call(block, std::slice::from_ref(item)),
     }
 }
 
-/// The items in a list, so that the build's memory counts them while its own code runs.
-fn snapshot(cx: &mut Context, this: &Value) -> Result<impl Iterator<Item = Value> + use<>> {
-    let items = List::from(cx.items(this)?);
-    Ok((0..).map_while(move |index| items.get(index)))
+/// Whether a map has a version of its own of this method, which hands over a key and a value.
+fn takes_pairs(method: &str) -> bool {
+    !method.contains("Index") && method != "split"
+}
+
+/// Whether the closure's result for an item is true.
+fn passes(cx: &mut Context, this: &Value, args: Args, item: &Value) -> Result<bool> {
+    apply(cx, this, args, item).and_then(|result| cx.truth(&result))
 }
 
 /// Hands `visit` each item with the closure's result for it.
@@ -103,8 +174,9 @@ fn each(
     args: Args,
     mut visit: impl FnMut(&mut Context, Value, Value) -> Result<()>,
 ) -> Result<()> {
-    for item in snapshot(cx, this)? {
-        let result = apply(cx, args.block(), &item)?;
+    for item in cx.walk(this)? {
+        let item = item?;
+        let result = apply(cx, this, args, &item)?;
         visit(cx, item, result)?;
     }
     Ok(())
@@ -112,9 +184,11 @@ fn each(
 
 fn each_with_index(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
     let block = args.last_closure()?;
-    for (index, item) in snapshot(cx, this)?.enumerate() {
-        match Entry::pair_of(&item) {
+    for (index, item) in cx.walk(this)?.enumerate() {
+        let item = item?;
+        match Entry::pair_of(&item).filter(|_| this.as_map().is_some()) {
             Some((key, value)) if block.arity() == 3 => cx.call(block, &[key, value, index.into()])?,
+            Some(_) if block.arity() == 1 => cx.call(block, &[item])?,
             _ => cx.call(block, &[item, index.into()])?,
         };
     }
@@ -127,80 +201,91 @@ fn collect(
     args: Args,
     keep: fn(&mut Context, Value) -> Result<Vec<Value>>,
 ) -> Result<Value> {
-    let results = args.values.first().and_then(Value::as_list).cloned().unwrap_or_default();
+    let results = if args.values.len() == 2 { args.list(0)?.clone() } else { List::default() };
     each(cx, this, args, |cx, _, result| {
         let kept = keep(cx, result)?;
-        list::add_all(cx, &results, kept).map(drop)
+        cx.add(&results, kept).map(drop)
     })?;
     ok(results)
 }
 
 fn collect_entries(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
     let entries = args.values.first().and_then(Value::as_map).cloned().unwrap_or_default();
-    each(cx, this, args, |cx, _, result| {
-        let pairs = match &result {
-            Value::List(pair) => vec![(pair.get(0).into(), pair.get(1).into())],
-            Value::Map(_) | Value::Native(_) => {
-                cx.items(&result)?.iter().filter_map(Entry::pair_of).collect()
-            }
-            other => {
-                return Err(Error::argument(format!("collectEntries needs a map or a pair, not {other}")));
-            }
-        };
-        pairs.into_iter().for_each(|(key, value): (Value, Value)| drop(entries.insert(key, value)));
-        Ok(())
+    each(cx, this, args, |cx, _, result| match &result {
+        _ if result.is_list() => {
+            let mut pair = cx.items(&result)?.into_iter();
+            cx.put(&entries, &pair.next().into(), pair.next().into()).map(drop)
+        }
+        Value::Map(_) | Value::Native(_) => put_entries(cx, &entries, &result),
+        other => Err(Error::argument(format!(
+            "collectEntries needs a map or a list of two, not the {} {other}",
+            other.class_name()
+        ))),
     })?;
     ok(entries)
 }
 
-struct First {
-    index: usize,
-    item: Value,
-    result: Value,
+/// Each item with its index, from the index that may come before the closure.
+fn numbered(
+    cx: &mut Context,
+    this: &Value,
+    args: Args,
+) -> Result<impl Iterator<Item = (usize, Result<Value>)> + use<>> {
+    let start = if args.values.len() == 2 { args.count(0)? } else { 0 };
+    Ok(cx.walk(this)?.enumerate().skip(start))
 }
 
-fn first(cx: &mut Context, this: &Value, args: Args, is_wanted: fn(&Value) -> bool) -> Result<Option<First>> {
-    for (index, item) in snapshot(cx, this)?.enumerate() {
-        let result = apply(cx, args.block(), &item)?;
-        if is_wanted(&result) {
-            return Ok(Some(First { index, item, result }));
+/// The first item that passes the closure's test, or that fails it, with its index.
+fn first(cx: &mut Context, this: &Value, args: Args, wanted: bool) -> Result<Option<(usize, Value)>> {
+    for (index, item) in numbered(cx, this, args)? {
+        let item = item?;
+        if passes(cx, this, args, &item)? == wanted {
+            return Ok(Some((index, item)));
         }
     }
     Ok(None)
 }
 
+/// How many items pass the closure's test before one fails it.
+fn leading(cx: &mut Context, this: &Value, args: Args) -> Result<usize> {
+    Ok(first(cx, this, args, false)?.map_or(usize::MAX, |(index, _)| index))
+}
+
+fn find_result(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
+    for item in cx.walk(this)? {
+        let result = apply(cx, this, args, &item?)?;
+        if !result.is_null() {
+            return Ok(result);
+        }
+    }
+    ok(args.values.first().filter(|_| args.values.len() == 2))
+}
+
 /// The positions of the items that pass the closure's test.
-fn indices(cx: &mut Context, this: &Value, args: Args) -> Result<Vec<usize>> {
-    let mut passes = Vec::new();
-    each(cx, this, args, |_, _, result| {
-        passes.push(result.is_true());
-        Ok(())
-    })?;
-    Ok(passes.into_iter().positions(|passes| passes).collect())
+fn indices(cx: &mut Context, this: &Value, args: Args) -> Result<Vec<i64>> {
+    let mut indices = Vec::new();
+    for (index, item) in numbered(cx, this, args)? {
+        indices.extend(passes(cx, this, args, &item?)?.then_some(index as i64));
+    }
+    Ok(indices)
+}
+
+/// Whether each item passes the closure's test.
+pub fn verdicts(cx: &mut Context, this: &Value, args: Args) -> Result<Vec<bool>> {
+    cx.walk(this)?.map(|item| passes(cx, this, args, &item?)).collect()
 }
 
 /// The items that pass the closure's test, and those that fail it.
-pub fn partition(cx: &mut Context, this: &Value, args: Args) -> Result<(Vec<Value>, Vec<Value>)> {
-    if args.block().is_none() && (args.name == "split" || !args.values.is_empty()) {
-        return Err(Error::new(
-            "MissingMethodException",
-            format!("{}() on {this} needs a closure", args.name),
-        ));
+fn partition(cx: &mut Context, this: &Value, args: Args) -> Result<(Vec<Value>, Vec<Value>)> {
+    if args.name == "split" || !args.values.is_empty() {
+        args.last_closure()?;
     }
-    let (mut passed, mut failed) = (Vec::new(), Vec::new());
-    each(cx, this, args, |_, item, result| {
-        if result.is_true() { &mut passed } else { &mut failed }.push(item);
+    let (passed, failed) = (List::default(), List::default());
+    each(cx, this, args, |cx, item, result| {
+        if cx.truth(&result)? { &passed } else { &failed }.push(item);
         Ok(())
     })?;
-    Ok((passed, failed))
-}
-
-/// The items before the first that fails the closure's test, and the rest.
-fn span(cx: &mut Context, this: &Value, args: Args) -> Result<(Vec<Value>, Vec<Value>)> {
-    let end = first(cx, this, args, |result| !result.is_true())?.map_or(usize::MAX, |found| found.index);
-    let mut items = cx.items(this)?;
-    let rest = items.split_off(end.min(items.len()));
-    Ok((items, rest))
+    Ok((passed.to_vec(), failed.to_vec()))
 }
 
 fn matching(
@@ -208,45 +293,48 @@ fn matching(
     this: &Value,
     mut test: impl FnMut(&mut Context, &Value) -> Result<bool>,
 ) -> Result<Vec<Value>> {
-    snapshot(cx, this)?
-        .filter_map(|item| test(cx, &item).map(|passes| passes.then_some(item)).transpose())
-        .collect()
-}
-
-fn grep(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
-    let case = args.values.first();
-    ok(matching(cx, this, |cx, item| case.map_or(Ok(item.is_true()), |case| cx.is_case(case, item)))?)
-}
-
-fn count(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
-    match args.get(0)? {
-        Value::Closure(_) => ok(partition(cx, this, args)?.0.len()),
-        wanted => ok(matching(cx, this, |cx, item| cx.equals(item, wanted))?.len()),
+    let mut kept = Vec::new();
+    for item in cx.walk(this)? {
+        let item = item?;
+        kept.extend(test(cx, &item)?.then_some(item));
     }
+    Ok(kept)
 }
 
-fn group(cx: &mut Context, this: &Value, args: Args, summary: impl Fn(Vec<Value>) -> Value) -> Result<Value> {
+fn group(
+    cx: &mut Context,
+    this: &Value,
+    args: Args,
+    summary: impl Fn(&mut Context, Vec<Value>) -> Result<Value>,
+) -> Result<Value> {
     let groups = Map::default();
-    each(cx, this, args, |_, item, key| {
-        match groups.get(&key) {
+    each(cx, this, args, |cx, item, key| {
+        match cx.lookup(&groups, &key)? {
             Some(Value::List(members)) => members.push(item),
-            _ => drop(groups.insert(key, vec![item])),
+            _ => drop(cx.put(&groups, &key, vec![item].into())?),
         }
         Ok(())
     })?;
-    let summarize = |(key, members): (Value, Value)| Some((key, summary(members.as_list()?.to_vec())));
-    ok(groups.entries().into_iter().filter_map(summarize).collect::<Map>())
+    for (key, members) in groups.entries() {
+        let summary = cx.items(&members).and_then(|members| summary(cx, members))?;
+        cx.put(&groups, &key, summary)?;
+    }
+    ok(groups)
 }
 
 fn inject(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
     let block = args.last_closure()?;
-    let mut items = snapshot(cx, this)?;
-    let initial = if args.values.len() > 1 { args.values.first().cloned() } else { items.next() };
+    let mut items = cx.walk(this)?;
+    let initial =
+        if args.values.len() > 1 { args.values.first().cloned() } else { items.next().transpose()? };
     let empty =
         || Error::new("NoSuchElementException", "inject() on an empty collection needs an initial value");
-    items.try_fold(initial.ok_or_else(empty)?, |total, item| match Entry::pair_of(&item) {
-        Some((key, value)) if block.arity() == 3 => cx.call(block, &[total, key, value]),
-        _ => cx.call(block, &[total, item]),
+    items.try_fold(initial.ok_or_else(empty)?, |total, item| {
+        let item = item?;
+        match Entry::pair_of(&item).filter(|_| this.as_map().is_some()) {
+            Some((key, value)) if block.arity() == 3 => cx.call(block, &[total, key, value]),
+            _ => cx.call(block, &[total, item]),
+        }
     })
 }
 
@@ -260,46 +348,4 @@ fn sum(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
         Ok(())
     })?;
     ok(total)
-}
-
-/// A closure of two parameters compares; one of one gives what to compare. Entries compare by key.
-pub fn order(cx: &mut Context, block: Option<&Rc<Closure>>, a: &Value, b: &Value) -> Result<Ordering> {
-    if let Some(compare) = block.filter(|block| block.arity() == 2) {
-        let answer = cx.call(compare, &[a.clone(), b.clone()])?;
-        let number = answer
-            .as_int()
-            .ok_or_else(|| Error::argument(format!("A comparison gave {answer}, not a number")));
-        return Ok(number?.cmp(&0));
-    }
-    let mut key = |item| apply(cx, block, item).map(|key| Entry::pair_of(&key).map_or(key, |(key, _)| key));
-    let (a, b) = (key(a)?, key(b)?);
-    cx.compare(&a, &b)
-}
-
-fn extreme(cx: &mut Context, this: &Value, args: Args, wanted: Ordering) -> Result<Value> {
-    let mut items = snapshot(cx, this)?;
-    let first = items.next().unwrap_or_default();
-    items.try_fold(first, |best, item| {
-        Ok(if order(cx, args.block(), &item, &best)? == wanted { item } else { best })
-    })
-}
-
-pub fn sorted(cx: &mut Context, this: &Value, args: Args) -> Result<Vec<Value>> {
-    let items = cx.items(this)?;
-    merge_sort(cx, args.block(), items)
-}
-
-/// The standard sort may panic on an inconsistent order, and cannot pass on an exception.
-fn merge_sort(cx: &mut Context, block: Option<&Rc<Closure>>, mut items: Vec<Value>) -> Result<Vec<Value>> {
-    if items.len() < 2 {
-        return Ok(items);
-    }
-    let mut right = merge_sort(cx, block, items.split_off(items.len() / 2))?.into_iter().peekable();
-    let mut left = merge_sort(cx, block, items)?.into_iter().peekable();
-    let mut merged = Vec::new();
-    while let (Some(a), Some(b)) = (left.peek(), right.peek()) {
-        merged.extend(if order(cx, block, a, b)?.is_gt() { right.next() } else { left.next() });
-    }
-    merged.extend(left.chain(right));
-    Ok(merged)
 }

@@ -1,86 +1,112 @@
-//! The methods that change a list or a set or need no copy of it, and those of ranges and iterators.
+//! The methods that change a list or a set or need no copy of it, and those of ranges.
 
-use std::rc::Rc;
+use std::ops::Range as Bounds;
 
-use super::collection::{sift, unique};
-use super::iteration::{partition, sorted};
-use super::{Args, Method, dispatch, ok};
+use super::iteration::verdicts;
+use super::order::{sorted, unique};
+use super::{Args, Method, ok};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::{List, Native, Range, Value};
+use crate::value::{Bag, Flavor, List, Range, Value};
 
 pub const METHODS: &[Method<List>] = &[
     ("size", |_, this, _| ok(this.len())),
     ("isEmpty", |_, this, _| ok(this.is_empty())),
     ("get", |_, this, args| ok(this.get(index(args, this.len())?))),
+    ("first", |_, this, _| this.get(0).ok_or_else(empty)),
+    ("head", |_, this, _| this.get(0).ok_or_else(empty)),
+    ("last", |_, this, _| this.get(this.len().saturating_sub(1)).ok_or_else(empty)),
+    ("contains", |cx, this, args| match args.get(0)? {
+        wanted if this.is_array() => ok(Bag::of(cx, this.to_vec())?.contains(cx, wanted)?),
+        wanted => ok(cx.contains(this, wanted)?),
+    }),
+    ("containsAll", contains_all),
+    ("indexOf", |cx, this, args| ok(cx.position(this, args.get(0)?)?.map_or(-1, |index| index as i64))),
+    ("subList", |_, this, args| match args.int(0)?..args.int(1)? {
+        Bounds { start, end } if start > end && start >= 0 && end <= this.len() as i64 => {
+            Err(Error::argument(format!("fromIndex({start}) > toIndex({end})")))
+        }
+        bounds => ok(this.window(within(bounds, this.len())?)),
+    }),
+    ("asImmutable", |_, this, _| ok(this.frozen())),
     ("set", |_, this, args| {
-        let (index, item) = (index(args, this.len())?, args.get(1)?.clone());
-        Ok(this.update(|items| std::mem::replace(&mut items[index], item)))
+        this.check_changeable()?;
+        ok(this.replace(index(args, this.len())?, args.get(1)?.clone()))
     }),
     ("add", |cx, this, args| match args.values {
-        [_, item] => insert(cx, this, index(args, this.len() + 1)?, vec![item.clone()]).map(|()| Value::Null),
-        _ => ok(add_all(cx, this, vec![args.get(0)?.clone()])?),
+        [_, item] => insert(cx, this, args, vec![item.clone()]).map(|_| Value::Null),
+        _ => ok(cx.add(this, vec![args.get(0)?.clone()])?),
     }),
     // Groovy 2.4 pushes and pops at the end.
-    ("push", |cx, this, args| ok(add_all(cx, this, vec![args.get(0)?.clone()])?)),
-    ("pop", |_, this, _| {
-        this.update(Vec::pop)
-            .ok_or_else(|| Error::new("NoSuchElementException", "Cannot pop() an empty List"))
+    ("push", |cx, this, args| match this.flavor {
+        Flavor::Linked => insert(cx, this, Args::new(args.name, &[0.into()]), vec![args.get(0)?.clone()])
+            .map(|_| Value::Null),
+        _ => ok(cx.add(this, vec![args.get(0)?.clone()])?),
+    }),
+    ("pop", |cx, this, _| {
+        let last = this.len().checked_sub(1).ok_or_else(empty)?;
+        remove_at(cx, this, Args::new("pop", &[if this.flavor == Flavor::Linked { 0 } else { last }.into()]))
     }),
     ("addAll", |cx, this, args| match args.values {
-        [Value::Int(_), items @ Value::List(_)] => {
-            let items = cx.items(items)?;
-            insert(cx, this, index(args, this.len() + 1)?, items).map(|()| true.into())
+        [Value::Int(_), rest @ ..] if this.is_list() && !rest.is_empty() => {
+            let items = Args::new(args.name, rest).spread(cx)?;
+            ok(insert(cx, this, args, items)?)
         }
-        _ => {
-            let items = args.spread(cx)?;
-            ok(add_all(cx, this, items)?)
-        }
+        _ => args.spread(cx).and_then(|items| cx.add(this, items)).map(Value::from),
     }),
     ("remove", |cx, this, args| match args.get(0)? {
-        Value::Int(_) if !this.is_set() => remove_at(cx, this, args),
-        _ => remove_element(cx, this, args),
+        Value::Int(_) if this.is_list() => remove_at(cx, this, args),
+        item => ok(cx.remove(this, item)?),
     }),
     ("removeAt", remove_at),
-    ("removeElement", remove_element),
+    ("removeElement", |cx, this, args| ok(cx.remove(this, args.get(0)?)?)),
     ("removeAll", |cx, this, args| retain(cx, this, args, false)),
     ("removeIf", |cx, this, args| retain(cx, this, args, false)),
     ("retainAll", |cx, this, args| retain(cx, this, args, true)),
     ("clear", |_, this, _| {
-        this.update(Vec::clear);
+        if this.is_empty() { this.check_changeable() } else { this.check_resizable() }?;
+        this.retain(std::iter::repeat(false));
         ok(())
     }),
-    ("sort", |cx, this, args| Ok(rearrange(this, args, sorted(cx, &this.clone().into(), args)?, true))),
-    ("unique", |cx, this, args| Ok(rearrange(this, args, unique(cx, &this.clone().into(), args)?, true))),
+    ("sort", sort),
+    ("unique", |cx, this, args| {
+        let items = unique(cx, &this.clone().into(), args)?;
+        if !mutates(args, true) {
+            return ok(items);
+        }
+        this.check_resizable()?;
+        this.retain(std::iter::repeat(false));
+        cx.add(this, items).map(|_| this.clone().into())
+    }),
     ("reverse", |cx, this, args| {
-        let items = cx.items(&this.clone().into())?;
-        Ok(rearrange(this, args, items.into_iter().rev().collect(), false))
+        let items = cx.items(&this.clone().into())?.into_iter().rev().collect();
+        if mutates(args, false) { rearrange(this, items) } else { Ok(copy(this, items)) }
     }),
 ];
 
 pub const RANGE: &[Method<Range>] = &[
     ("size", |_, this, _| ok(this.size())),
-    ("isEmpty", |_, _, _| ok(false)),
-    ("getFrom", |_, this, _| ok(this.from.min(this.to))),
-    ("getTo", |_, this, _| ok(this.from.max(this.to))),
-    ("get", |cx, this, args| ok(&cx.items(&Value::Range(*this))?[index(args, this.size())?])),
-    ("step", |cx, this, args| {
-        let mut items = cx.items(&Value::Range(*this))?.into_iter().step_by(args.count(0)?.max(1));
-        let Some(block) = args.block() else { return Ok(items.collect()) };
-        items.try_for_each(|item| cx.call(block, &[item]).map(drop)).map(Value::from)
-    }),
+    ("isEmpty", |_, this, _| ok(this.size() == 0)),
+    ("getFrom", |_, this, _| Ok(this.item(this.ends().0))),
+    ("getTo", |_, this, _| Ok(this.item(this.ends().1))),
+    ("get", |_, this, args| ok(this.get(index(args, this.size())?))),
+    ("contains", |_, this, args| ok(this.contains(args.get(0)?))),
+    ("step", step),
 ];
 
-/// Appends items, though to a set only those that it lacks. Returns whether it grew.
-pub fn add_all(cx: &mut Context, list: &List, items: Vec<Value>) -> Result<bool> {
-    cx.reserve(size_of_val(&items[..]))?;
-    let before = list.len();
-    for item in items {
-        if !list.is_set() || cx.position(&list.to_vec(), &item)?.is_none() {
-            list.push(item);
-        }
+pub fn empty() -> Error {
+    Error::new("NoSuchElementException", "Cannot access an element of an empty List")
+}
+
+/// Bounds that must lie within a list.
+pub fn within(Bounds { start, end }: Bounds<i64>, len: usize) -> Result<Bounds<usize>> {
+    if start < 0 || start > end || end > len as i64 {
+        return Err(Error::new(
+            "IndexOutOfBoundsException",
+            format!("from {start} to {end} in a list of {len}"),
+        ));
     }
-    Ok(list.len() > before)
+    Ok(start as usize..end as usize)
 }
 
 /// The first argument, as an index below `end`.
@@ -91,86 +117,100 @@ fn index(args: Args, end: usize) -> Result<usize> {
     usize::try_from(index).ok().filter(|index| *index < end).ok_or_else(outside)
 }
 
-fn insert(cx: &mut Context, list: &List, index: usize, items: Vec<Value>) -> Result<()> {
-    cx.reserve((list.len() - index + items.len()) * size_of::<Value>())?;
-    list.update(|all| drop(all.splice(index..index, items)));
-    Ok(())
+fn contains_all(cx: &mut Context, this: &List, args: Args) -> Result<Value> {
+    let members = if this.is_set() { this.clone() } else { cx.set_of(this.to_vec())? };
+    for wanted in args.spread(cx)? {
+        if !cx.contains(&members, &wanted)? {
+            return ok(false);
+        }
+    }
+    ok(true)
+}
+
+/// Inserts at the index that the first argument gives. Returns whether the list grew.
+fn insert(cx: &mut Context, list: &List, args: Args, items: Vec<Value>) -> Result<bool> {
+    list.check_resizable()?;
+    let (index, grows) = (index(args, list.len() + 1)?, !items.is_empty());
+    cx.reserve((index.min(list.len() - index) + items.len()) * size_of::<Value>())?;
+    list.splice(index..index, items);
+    Ok(grows)
 }
 
 fn remove_at(cx: &mut Context, this: &List, args: Args) -> Result<Value> {
+    this.check_resizable()?;
     let index = index(args, this.len())?;
-    cx.reserve(this.len() - index)?;
-    Ok(this.update(|items| items.remove(index)))
-}
-
-fn remove_element(cx: &mut Context, this: &List, args: Args) -> Result<Value> {
-    let mut items = cx.items(&this.clone().into())?;
-    let Some(index) = cx.position(&items, args.get(0)?)? else { return ok(false) };
-    items.remove(index);
-    replace_items(this, items);
-    ok(true)
+    cx.reserve(index.min(this.len() - index))?;
+    let removed = this.get(index);
+    this.splice(index..index + 1, Vec::new());
+    ok(removed)
 }
 
 /// Keeps the items that the closure or the collection given picks, or those that it does not.
 fn retain(cx: &mut Context, this: &List, args: Args, keeps_picked: bool) -> Result<Value> {
-    let (list, before) = (this.clone().into(), this.len());
-    let kept = if args.block().is_some() {
-        let (picked, others) = partition(cx, &list, args)?;
-        if keeps_picked { picked } else { others }
-    } else {
-        let picked = args.spread(cx)?.into();
-        sift(cx, &list, &picked, keeps_picked)?
+    let list = this.clone().into();
+    if args.block().is_none() || args.name == "removeIf" {
+        this.check_changeable()?;
+    }
+    let picked = match args.values {
+        [Value::Closure(_)] => verdicts(cx, &list, args)?,
+        [given] if given.is_collection() => {
+            let given = cx.items(given).and_then(|given| cx.set_of(given))?;
+            cx.items(&list)?.iter().map(|item| cx.contains(&given, item)).collect::<Result<_>>()?
+        }
+        _ => {
+            let given = args.spread(cx).and_then(|given| Bag::of(cx, given))?;
+            cx.items(&list)?.iter().map(|item| given.contains(cx, item)).collect::<Result<_>>()?
+        }
     };
-    replace_items(this, kept);
-    ok(this.len() != before)
+    let shrinks = picked.contains(&!keeps_picked);
+    if shrinks {
+        this.check_resizable()?;
+        this.retain(picked.into_iter().map(|is_picked| is_picked == keeps_picked));
+    }
+    ok(shrinks)
 }
 
-/// Puts the items into the list itself or into a new one, as a leading `mutate` argument says.
-fn rearrange(this: &List, args: Args, items: Vec<Value>, mutates_by_default: bool) -> Value {
-    let mutates = match args.values.first() {
-        Some(Value::Bool(mutates)) => *mutates,
-        _ => mutates_by_default,
-    };
-    if !mutates || this.is_set() {
-        return items.into();
-    }
-    replace_items(this, items);
-    this.clone().into()
+/// What a leading `mutate` argument says.
+fn mutates(args: Args, by_default: bool) -> bool {
+    if let Some(Value::Bool(mutates)) = args.values.first() { *mutates } else { by_default }
 }
 
-fn replace_items(list: &List, items: Vec<Value>) {
-    drop(list.update(|old| std::mem::replace(old, items)));
+fn sort(cx: &mut Context, this: &List, args: Args) -> Result<Value> {
+    if this.is_sorted_set() && args.values.is_empty() {
+        return ok(this.clone());
+    }
+    let items = sorted(cx, &this.clone().into(), args)?;
+    let is_in_place =
+        (this.is_list() || this.is_array()) && mutates(args, this.is_list() || args.block().is_none());
+    if is_in_place { rearrange(this, items) } else { Ok(copy(this, items)) }
 }
 
-/// It holds what is left, last first.
-pub struct Cursor(List);
-
-pub fn iterator(mut items: Vec<Value>) -> Value {
-    items.reverse();
-    Value::native(Cursor(items.into()))
+/// A new array if `model` is one, and else a new list.
+fn copy(model: &List, items: Vec<Value>) -> Value {
+    match model.element().filter(|_| model.is_array()) {
+        Some(element) => List::array(&element, items).into(),
+        None => items.into(),
+    }
 }
 
-pub const ITERATOR: &[Method<Cursor>] = &[
-    ("hasNext", |_, this, _| ok(this.is_true())),
-    ("next", |_, this, _| {
-        this.0.update(Vec::pop).ok_or_else(|| Error::new("NoSuchElementException", "No more items"))
-    }),
-];
-
-impl Native for Cursor {
-    fn class_name(&self) -> &str {
-        "Iterator"
+fn rearrange(this: &List, items: Vec<Value>) -> Result<Value> {
+    this.check_changeable()?;
+    if items.len() != this.len() {
+        return Err(Error::concurrent_change());
     }
+    this.splice(0..items.len(), items);
+    ok(this.clone())
+}
 
-    fn is_true(&self) -> bool {
-        !self.0.is_empty()
+fn step(cx: &mut Context, this: &Range, args: Args) -> Result<Value> {
+    let (mut items, by) = (cx.items(&Value::Range(*this))?, args.int(0)?);
+    if by == 0 && items.len() > 1 {
+        return Err(Error::new("GroovyRuntimeException", "Infinite loop detected due to step size of 0"));
     }
-
-    fn call(self: Rc<Self>, cx: &mut Context, args: Args) -> Option<Result<Value>> {
-        dispatch(ITERATOR, cx, &self, args)
+    if by < 0 {
+        items.reverse();
     }
-
-    fn items(self: Rc<Self>, _: &mut Context) -> Option<Result<Vec<Value>>> {
-        Some(Ok(self.0.update(std::mem::take).into_iter().rev().collect()))
-    }
+    let mut items = items.into_iter().filter(|_| by != 0).step_by(by.unsigned_abs().max(1) as usize);
+    let Some(block) = args.block() else { return Ok(items.collect()) };
+    items.try_for_each(|item| cx.call(block, &[item]).map(drop)).map(Value::from)
 }

@@ -2,92 +2,125 @@
 
 use std::rc::Rc;
 
-use super::iteration::partition;
 use super::{Args, Method, dispatch, ok};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::{List, Map, Native, Value};
+use crate::value::{List, Map, Native, Part, Value};
 
 pub const METHODS: &[Method<Map>] = &[
     ("size", |_, this, _| ok(this.len())),
     ("isEmpty", |_, this, _| ok(this.is_empty())),
-    ("containsKey", |_, this, args| ok(this.contains(args.get(0)?))),
-    ("containsValue", |cx, this, args| {
-        let values = values(cx, this)?;
-        ok(cx.position(&values, args.get(0)?)?.is_some())
-    }),
+    ("containsKey", contains_key),
+    ("has", contains_key),
+    ("containsValue", |cx, this, args| ok(cx.contains(&List::view(this, Part::Values), args.get(0)?)?)),
     // Groovy's `get(key, default)` also stores the default.
     ("get", |cx, this, args| match args.values {
-        [key, default] if !this.contains(key) => {
-            this.insert(key, default);
-            ok(default)
+        [key, default] if cx.lookup(this, key)?.is_none() => {
+            cx.put(this, key, default.clone()).map(|_| default.clone())
         }
         _ => cx.value_for_key(this, args.get(0)?),
     }),
+    ("getOrDefault", |cx, this, args| match this.fallback {
+        Some(_) => cx.value_for_key(this, args.get(0)?),
+        None => ok(cx.lookup(this, args.get(0)?)?.unwrap_or(args.get(1)?.clone())),
+    }),
     ("withDefault", |_, this, args| ok(this.with_fallback(args.closure(0)?.clone()))),
-    ("has", |_, this, args| ok(this.contains(args.get(0)?))),
-    ("firstKey", |cx, this, _| key_of(entries(cx, this)?.next())),
-    ("lastKey", |cx, this, _| key_of(entries(cx, this)?.last())),
-    ("replace", |_, this, args| {
-        let (key, value) = (args.get(0)?, args.get(1)?);
-        ok(this.get(key).and_then(|_| this.insert(key, value)))
+    ("firstKey", |_, this, _| key_at(this, 0)),
+    ("lastKey", |_, this, _| key_at(this, this.len().saturating_sub(1))),
+    ("put", |cx, this, args| ok(cx.put(this, args.get(0)?, args.get(1)?.clone())?)),
+    ("putAll", |cx, this, args| {
+        put_entries(cx, this, args.present(0)?)?;
+        ok(args.get(0)?.is_collection().then(|| this.clone()))
     }),
-    ("getOrDefault", |_, this, args| ok(this.get(args.get(0)?).unwrap_or(args.get(1)?.clone()))),
-    ("put", |_, this, args| ok(this.insert(args.get(0)?, args.get(1)?))),
-    ("putIfAbsent", |_, this, args| match this.get(args.get(0)?) {
-        Some(present) if !present.is_null() => Ok(present),
-        _ => ok(this.insert(args.get(0)?, args.get(1)?)),
+    ("putIfAbsent", |cx, this, args| match present(cx, this, args)? {
+        Some(present) => Ok(present),
+        None => ok(cx.put(this, args.get(0)?, args.get(1)?.clone())?),
     }),
-    ("computeIfAbsent", |cx, this, args| match this.get(args.get(0)?) {
-        Some(present) if !present.is_null() => Ok(present),
-        _ => {
-            let value = cx.call(args.closure(1)?, &args.values[..1])?;
-            this.insert(args.get(0)?, &value);
-            Ok(value)
+    ("computeIfAbsent", |cx, this, args| {
+        let value =
+            present(cx, this, args)?.map_or_else(|| cx.call(args.closure(1)?, &args.values[..1]), Ok)?;
+        if !value.is_null() {
+            cx.put(this, args.get(0)?, value.clone())?;
         }
+        Ok(value)
     }),
-    ("putAll", |cx, this, args| cx.put_all(this, args.map(0)?).map(Value::from)),
-    ("remove", |cx, this, args| {
-        cx.reserve(this.len())?;
-        ok(this.remove(args.get(0)?))
+    ("replace", |cx, this, args| match args.values {
+        [key, old, new] => ok(holds(cx, this, key, Some(old))? && cx.put(this, key, new.clone())?.is_some()),
+        _ if holds(cx, this, args.get(0)?, None)? => ok(cx.put(this, args.get(0)?, args.get(1)?.clone())?),
+        _ => ok(()),
     }),
-    ("removeAll", |cx, this, args| retain(cx, this, args, false)),
-    ("retainAll", |cx, this, args| retain(cx, this, args, true)),
-    ("clear", |_, this, _| {
-        this.clear();
-        ok(())
+    ("remove", |cx, this, args| match args.values {
+        [key, value] => ok(holds(cx, this, key, Some(value))? && cx.delete(this, key)?.is_some()),
+        _ => ok(cx.delete(this, args.get(0)?)?),
     }),
-    ("keySet", |cx, this, _| ok(List::set(entries(cx, this)?.map(|(key, _)| key).collect()))),
-    ("values", |cx, this, _| ok(values(cx, this)?)),
-    ("entrySet", |cx, this, _| ok(cx.items(&this.clone().into())?)),
-    ("subMap", |cx, this, args| {
-        ok(args.spread(cx)?.iter().filter_map(|key| Some((key, this.get(key)?))).collect::<Map>())
+    ("clear", |cx, this, args| {
+        this.check_changeable().and_then(|()| cx.invoke(&List::view(this, Part::Keys).into(), args))
     }),
-    ("clone", |cx, this, _| ok(entries(cx, this)?.collect::<Map>())),
-    ("asImmutable", |_, this, _| ok(this.clone())),
+    ("keySet", |_, this, _| ok(List::view(this, Part::Keys))),
+    ("values", |_, this, _| ok(List::view(this, Part::Values))),
+    ("entrySet", |_, this, _| ok(List::view(this, Part::Entries))),
+    ("subMap", sub_map),
+    ("intersect", |cx, this, args| {
+        cx.sift_entries(this, &args.get(0)?.as_map().cloned().unwrap_or_default(), true)
+    }),
+    ("clone", |cx, this, _| {
+        let copy = this.similar();
+        cx.put_all(&copy, this).map(|()| copy.into())
+    }),
+    ("asImmutable", |_, this, _| ok(this.frozen())),
     ("asSynchronized", |_, this, _| ok(this.clone())),
     ("toMapString", |cx, this, _| ok(cx.text(&this.clone().into())?)),
 ];
 
-fn entries(cx: &mut Context, this: &Map) -> Result<impl Iterator<Item = (Value, Value)> + use<>> {
-    cx.reserve(this.len() * size_of::<(Value, Value)>())?;
-    Ok(this.entries().into_iter())
+/// Adds a map's entries, one entry, or a collection of them.
+pub fn put_entries(cx: &mut Context, map: &Map, entries: &Value) -> Result<()> {
+    if let Value::Map(more) = entries {
+        return cx.put_all(map, more);
+    }
+    for entry in cx.items(entries)? {
+        let not_an_entry = || Error::new("ClassCastException", format!("{entry} is not an entry of a map"));
+        let (key, value) = Entry::pair_of(&entry).ok_or_else(not_an_entry)?;
+        cx.put(map, &key, value)?;
+    }
+    Ok(())
 }
 
-fn key_of(entry: Option<(Value, Value)>) -> Result<Value> {
-    entry.map(|(key, _)| key).ok_or_else(|| Error::new("NoSuchElementException", "The map is empty"))
+fn contains_key(cx: &mut Context, this: &Map, args: Args) -> Result<Value> {
+    ok(cx.lookup(this, args.get(0)?)?.is_some())
 }
 
-fn values(cx: &mut Context, this: &Map) -> Result<Vec<Value>> {
-    Ok(entries(cx, this)?.map(|(_, value)| value).collect())
+/// Before a change: the value of the key that is the first argument, unless that is null.
+fn present(cx: &mut Context, this: &Map, args: Args) -> Result<Option<Value>> {
+    this.check_changeable()?;
+    Ok(cx.lookup(this, args.get(0)?)?.filter(|value| !value.is_null()))
 }
 
-fn retain(cx: &mut Context, this: &Map, args: Args, keeps_picked: bool) -> Result<Value> {
-    let (picked, others) = partition(cx, &this.clone().into(), args)?;
-    let (kept, removed) = if keeps_picked { (picked, others) } else { (others, picked) };
-    this.clear();
-    kept.iter().filter_map(Entry::pair_of).for_each(|(key, value)| drop(this.insert(key, value)));
-    ok(!removed.is_empty())
+/// Before a change: whether it has the key, and if a value is given, with that value.
+fn holds(cx: &mut Context, this: &Map, key: &Value, value: Option<&Value>) -> Result<bool> {
+    this.check_changeable()?;
+    match (cx.lookup(this, key)?, value) {
+        (Some(found), Some(value)) => cx.is_same(&found, value),
+        (found, _) => Ok(found.is_some()),
+    }
+}
+
+fn key_at(this: &Map, index: usize) -> Result<Value> {
+    this.entry(index)
+        .map(|(key, _)| key)
+        .ok_or_else(|| Error::new("NoSuchElementException", "The map is empty"))
+}
+
+fn sub_map(cx: &mut Context, this: &Map, args: Args) -> Result<Value> {
+    if this.is_sorted() && matches!(args.values, [_, _] | [_, Value::Bool(_), _, Value::Bool(_)]) {
+        return Err(Error::unsupported("subMap() between two keys", "Use findAll"));
+    }
+    let picked = Map::default();
+    for key in args.spread(cx)? {
+        if let Some(value) = cx.lookup(this, &key)? {
+            cx.put(&picked, &key, value)?;
+        }
+    }
+    ok(picked)
 }
 
 /// A key, its value, and the map that they are in.
@@ -103,20 +136,41 @@ impl Entry {
         let entry = value.downcast::<Self>()?;
         entry.0.get(0).zip(entry.0.get(1))
     }
+
+    fn key(&self) -> Value {
+        self.0.get(0).into()
+    }
+
+    /// Its map, for as long as that has its key.
+    fn map(&self, cx: &mut Context) -> Result<Option<(Map, Value)>> {
+        let Some(Value::Map(map)) = self.0.get(2) else { return Ok(None) };
+        Ok(cx.lookup(&map, &self.key())?.map(|value| (map, value)))
+    }
+
+    fn value(&self, cx: &mut Context) -> Result<Value> {
+        Ok(self.map(cx)?.map(|(_, value)| value).or_else(|| self.0.get(1)).into())
+    }
 }
 
 pub const ENTRY: &[Method<Entry>] = &[
-    ("getKey", |_, this, _| ok(this.0.get(0))),
-    ("getValue", |_, this, _| ok(this.0.get(1))),
-    ("setValue", |_, this, args| {
-        let value = args.get(0)?.clone();
-        if let Some(Value::Map(map)) = this.0.get(2) {
-            map.insert(this.0.get(0), &value);
+    ("getKey", |_, this, _| Ok(this.key())),
+    ("getValue", |cx, this, _| this.value(cx)),
+    ("setValue", |cx, this, args| {
+        let (old, new) = (this.value(cx)?, args.get(0)?);
+        if let Some((map, _)) = this.map(cx)? {
+            cx.put(&map, &this.key(), new.clone())?;
         }
-        Ok(this.0.update(|parts| std::mem::replace(&mut parts[1], value)))
+        this.0.replace(1, new.clone());
+        Ok(old)
     }),
+    ("equals", |cx, this, args| match (Entry::pair_of(args.get(0)?), this.value(cx)?) {
+        (Some((key, value)), own) => ok(cx.is_same(&this.key(), &key)? && cx.is_same(&own, &value)?),
+        (None, _) => ok(false),
+    }),
+    ("hashCode", |cx, this, _| ok(cx.hash_code(&this.key())? ^ cx.hash_code(&this.0.get(1).into())?)),
     ("toString", |cx, this, _| {
-        super::collection::join(cx, &(0..2).map(|part| this.0.get(part)).collect(), "=")
+        let value = this.value(cx)?;
+        ok(format!("{}={}", cx.java_text(&this.key())?, cx.java_text(&value)?))
     }),
 ];
 

@@ -1,15 +1,16 @@
 //! `Pattern` and `Matcher`, and the operators that make them.
 
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::regex::{Found, Pattern};
-use super::string::length;
 use super::string_regex::{replace, split};
 use super::{Args, Method, dispatch, ok};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 use crate::value::heap::{Contents, Shared};
+use crate::value::text::length;
 use crate::value::{Native, Text, Value};
 
 /// `Pattern`'s flags, each with its letter.
@@ -40,6 +41,12 @@ pub fn matches(cx: &mut Context, text: &Value, pattern: &Value) -> Result<Value>
 pub const STATICS: &[Method<()>] = &[
     ("compile", |cx, (), args| {
         let flags = args.optional(1, Args::int)?.unwrap_or(0);
+        if FLAGS.iter().fold(flags, |rest, (flag, _)| rest & !flag) != 0 {
+            return Err(Error::unsupported(
+                format!("Pattern.compile with the flags {flags}"),
+                "Write them in the pattern, as in (?i)",
+            ));
+        }
         let set = FLAGS.iter().filter(|(flag, _)| flags & flag != 0);
         let prefix: String = set.flat_map(|(_, letter)| ['(', '?', *letter, ')']).collect();
         pattern(cx, &(prefix + args.text(0)?).into())
@@ -86,7 +93,7 @@ impl Contents for Vec<Found> {
 }
 
 fn matcher(cx: &mut Context, pattern: Pattern, text: &Value) -> Result<Value> {
-    let text: Text = cx.text(text)?.as_str().into();
+    let text = if let Value::Str(text) = text { text.clone() } else { cx.text(text)?.as_str().into() };
     let all = Shared::<Vec<Found>>::default();
     pattern.each(cx, &text, usize::MAX, |_, found| {
         all.update(|all| all.push(found));
@@ -107,20 +114,17 @@ pub const MATCHER: &[Method<Rc<Matcher>>] = &[
         this.next.set(0);
         Ok(Value::Native(this.clone()))
     }),
-    ("group", |cx, this, args| {
-        let index = match args.values.first() {
-            Some(Value::Str(name)) => this.pattern.index_of(cx, name)?,
-            _ => args.optional(0, Args::count)?.unwrap_or(0),
-        };
-        ok(this.current()?.group(&this.text, index)?)
-    }),
-    ("start", |cx, this, _| this.position(cx, this.current()?.range.start)),
-    ("end", |cx, this, _| this.position(cx, this.current()?.range.end)),
+    ("group", |cx, this, args| ok(this.current()?.group(&this.text, this.group_index(cx, args)?)?)),
+    ("start", |cx, this, args| this.position(cx, args, |range| range.start)),
+    ("end", |cx, this, args| this.position(cx, args, |range| range.end)),
     ("groupCount", |cx, this, _| ok(this.pattern.group_count(cx)?)),
     ("hasGroup", |cx, this, _| ok(this.pattern.group_count(cx)? > 0)),
-    ("size", |_, this, _| ok(this.count())),
-    ("getCount", |_, this, _| ok(this.count())),
-    ("getAt", |cx, this, args| this.nth(cx, args.int(0)?)),
+    ("size", |_, this, _| Ok(Value::long(this.run_out() as i64))),
+    ("getCount", |_, this, _| ok(this.run_out())),
+    ("getAt", |cx, this, args| match args.get(0)? {
+        index if index.fits("int") => this.nth(cx, args.int(0)?),
+        _ => Err(args.unsupported_on("Matcher")),
+    }),
     ("pattern", |_, this, _| Ok(Value::native(this.pattern.clone()))),
     ("replaceAll", |cx, this, args| replace(cx, &this.pattern, &this.text, args.get(0)?, usize::MAX)),
     ("replaceFirst", |cx, this, args| replace(cx, &this.pattern, &this.text, args.get(0)?, 1)),
@@ -142,9 +146,26 @@ impl Matcher {
         self.current.borrow().clone().ok_or_else(|| Error::new("IllegalStateException", "No match found"))
     }
 
-    fn position(&self, cx: &mut Context, byte: usize) -> Result<Value> {
-        cx.reserve(byte)?;
-        ok(length(&self.text[..byte]))
+    /// Counting the matches goes past the last one.
+    fn run_out(&self) -> usize {
+        self.go_to(self.count());
+        self.count()
+    }
+
+    /// The group that the first argument names or numbers, or else the whole match.
+    fn group_index(&self, cx: &mut Context, args: Args) -> Result<usize> {
+        match args.values.first() {
+            Some(Value::Str(name)) => self.pattern.index_of(cx, name),
+            _ => Ok(args.optional(0, Args::int)?.map_or(0, |index| index.try_into().unwrap_or(usize::MAX))),
+        }
+    }
+
+    fn position(&self, cx: &mut Context, args: Args, end: fn(&Range<usize>) -> usize) -> Result<Value> {
+        let (found, index) = (self.current()?, self.group_index(cx, args)?);
+        found.group(&self.text, index)?;
+        let Some(byte) = found.groups[index].as_ref().map(end) else { return ok(-1) };
+        cx.reserve(self.text.bytes_to_seek().min(byte))?;
+        ok(if self.text.bytes_to_seek() == 0 { byte } else { length(&self.text[..byte]) })
     }
 
     fn nth(&self, cx: &mut Context, index: i64) -> Result<Value> {

@@ -3,6 +3,7 @@
 //! To add a method, add a row to its type's table: the pre-flight check and the reference read the same
 //! tables. A row that makes something much larger than its inputs must call `cx.reserve` first.
 //!
+//! A row is reached only by the calls that Groovy has too: see `signatures`.
 //! Each function here gives `None` for a name that it does not know, and the evaluator reports that.
 
 mod args;
@@ -13,15 +14,22 @@ mod classes;
 mod collection;
 mod date;
 mod date_pattern;
+mod date_reader;
 mod format;
 mod iteration;
+mod iterator;
 mod json;
+mod json_reader;
 mod list;
 mod map;
 mod matcher;
+mod math;
 mod number;
 mod object;
+mod order;
 mod regex;
+mod regex_syntax;
+mod signatures;
 mod string;
 mod string_regex;
 mod url;
@@ -30,12 +38,18 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 pub use self::args::Args;
+pub use self::builder::string_buffer;
 pub use self::classes::{CLASSES, class, full_name};
-pub use self::map::entry;
+pub use self::iteration::similar;
+pub use self::json::text as json_text;
+pub use self::list::within;
+pub use self::map::{entry, put_entries};
 pub use self::matcher::{find, matches, pattern};
+pub use self::signatures::{allows, may_be_in_groovy, vet};
+pub use self::string::trim;
 use crate::error::Result;
 use crate::runtime::Context;
-use crate::value::Value;
+use crate::value::{List, Value};
 
 /// A method of the type `T`: its name, and what it does.
 pub type Method<T> = (&'static str, fn(&mut Context, &T, Args) -> Result<Value>);
@@ -50,30 +64,49 @@ fn ok(value: impl Into<Value>) -> Result<Value> {
 
 /// `this.name(args)`, for any value. A native object has been asked itself before this.
 pub fn call(cx: &mut Context, this: &Value, args: Args) -> Option<Result<Value>> {
-    let own =
-        match this {
-            Value::Str(text) => string::call(cx, text, args),
-            Value::List(list) => dispatch(list::METHODS, cx, list, args)
-                .or_else(|| dispatch(collection::METHODS, cx, this, args)),
-            Value::Range(range) => dispatch(list::RANGE, cx, range, args)
-                .or_else(|| dispatch(collection::METHODS, cx, this, args)),
-            Value::Map(map) => dispatch(map::METHODS, cx, map, args),
-            Value::Int(_) | Value::Decimal(_) | Value::Float(_) => dispatch(number::METHODS, cx, this, args),
-            // Looping over a class would turn an unknown static method, such as `max`, into a wrong answer.
-            Value::Type(name) => {
-                return classes::call(cx, name, args).or_else(|| dispatch(object::METHODS, cx, this, args));
-            }
-            _ => None,
-        };
+    let own = match this {
+        Value::Str(text) => string::call(cx, text, args),
+        Value::Char(_) => dispatch(string::OF_CHARACTER, cx, this, args),
+        Value::List(list) if let Err(stale) = list.check_current() => Some(Err(stale)),
+        Value::List(list) => {
+            dispatch(list::METHODS, cx, list, args).or_else(|| dispatch(collection::METHODS, cx, this, args))
+        }
+        Value::Range(range) => dispatch(list::RANGE, cx, range, args)
+            .or_else(|| dispatch(collection::METHODS, cx, this, args))
+            .or_else(|| call_as_list(cx, this, args)),
+        Value::Map(map) => dispatch(map::METHODS, cx, map, args),
+        // Looping over a class would turn an unknown static method, such as `max`, into a wrong answer.
+        Value::Type(name) => {
+            let is_of_object = signatures::is_supported(this, args);
+            return classes::call(cx, name, args)
+                .or_else(|| is_of_object.then(|| dispatch(object::METHODS, cx, this, args))?);
+        }
+        Value::Native(native)
+            if native.is_declared()
+                && !object::is_of_groovy_object(args.name)
+                && !signatures::is_supported(this, args) =>
+        {
+            return None;
+        }
+        _ if this.is_number() => dispatch(number::METHODS, cx, this, args),
+        _ => None,
+    };
     own.or_else(|| dispatch(object::METHODS, cx, this, args))
         .or_else(|| dispatch(iteration::METHODS, cx, this, args))
 }
 
+/// A range is also a list that cannot be changed.
+fn call_as_list(cx: &mut Context, range: &Value, args: Args) -> Option<Result<Value>> {
+    let (_, run) = list::METHODS.iter().find(|(name, _)| *name == args.name)?;
+    Some(cx.items(range).and_then(|items| run(cx, &List::from(items).frozen(), args)))
+}
+
 /// `this.name`, when that is not a map's key. `getName()` and `isName()` are tried after this.
-pub fn property(_cx: &mut Context, this: &Value, name: &str) -> Option<Result<Value>> {
+pub fn property(this: &Value, name: &str) -> Option<Value> {
     match (this, name) {
-        (Value::List(list), "length") => Some(ok(list.len())),
-        (Value::Type(owner), _) => class(owner)?.constant(name).map(Ok),
+        (Value::List(list), "length") => Some(list.len().into()),
+        (Value::Type(_), "class") => Some(this.clone()),
+        (Value::Type(owner), _) => class(owner)?.constant(name),
         _ => None,
     }
 }
@@ -113,15 +146,24 @@ pub fn methods() -> Vec<(&'static str, Vec<&'static str>)> {
     vec![
         ("Any value", names(object::METHODS)),
         ("Anything that can be looped over", names(iteration::METHODS)),
-        ("String", [names(string::METHODS), names(string_regex::METHODS), names(bytes::OF_STRING)].concat()),
-        ("List, set and range", names(collection::METHODS)),
-        ("List and set", names(list::METHODS)),
+        (
+            "String",
+            [
+                names(string::POSITIONS),
+                names(string::METHODS),
+                names(string_regex::METHODS),
+                names(bytes::OF_STRING),
+            ]
+            .concat(),
+        ),
+        ("Character", names(string::OF_CHARACTER)),
+        ("List, array, set and range", [names(list::METHODS), names(collection::METHODS)].concat()),
         ("Range", names(list::RANGE)),
-        ("Iterator", names(list::ITERATOR)),
+        ("Iterator", names(iterator::METHODS)),
         ("Map", names(map::METHODS)),
         ("Map entry", names(map::ENTRY)),
         ("Number", names(number::METHODS)),
-        ("Random", names(number::RANDOM)),
+        ("Random", names(math::RANDOM)),
         ("Pattern", names(matcher::PATTERN)),
         ("Matcher", names(matcher::MATCHER)),
         ("StringBuilder", names(builder::METHODS)),

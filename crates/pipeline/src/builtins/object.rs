@@ -4,22 +4,35 @@ use bailey_syntax::ast::BinaryOp;
 
 use super::{Args, Method, format, json, ok};
 use crate::error::Result;
+use crate::globals::bean;
 use crate::runtime::Context;
-use crate::value::Value;
+use crate::value::{Steps, Value};
 
 pub const METHODS: &[Method<Value>] = &[
     ("toString", |cx, this, args| {
         if this.is_json_object() {
             return ok(json::text(cx, this, args.optional(0, Args::count)?.unwrap_or(0))?);
         }
-        ok(cx.text(this)?)
+        // Groovy's way of writing a map or a list does not reach the wrappers that Java puts around them.
+        let is_wrapped = this.class_name().starts_with("Unmodifiable");
+        ok(if is_wrapped || this.is_instance("Range") { cx.java_text(this) } else { cx.text(this) }?)
     }),
     ("inspect", |cx, this, _| ok(inspect(cx, this)?)),
-    ("equals", |cx, this, args| ok(cx.equals(this, args.get(0)?)?)),
-    ("compareTo", |cx, this, args| ok(cx.compare(this, args.get(0)?)? as i64)),
+    ("equals", |cx, this, args| match args.get(0)? {
+        other @ (Value::List(_) | Value::Range(_) | Value::Map(_))
+            if !(this.is_array() && other.is_array()) =>
+        {
+            ok(cx.equals(this, other)?)
+        }
+        other => ok(cx.is_same(this, other)?),
+    }),
+    ("compareTo", |cx, this, args| match args.present(0)? {
+        other if other.is_number() || other.is_instance("Character") => ok(cx.compare(this, other)? as i64),
+        other => ok(cx.compare_to(this, other)? as i64),
+    }),
     ("is", |_, this, args| ok(this.is(args.get(0)?))),
     ("isCase", |cx, this, args| ok(cx.is_case(this, args.get(0)?)?)),
-    ("hashCode", hash_code),
+    ("hashCode", |cx, this, _| ok(cx.hash_code(this)?)),
     ("getClass", |_, this, _| Ok(Value::Type(this.class_name().into()))),
     ("asBoolean", |_, this, _| ok(this.is_true())),
     ("toBoolean", |_, this, _| ok(this.is_true())),
@@ -28,39 +41,45 @@ pub const METHODS: &[Method<Value>] = &[
         cx.call(&args.closure(0)?.delegating(this.clone()), std::slice::from_ref(this))
     }),
     ("getAt", |cx, this, args| cx.index(this, args.get(0)?)),
-    ("putAt", |cx, this, args| cx.set_index(this, args.get(0)?, args.get(1)?.clone()).map(Value::from)),
+    ("putAt", |cx, this, args| {
+        cx.set_index(this, args.get(0)?, args.get(1)?.clone())?;
+        ok(this.as_map().and(args.values.get(1)))
+    }),
     ("getProperty", |cx, this, args| cx.nested(|cx| cx.property(this, args.text(0)?))),
     ("setProperty", |cx, this, args| cx.set_property(this, args.text(0)?, args.get(1)?).map(Value::from)),
     ("plus", |cx, this, args| match (this, args.values) {
-        (Value::List(list), [_, _]) => {
-            let copy = Value::from(list.to_vec());
+        (Value::List(_) | Value::Range(_), [_, _, ..]) => {
+            let copy = Value::from(cx.items(this)?);
             cx.invoke(&copy, Args::new("addAll", args.values)).map(|_| copy)
         }
-        _ => cx.binary(BinaryOp::Add, this, args.get(0)?),
+        _ => operate(cx, BinaryOp::Add, this, args),
     }),
-    ("minus", |cx, this, args| cx.binary(BinaryOp::Subtract, this, args.get(0)?)),
-    ("multiply", |cx, this, args| cx.binary(BinaryOp::Multiply, this, args.get(0)?)),
-    ("div", |cx, this, args| cx.binary(BinaryOp::Divide, this, args.get(0)?)),
-    ("mod", |cx, this, args| cx.binary(BinaryOp::Remainder, this, args.get(0)?)),
-    ("power", |cx, this, args| cx.binary(BinaryOp::Power, this, args.get(0)?)),
-    ("leftShift", |cx, this, args| cx.binary(BinaryOp::ShiftLeft, this, args.get(0)?)),
+    ("minus", |cx, this, args| operate(cx, BinaryOp::Subtract, this, args)),
+    ("multiply", |cx, this, args| operate(cx, BinaryOp::Multiply, this, args)),
+    ("div", |cx, this, args| operate(cx, BinaryOp::Divide, this, args)),
+    ("mod", |cx, this, args| operate(cx, BinaryOp::Remainder, this, args)),
+    ("power", |cx, this, args| operate(cx, BinaryOp::Power, this, args)),
+    ("leftShift", |cx, this, args| operate(cx, BinaryOp::ShiftLeft, this, args)),
     ("hasProperty", |cx, this, args| {
         let name = args.text(0)?;
         // To Groovy, a map's keys are not its properties.
-        ok(this.as_map().is_none() && cx.nested(|cx| cx.try_property(this, name).transpose())?.is_some())
+        let has_it =
+            this.as_map().is_none() && cx.nested(|cx| cx.try_property(this, name).transpose())?.is_some();
+        ok(has_it.then(|| bean("MetaProperty", [("name", name.into())])))
     }),
     ("sprintf", |cx, _, args| format::sprintf(cx, args)),
 ];
 
-/// Java's hash for strings and small numbers; for anything else, that of its text.
-fn hash_code(cx: &mut Context, this: &Value, _: Args) -> Result<Value> {
-    if let Value::Int(number) = this {
-        return ok(*number as i32);
+/// The methods that the Jenkinsfile's own classes have besides those of any object.
+pub fn is_of_groovy_object(name: &str) -> bool {
+    matches!(name, "getProperty" | "setProperty")
+}
+
+fn operate(cx: &mut Context, op: BinaryOp, this: &Value, args: Args) -> Result<Value> {
+    match args.values {
+        [operand] => cx.binary(op, this, operand),
+        _ => Err(args.unsupported_on(this.class_name())),
     }
-    ok(cx
-        .text(this)?
-        .encode_utf16()
-        .fold(0_i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into())))
 }
 
 /// The value as Groovy source.
@@ -70,9 +89,25 @@ fn inspect(cx: &mut Context, value: &Value) -> Result<String> {
     match value {
         Value::Str(_) => {
             let text = cx.text(value)?;
-            return Ok(format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'").replace('\n', "\\n")));
+            let escapes = [
+                ("\\", r"\\"),
+                ("'", r"\'"),
+                ("\n", r"\n"),
+                ("\r", r"\r"),
+                ("\t", r"\t"),
+                ("\u{c}", r"\f"),
+                ("\u{8}", r"\b"),
+            ];
+            return Ok(format!(
+                "'{}'",
+                escapes.iter().fold(text, |text, (letter, escape)| text.replace(letter, escape))
+            ));
         }
-        Value::List(_) => {
+        Value::Range(range) if range.of == Steps::Letters => {
+            let (from, last) = (range.item(range.from), range.get(range.size().saturating_sub(1)));
+            return Ok(last.map_or(format!("'{from}'..<'{from}'"), |last| format!("'{from}'..'{last}'")));
+        }
+        Value::List(_) if !value.is_instance("char[]") => {
             for item in cx.items(value)? {
                 parts.push(cx.nested(|cx| inspect(cx, &item))?);
                 bytes += parts.last().map_or(0, String::len);
@@ -86,6 +121,7 @@ fn inspect(cx: &mut Context, value: &Value) -> Result<String> {
                 cx.check_memory(bytes)?;
             }
         }
+        Value::Range(range) => return Ok(range.to_string()),
         _ => return cx.text(value),
     }
     cx.reserve(bytes)?;

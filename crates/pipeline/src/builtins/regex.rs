@@ -4,24 +4,28 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use fancy_regex::{Error as RegexError, Regex, RegexBuilder};
+use fancy_regex::{Regex, RegexBuilder};
 use indexmap::IndexMap;
 
+use super::regex_syntax::{LineBreaks, translate};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 use crate::value::{Text, Value};
 
 const MAX_PATTERN_BYTES: usize = 10_000;
 const MAX_COMPILED_BYTES: usize = 512 << 10;
-const CACHED_PATTERNS: usize = 16;
+const CACHED_PATTERNS: usize = 32;
 /// What compiling costs, in operations, besides one for each byte of the pattern.
 const COMPILE_COST: usize = 100;
 /// The engine does not say how much a search backtracked. So it gets each of these allowances in turn, and the
 /// build pays for each that it asks for.
 const BACKTRACK_ALLOWANCES: [usize; 5] = [200, 2_000, 20_000, 200_000, 2_000_000];
+/// Each backtrack may read the rest of the text again. That is charged for from this allowance on, so that a long
+/// text with many easy matches costs no more than its length.
+const COSTLY_ALLOWANCE: usize = 20_000;
 
 thread_local! {
-    static CACHE: RefCell<IndexMap<(String, usize), Rc<Regex>>> = RefCell::default();
+    static CACHE: RefCell<IndexMap<(Rc<str>, usize), Rc<Regex>>> = RefCell::default();
 }
 
 /// A pattern as the Jenkinsfile wrote it.
@@ -72,13 +76,14 @@ impl Pattern {
         index.ok_or_else(|| Error::argument(format!("No group with name <{name}>")))
     }
 
-    /// The first match at or after the byte `from`.
-    pub fn find(&self, cx: &mut Context, text: &str, from: usize) -> Result<Option<Found>> {
-        self.search(cx, translate(&self.0, text.ends_with('\n')), text, from)
+    pub fn find(&self, cx: &mut Context, text: &str) -> Result<Option<Found>> {
+        let translated = self.translated(cx, LineBreaks::of(text))?;
+        self.search(cx, &translated, text, 0)
     }
 
     pub fn match_whole(&self, cx: &mut Context, text: &str) -> Result<Option<Found>> {
-        self.search(cx, format!(r"\A(?:{})\z", translate(&self.0, false)), text, 0)
+        let translated = self.translated(cx, LineBreaks::of(text))?;
+        self.search(cx, &format!(r"\A(?:{translated})\z").into(), text, 0)
     }
 
     /// Visits the matches in order, up to `limit` of them.
@@ -89,19 +94,26 @@ impl Pattern {
         limit: usize,
         mut visit: impl FnMut(&mut Context, Found) -> Result<()>,
     ) -> Result<()> {
-        let mut from = 0;
+        let (translated, mut from) = (self.translated(cx, LineBreaks::of(text))?, 0);
         for _ in 0..limit {
-            let Some(found) = self.find(cx, text, from)? else { break };
+            let Some(found) = self.search(cx, &translated, text, from)? else { break };
             from = found.resume(text);
             visit(cx, found)?;
         }
         Ok(())
     }
 
-    fn search(&self, cx: &mut Context, translated: String, text: &str, from: usize) -> Result<Option<Found>> {
+    fn search(
+        &self,
+        cx: &mut Context,
+        translated: &Rc<str>,
+        text: &str,
+        from: usize,
+    ) -> Result<Option<Found>> {
         let Some(rest) = text.len().checked_sub(from) else { return Ok(None) };
         for allowance in BACKTRACK_ALLOWANCES {
-            cx.spend(allowance / 100 * (1 + rest / 65_536) + translated.len() / 64)?;
+            let rereading = if allowance < COSTLY_ALLOWANCE { 0 } else { rest / 65_536 };
+            cx.spend(allowance / 100 * (1 + rereading) + self.0.len() / 64)?;
             let regex = self.compile(cx, translated.clone(), allowance)?;
             let Ok(captures) = regex.captures_from_pos(text, from) else { continue };
             let groups: Vec<_> =
@@ -115,28 +127,36 @@ impl Pattern {
     }
 
     fn compiled(&self, cx: &mut Context) -> Result<Rc<Regex>> {
-        self.compile(cx, translate(&self.0, false), BACKTRACK_ALLOWANCES[0])
+        let translated = self.translated(cx, LineBreaks::default())?;
+        self.compile(cx, translated, BACKTRACK_ALLOWANCES[0])
     }
 
-    fn compile(&self, cx: &mut Context, translated: String, allowance: usize) -> Result<Rc<Regex>> {
+    fn translated(&self, cx: &mut Context, breaks: LineBreaks) -> Result<Rc<str>> {
         if self.0.len() > MAX_PATTERN_BYTES {
             return Err(
                 cx.exceeded(&format!("{MAX_PATTERN_BYTES} bytes in a regular expression"), "Shorten it")
             );
         }
+        translate(&self.0, breaks).map(Rc::from)
+    }
+
+    fn compile(&self, cx: &mut Context, translated: Rc<str>, allowance: usize) -> Result<Rc<Regex>> {
         let key = (translated, allowance);
         if let Some(regex) = CACHE.with_borrow(|cache| cache.get(&key).cloned()) {
             return Ok(regex);
         }
-        cx.spend(COMPILE_COST + key.0.len())?;
+        cx.spend(COMPILE_COST + self.0.len())?;
         let regex = RegexBuilder::new(&key.0)
             .crlf(true)
+            .seek(true)
             .backtrack_limit(allowance)
             .delegate_size_limit(MAX_COMPILED_BYTES)
             .delegate_dfa_size_limit(MAX_COMPILED_BYTES)
             .build()
             .map(Rc::new)
-            .map_err(|error| self.malformed(&error))?;
+            .map_err(|error| {
+                Error::unsupported(format!("The pattern /{}/ ({error})", self.0), "Simplify it")
+            })?;
         CACHE.with_borrow_mut(|cache| {
             if cache.len() == CACHED_PATTERNS {
                 cache.shift_remove_index(0);
@@ -145,71 +165,4 @@ impl Pattern {
         });
         Ok(regex)
     }
-
-    fn malformed(&self, error: &RegexError) -> Error {
-        Error::new("PatternSyntaxException", format!("/{}/ is not a valid pattern: {error}", self.0))
-    }
-}
-
-/// Escapes that mean something else in Rust, where classes take in all of Unicode.
-const ESCAPES: &[(&str, &str)] = &[
-    ("d", "[0-9]"),
-    ("D", "[^0-9]"),
-    ("w", "[0-9A-Za-z_]"),
-    ("W", "[^0-9A-Za-z_]"),
-    ("s", r"[\x20\t-\r]"),
-    ("S", r"[^\x20\t-\r]"),
-    ("h", r"[\x20\t]"),
-    ("<", "<"),
-    (">", ">"),
-    ("033", r"\x1b"),
-    ("p{Alpha}", "[A-Za-z]"),
-    ("p{Alnum}", "[0-9A-Za-z]"),
-    ("p{Digit}", "[0-9]"),
-    ("p{Lower}", "[a-z]"),
-    ("p{Upper}", "[A-Z]"),
-    ("p{Punct}", "[[:punct:]]"),
-    ("p{Print}", "[[:print:]]"),
-    ("p{Cntrl}", "[[:cntrl:]]"),
-    ("p{Space}", "[[:space:]]"),
-    ("p{XDigit}", "[[:xdigit:]]"),
-];
-
-/// From Java's dialect. There `$` also matches before a final line break; that takes the slower engine, so it is
-/// only asked for when the text has one.
-fn translate(java: &str, has_final_newline: bool) -> String {
-    let mut flag_groups =
-        java.split("(?").skip(1).filter_map(|rest| rest.split(|c: char| !c.is_alphabetic()).next());
-    let widens_end = has_final_newline && !flag_groups.any(|flags| flags.contains('m'));
-    let (mut rust, mut rest, mut open_classes) = (String::new(), java, 0_usize);
-    while let Some(next) = rest.chars().next() {
-        rest = &rest[next.len_utf8()..];
-        match next {
-            '\\' => rest = translate_escape(rest, &mut rust),
-            '$' if widens_end && open_classes == 0 => rust.push_str(r"(?=\r?\n\z|\z)"),
-            _ => {
-                open_classes =
-                    (open_classes + usize::from(next == '[')).saturating_sub(usize::from(next == ']'));
-                rust.push(next);
-            }
-        }
-    }
-    rust
-}
-
-/// Translates what follows a backslash, and returns what is left after it.
-fn translate_escape<'p>(rest: &'p str, rust: &mut String) -> &'p str {
-    if let Some(quoted) = rest.strip_prefix('Q') {
-        let (literal, after) = quoted.split_once(r"\E").unwrap_or((quoted, ""));
-        rust.push_str(&fancy_regex::escape(literal));
-        return after;
-    }
-    if let Some((java, replacement)) = ESCAPES.iter().find(|(java, _)| rest.starts_with(java)) {
-        rust.push_str(replacement);
-        return &rest[java.len()..];
-    }
-    let (escaped, after) = rest.split_at(rest.ceil_char_boundary(1));
-    rust.push('\\');
-    rust.push_str(escaped);
-    after
 }

@@ -1,173 +1,229 @@
-//! The methods of strings. Positions count characters.
+//! The methods of strings and characters.
 
 use std::collections::{HashMap, HashSet};
 use std::iter::repeat;
 
 use itertools::Itertools;
-use rust_decimal::Decimal;
 
-use super::{Args, Method, bytes, dispatch, number, ok, string_regex, url};
+use super::{Args, Method, bytes, collection, dispatch, number, ok, string_regex, url};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::{List, Value};
+use crate::value::text::{length, letters, offset};
+use crate::value::{Decimal, List, Text, Value, Width, parse_float};
 
-pub fn call(cx: &mut Context, this: &str, args: Args) -> Option<Result<Value>> {
-    // Nearly every method reads the whole string.
-    if let Err(error) = cx.reserve(this.len()) {
+pub fn call(cx: &mut Context, this: &Text, args: Args) -> Option<Result<Value>> {
+    // With a closure or nothing in place of a pattern, these loop over the characters.
+    let loops = matches!(
+        (args.name, args.values),
+        ("find" | "findAll", []) | ("find" | "findAll" | "split", [Value::Closure(_)])
+    );
+    let is_quick = POSITIONS.iter().any(|(name, _)| *name == args.name);
+    // Nearly every other method reads the whole string.
+    if let Err(error) = cx.spend(1 + if is_quick { 0 } else { this.len() / 512 }) {
         return Some(Err(error));
     }
-    [METHODS, string_regex::METHODS, bytes::OF_STRING]
-        .into_iter()
-        .find_map(|table| dispatch(table, cx, this, args))
+    let mut tables = [METHODS, string_regex::METHODS, bytes::OF_STRING].into_iter().filter(|_| !loops);
+    dispatch(POSITIONS, cx, this, args).or_else(|| tables.find_map(|table| dispatch(table, cx, this, args)))
 }
 
-pub const METHODS: &[Method<str>] = &[
-    ("length", |_, this, _| ok(length(this))),
-    ("size", |_, this, _| ok(length(this))),
+/// These need not read the whole string, so a loop can call them for each position.
+pub const POSITIONS: &[Method<Text>] = &[
+    ("length", |_, this, _| ok(this.length())),
+    ("size", |_, this, _| ok(this.length())),
     ("isEmpty", |_, this, _| ok(this.is_empty())),
-    ("isBlank", |_, this, _| ok(this.trim().is_empty())),
-    ("isAllWhitespace", |_, this, _| ok(this.trim().is_empty())),
-    ("contains", |_, this, args| ok(this.contains(args.text(0)?))),
-    ("startsWith", starts_with),
-    ("endsWith", |_, this, args| ok(this.ends_with(args.text(0)?))),
-    ("equalsIgnoreCase", |_, this, args| {
-        ok(args.get(0)?.as_str().is_some_and(|other| other.to_lowercase() == this.to_lowercase()))
+    ("substring", substring),
+    ("subSequence", substring),
+    ("charAt", |cx, this, args| {
+        cx.reserve(this.bytes_to_seek())?;
+        Ok(Value::Char(this.slice(args.int(0)?, args.int(0)?.saturating_add(1))?.into()))
     }),
-    ("compareTo", |_, this, args| ok(difference(this, args.text(0)?))),
-    ("compareToIgnoreCase", |_, this, args| {
-        ok(difference(&this.to_lowercase(), &args.text(0)?.to_lowercase()))
+    ("startsWith", |cx, this, args| {
+        let (wanted, from) = (args.text(0)?, args.optional(1, Args::int)?.unwrap_or(0));
+        cx.reserve(wanted.len() + this.bytes_to_seek().min(from.max(0) as usize))?;
+        ok((0..=this.length() as i64).contains(&from)
+            && this[this.offset(from as usize)?..].starts_with(wanted))
     }),
+    ("endsWith", |cx, this, args| cx.reserve(args.text(0)?.len()).and(ok(this.ends_with(args.text(0)?)))),
     ("indexOf", index_of),
+];
+
+pub const OF_CHARACTER: &[Method<Value>] = &[
+    ("isWhitespace", |_, this, _| ok(is_blank(letter(this)))),
+    ("isUpperCase", |_, this, _| ok(letter(this).is_uppercase())),
+    ("isLowerCase", |_, this, _| ok(letter(this).is_lowercase())),
+    ("toUpperCase", |_, this, _| Ok(Value::Char(in_case(letter(this), char::to_uppercase).into()))),
+    ("toLowerCase", |_, this, _| Ok(Value::Char(in_case(letter(this), char::to_lowercase).into()))),
+    ("next", |_, this, _| Ok(Value::Char(shifted(letter(this), 1)?.into()))),
+    ("previous", |_, this, _| Ok(Value::Char(shifted(letter(this), -1)?.into()))),
+    ("intdiv", number::intdiv),
+];
+
+pub const METHODS: &[Method<str>] = &[
+    ("isBlank", |_, this, _| ok(this.chars().all(is_blank))),
+    ("isAllWhitespace", |_, this, _| ok(this.chars().all(is_blank))),
+    ("contains", |_, this, args| ok(this.contains(args.text(0)?))),
+    ("equalsIgnoreCase", |_, this, args| {
+        ok(args.get(0)?.as_str().is_some_and(|other| folded(other) == folded(this)))
+    }),
+    ("compareTo", |_, this, args| match args.present(0)? {
+        Value::Str(other) => ok(difference(this, other)),
+        other => Err(Error::new(
+            "ClassCastException",
+            format!("Cannot compare a String with a {}", other.class_name()),
+        )),
+    }),
+    ("compareToIgnoreCase", |_, this, args| ok(difference(&folded(this), &folded(args.text(0)?)))),
     ("lastIndexOf", last_index_of),
     ("count", count),
     ("trim", |_, this, _| ok(trim(this))),
-    ("strip", |_, this, _| ok(this.trim())),
-    ("stripLeading", |_, this, _| ok(this.trim_start())),
-    ("stripTrailing", |_, this, _| ok(this.trim_end())),
+    ("strip", |_, this, _| ok(this.trim_matches(is_blank))),
+    ("stripLeading", |_, this, _| ok(this.trim_start_matches(is_blank))),
+    ("stripTrailing", |_, this, _| ok(this.trim_end_matches(is_blank))),
     ("stripIndent", strip_indent),
     ("stripMargin", strip_margin),
     ("normalize", |_, this, _| ok(normalize(this))),
     ("toLowerCase", |_, this, _| ok(this.to_lowercase())),
     ("toUpperCase", |_, this, _| ok(this.to_uppercase())),
-    ("capitalize", |_, this, _| ok(change_first(this, str::to_uppercase))),
-    ("uncapitalize", |_, this, _| ok(change_first(this, str::to_lowercase))),
+    ("capitalize", |_, this, _| ok(change_first(this, char::to_uppercase))),
+    ("uncapitalize", |_, this, _| ok(change_first(this, char::to_lowercase))),
     ("reverse", |_, this, _| ok(this.chars().rev().collect::<String>())),
     ("concat", |_, this, args| ok([this, args.text(0)?].concat())),
     ("repeat", |cx, this, args| {
-        let times = args.count(0)?;
+        let times = usize::try_from(args.int(0)?).map_err(|_| Error::argument("count is negative"))?;
         cx.reserve(this.len().saturating_mul(times))?;
         ok(this.repeat(times))
     }),
     ("replace", replace),
     ("tr", translate),
-    ("substring", substring),
-    ("subSequence", substring),
-    ("charAt", |_, this, args| ok(slice(this, args.int(0)?, args.int(0)?.saturating_add(1))?)),
-    ("take", |_, this, args| ok(&this[..offset(this, args.count(0)?)])),
-    ("drop", |_, this, args| ok(&this[offset(this, args.count(0)?)..])),
+    ("take", |_, this, args| ok(&this[..offset(this, args.count(0)?)?])),
+    ("drop", |_, this, args| ok(&this[offset(this, args.count(0)?)?..])),
+    ("next", |_, this, _| match this.char_indices().next_back() {
+        Some((at, last)) => ok(format!("{}{}", &this[..at], shifted(last, 1)?)),
+        None => ok("\0"),
+    }),
     ("padLeft", |cx, this, args| pad(cx, this, args, |room| room)),
     ("padRight", |cx, this, args| pad(cx, this, args, |_| 0)),
     ("center", |cx, this, args| pad(cx, this, args, |room| room / 2)),
     ("tokenize", tokenize),
-    ("readLines", |cx, this, _| pieces(cx, normalize(this).lines())),
+    ("readLines", |cx, this, _| ok(pieces(cx, normalize(this).lines())?)),
     ("eachLine", each_line),
     ("toList", |cx, this, _| ok(cx.items(&this.into())?)),
-    ("toCharArray", |cx, this, _| ok(cx.items(&this.into())?)),
-    ("getChars", |cx, this, _| ok(cx.items(&this.into())?)),
-    ("toSet", |_, this, _| ok(List::set(this.chars().unique().map(|c| c.to_string().into()).collect()))),
+    ("toCharArray", characters),
+    ("getChars", characters),
+    ("toSet", |cx, this, _| collection::to_set(cx, &this.into())),
     ("toBoolean", |_, this, _| ok(["true", "y", "1"].iter().any(|yes| trim(this).eq_ignore_ascii_case(yes)))),
-    ("toInteger", |_, this, _| ok(number::parse::<i32>(trim(this))?)),
-    ("toLong", |_, this, _| ok(number::parse::<i64>(trim(this))?)),
-    ("toBigInteger", |_, this, _| ok(number::parse::<i64>(trim(this))?)),
-    ("toFloat", |_, this, _| ok(number::parse::<f64>(trim(this))?)),
-    ("toDouble", |_, this, _| ok(number::parse::<f64>(trim(this))?)),
-    ("toBigDecimal", |_, this, _| ok(number::parse::<Decimal>(trim(this))?)),
+    ("toInteger", |_, this, _| Width::Integer.parse(trim(this), 10)),
+    ("toLong", |_, this, _| Width::Long.parse(trim(this), 10)),
+    ("toBigInteger", |_, this, _| Width::BigInteger.parse(trim(this), 10)),
+    ("toFloat", |_, this, _| ok(parse_float::<f32>(this)?)),
+    ("toDouble", |_, this, _| ok(parse_float::<f64>(this)?)),
+    ("toBigDecimal", |_, this, _| ok(Decimal::parse(trim(this))?)),
     ("isInteger", |_, this, _| ok(trim(this).parse::<i32>().is_ok())),
     ("isLong", |_, this, _| ok(trim(this).parse::<i64>().is_ok())),
     ("isNumber", is_number),
     ("isBigDecimal", is_number),
-    ("isFloat", is_number),
-    ("isDouble", is_number),
+    ("isFloat", |_, this, _| ok(parse_float::<f64>(this).is_ok())),
+    ("isDouble", |_, this, _| ok(parse_float::<f64>(this).is_ok())),
     ("toURI", |_, this, _| url::parse("URI", this)),
     ("toURL", |_, this, _| url::parse("URL", this)),
 ];
 
-pub fn length(text: &str) -> usize {
-    text.chars().count()
-}
-
-/// The byte at which a character starts, or the end.
-pub fn offset(text: &str, position: usize) -> usize {
-    if text.is_ascii() {
-        return position.min(text.len());
-    }
-    text.char_indices().nth(position).map_or(text.len(), |(at, _)| at)
-}
-
 /// A list of strings, counted as it grows: it can be many times larger than the text that it came from.
-pub fn pieces<'t>(cx: &mut Context, parts: impl IntoIterator<Item = &'t str>) -> Result<Value> {
+pub fn pieces<'t>(cx: &mut Context, parts: impl IntoIterator<Item = &'t str>) -> Result<List> {
     let list = List::default();
     for part in parts {
         cx.spend(1)?;
         list.push(part.into());
     }
-    ok(list)
+    Ok(list)
 }
 
-pub fn slice(text: &str, from: i64, to: i64) -> Result<&str> {
-    let length = length(text);
-    if from < 0 || from > to || to > length as i64 {
-        return Err(Error::new(
-            "StringIndexOutOfBoundsException",
-            format!("begin {from}, end {to}, length {length}"),
-        ));
-    }
-    Ok(&text[offset(text, from as usize)..offset(text, to as usize)])
-}
-
-fn trim(text: &str) -> &str {
+pub fn trim(text: &str) -> &str {
     text.trim_matches(|c| c <= ' ')
+}
+
+/// Java's whitespace, which leaves out the spaces that do not break.
+fn is_blank(letter: char) -> bool {
+    matches!(letter, '\u{1c}'..='\u{1f}')
+        || letter.is_whitespace() && !matches!(letter, '\u{85}' | '\u{a0}' | '\u{2007}' | '\u{202f}')
+}
+
+fn letter(character: &Value) -> char {
+    character.as_str().and_then(|text| text.chars().next()).unwrap_or_default()
+}
+
+fn shifted(letter: char, by: i32) -> Result<char> {
+    let next = (letter as u32).checked_add_signed(by).and_then(char::from_u32);
+    next.ok_or_else(|| Error::unsupported(format!("The character beside {letter:?}"), "Count in numbers"))
+}
+
+/// A character stays as it is where its other case would be several, as that of `ß` is.
+fn in_case<I: Iterator<Item = char>>(letter: char, change: fn(char) -> I) -> char {
+    change(letter).exactly_one().unwrap_or(letter)
+}
+
+fn folded(text: &str) -> String {
+    text.chars().map(|letter| in_case(in_case(letter, char::to_uppercase), char::to_lowercase)).collect()
+}
+
+fn characters(cx: &mut Context, this: &str, _: Args) -> Result<Value> {
+    cx.reserve(this.len() * 2 * size_of::<Value>())?;
+    ok(List::array("char", letters(this).map_ok(Value::Char).try_collect()?))
 }
 
 fn normalize(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
-fn change_first(text: &str, change: fn(&str) -> String) -> String {
-    let (first, rest) = text.split_at(offset(text, 1));
-    change(first) + rest
+fn change_first<I: Iterator<Item = char>>(text: &str, change: fn(char) -> I) -> String {
+    let mut letters = text.chars();
+    letters.next().map(|first| in_case(first, change)).into_iter().chain(letters).collect()
 }
 
 fn difference(a: &str, b: &str) -> i64 {
-    let unequal = a.chars().zip(b.chars()).find(|(a, b)| a != b);
-    unequal.map_or(length(a) as i64 - length(b) as i64, |(a, b)| a as i64 - b as i64)
+    let unequal = a.encode_utf16().zip(b.encode_utf16()).find(|(a, b)| a != b);
+    unequal.map_or(length(a) as i64 - length(b) as i64, |(a, b)| i64::from(a) - i64::from(b))
 }
 
 fn is_number(_: &mut Context, this: &str, _: Args) -> Result<Value> {
-    ok(trim(this).parse::<f64>().is_ok_and(f64::is_finite))
+    ok(trim(this).ends_with(|last: char| last.is_ascii_digit() || last == '.')
+        && trim(this).parse::<f64>().is_ok())
 }
 
-fn starts_with(_: &mut Context, this: &str, args: Args) -> Result<Value> {
-    let from = args.optional(1, Args::count)?.unwrap_or(0);
-    ok(this[offset(this, from)..].starts_with(args.text(0)?))
+/// What to look for: text, or the character with a code.
+fn sought(args: Args) -> Result<String> {
+    match args.get(0)?.as_int() {
+        Some(code) => Ok(u32::try_from(code).ok().and_then(char::from_u32).unwrap_or(char::MAX).into()),
+        None => args.text(0).map(String::from),
+    }
 }
 
-fn index_of(_: &mut Context, this: &str, args: Args) -> Result<Value> {
-    let from = offset(this, args.optional(1, Args::count)?.unwrap_or(0));
-    ok(this[from..].find(args.text(0)?).map_or(-1, |at| length(&this[..from + at]) as i64))
+fn index_of(cx: &mut Context, this: &Text, args: Args) -> Result<Value> {
+    let start = args.optional(1, Args::count)?.unwrap_or(0).min(this.length());
+    let rest = &this[this.offset(start)?..];
+    let found = rest.find(&sought(args)?);
+    cx.reserve(this.bytes_to_seek().max(found.unwrap_or(rest.len())))?;
+    ok(found.map_or(-1, |at| (start + length(&rest[..at])) as i64))
 }
 
 fn last_index_of(_: &mut Context, this: &str, args: Args) -> Result<Value> {
-    let wanted = args.text(0)?;
-    let end = args.optional(1, Args::count)?.map_or(this.len(), |last| offset(this, last + length(wanted)));
-    ok(this[..end].rfind(wanted).map_or(-1, |at| length(&this[..at]) as i64))
+    let wanted = sought(args)?;
+    let end = match args.optional(1, Args::int)? {
+        Some(..0) => return ok(-1),
+        Some(last) => this.floor_char_boundary(offset(this, last as usize)? + wanted.len()),
+        None => this.len(),
+    };
+    ok(this[..end].rfind(&wanted).map_or(-1, |at| length(&this[..at]) as i64))
 }
 
 /// Counts overlapping occurrences too.
 fn count(cx: &mut Context, this: &str, args: Args) -> Result<Value> {
     let wanted = args.text(0)?;
+    if wanted.is_empty() {
+        return ok(length(this) + 1);
+    }
     let (mut rest, mut count) = (this, 0);
-    while let Some(at) = rest.find(wanted).filter(|_| !rest.is_empty()) {
+    while let Some(at) = rest.find(wanted) {
         cx.reserve(wanted.len())?;
         rest = &rest[rest.ceil_char_boundary(at + 1)..];
         count += 1;
@@ -175,8 +231,9 @@ fn count(cx: &mut Context, this: &str, args: Args) -> Result<Value> {
     ok(count)
 }
 
-fn substring(_: &mut Context, this: &str, args: Args) -> Result<Value> {
-    ok(slice(this, args.int(0)?, args.optional(1, Args::int)?.unwrap_or(length(this) as i64))?)
+fn substring(cx: &mut Context, this: &Text, args: Args) -> Result<Value> {
+    let part = this.slice(args.int(0)?, args.optional(1, Args::int)?.unwrap_or(this.length() as i64))?;
+    cx.reserve(this.bytes_to_seek().max(part.len())).map(|()| part.into())
 }
 
 fn replace(cx: &mut Context, this: &str, args: Args) -> Result<Value> {
@@ -187,7 +244,11 @@ fn replace(cx: &mut Context, this: &str, args: Args) -> Result<Value> {
 
 fn translate(cx: &mut Context, this: &str, args: Args) -> Result<Value> {
     let (from, to) = (expand_ranges(cx, args.text(0)?)?, expand_ranges(cx, args.text(1)?)?);
-    let last = to.last().ok_or_else(|| Error::argument("tr() needs characters to translate to"))?;
+    let Some(last) = to.last() else {
+        let nothing =
+            || Error::new("StringIndexOutOfBoundsException", "tr() needs characters to translate to");
+        return if this.contains(&from[..]) { Err(nothing()) } else { ok(this) };
+    };
     let table: HashMap<_, _> = from.iter().zip(to.iter().chain(repeat(last))).collect();
     ok(this.chars().map(|c| table.get(&c).map_or(c, |new| **new)).collect::<String>())
 }
@@ -199,7 +260,7 @@ fn expand_ranges(cx: &mut Context, set: &str) -> Result<Vec<char>> {
     while let Some(next) = rest.next() {
         match (expanded.last().copied(), next, rest.peek().copied()) {
             (Some(first), '-', Some(last)) => {
-                expanded.extend((first..=last).skip(1));
+                expanded.extend((first..=last).skip(1).chain((last..first).rev()));
                 rest.next();
             }
             _ => expanded.push(next),
@@ -214,14 +275,18 @@ fn pad(cx: &mut Context, this: &str, args: Args, left: fn(usize) -> usize) -> Re
     let room = args.count(0)?.saturating_sub(length(this));
     let padding = args.optional(1, Args::text)?.unwrap_or(" ");
     cx.reserve(room.saturating_mul(size_of::<char>()))?;
-    let fill = |count| padding.chars().cycle().take(count).collect::<String>();
-    ok(format!("{}{this}{}", fill(left(room)), fill(room - left(room))))
+    if room > 0 && padding.is_empty() {
+        return Err(Error::new("ArithmeticException", "/ by zero"));
+    }
+    let long_enough = padding.repeat(room.div_ceil(length(padding).max(1)));
+    let fill = |count| offset(&long_enough, count).map(|end| &long_enough[..end]);
+    ok(format!("{}{this}{}", fill(left(room))?, fill(room - left(room))?))
 }
 
 fn tokenize(cx: &mut Context, this: &str, args: Args) -> Result<Value> {
     let separators = args.optional(0, Args::text)?.unwrap_or(" \t\n\r\u{c}");
     let separators: HashSet<char> = separators.chars().collect();
-    pieces(cx, this.split(|c| separators.contains(&c)).filter(|token| !token.is_empty()))
+    ok(pieces(cx, this.split(|c| separators.contains(&c)).filter(|token| !token.is_empty()))?)
 }
 
 fn each_line(cx: &mut Context, this: &str, args: Args) -> Result<Value> {
@@ -235,16 +300,27 @@ fn each_line(cx: &mut Context, this: &str, args: Args) -> Result<Value> {
     Ok(last)
 }
 
+/// Changes each line. Line breaks become `\n`.
+fn map_lines(text: &str, change: impl Fn(&str) -> Result<&str>) -> Result<Value> {
+    let lines =
+        normalize(text).lines().map(|line| change(line).map(String::from)).collect::<Result<Vec<_>>>()?;
+    ok(lines.join("\n") + if text.ends_with('\n') { "\n" } else { "" })
+}
+
 fn strip_indent(_: &mut Context, this: &str, args: Args) -> Result<Value> {
-    let text = normalize(this);
-    let indents = text.lines().filter_map(|line| line.chars().position(|c| !c.is_whitespace()));
-    let indent = args.optional(0, Args::count)?.or(indents.min()).unwrap_or(0);
-    let strip = |line| if str::trim(line).is_empty() { "" } else { &line[offset(line, indent)..] };
-    ok(text.split('\n').map(strip).join("\n"))
+    let indents =
+        this.split(['\r', '\n']).filter_map(|line| line.chars().position(|letter| !is_blank(letter)));
+    match args.optional(0, Args::count)?.or(indents.min()).unwrap_or(0) {
+        0 => ok(this),
+        indent => map_lines(this, |line| {
+            Ok(if line.chars().all(is_blank) { "" } else { &line[offset(line, indent)?..] })
+        }),
+    }
 }
 
 fn strip_margin(_: &mut Context, this: &str, args: Args) -> Result<Value> {
     let margin = args.optional(0, Args::text)?.and_then(|margin| margin.chars().next()).unwrap_or('|');
-    let strip = |line| str::trim_start(line).strip_prefix(margin).unwrap_or(line);
-    ok(normalize(this).split('\n').map(strip).join("\n"))
+    map_lines(this, |line| {
+        Ok(line.trim_start_matches(|letter| letter <= ' ').strip_prefix(margin).unwrap_or(line))
+    })
 }

@@ -7,30 +7,27 @@ use crate::runtime::Context;
 use crate::value::{List, Value};
 
 pub const METHODS: &[Method<str>] = &[
-    ("matches", |cx, this, args| ok(Pattern::of(cx, args.get(0)?)?.match_whole(cx, this)?.is_some())),
-    ("find", |cx, this, args| ok(find(cx, this, args, 1)?.get(0))),
+    ("matches", |cx, this, args| ok(Pattern::of(cx, args.present(0)?)?.match_whole(cx, this)?.is_some())),
+    ("find", |cx, this, args| match (find(cx, this, args, 1)?.get(0), args.block()) {
+        (Some(result), Some(_)) => ok(cx.text(&result)?),
+        (found, _) => ok(found),
+    }),
     ("findAll", |cx, this, args| ok(find(cx, this, args, usize::MAX)?)),
     ("eachMatch", |cx, this, args| find(cx, this, args, usize::MAX).map(|_| this.into())),
     ("replaceAll", |cx, this, args| replace_with(cx, this, args, usize::MAX)),
     ("replaceFirst", |cx, this, args| replace_with(cx, this, args, 1)),
     ("split", |cx, this, args| match args.values.first() {
-        Some(pattern) => {
-            let pattern = Pattern::of(cx, pattern)?;
+        Some(_) => {
+            let pattern = Pattern::of(cx, args.present(0)?)?;
             split(cx, &pattern, this, args.optional(1, Args::int)?.unwrap_or(0))
         }
-        None => super::string::pieces(cx, this.split_ascii_whitespace()),
+        None => ok(List::array("String", super::string::pieces(cx, this.split_ascii_whitespace())?.to_vec())),
     }),
 ];
 
 fn find(cx: &mut Context, text: &str, args: Args, limit: usize) -> Result<List> {
     let results = List::default();
-    if args.get(0)?.as_closure().is_some() {
-        return Err(Error::argument(format!(
-            "{}() on a string needs a pattern; or use toList() first",
-            args.name
-        )));
-    }
-    Pattern::of(cx, args.get(0)?)?.each(cx, text, limit, |cx, found| {
+    Pattern::of(cx, args.present(0)?)?.each(cx, text, limit, |cx, found| {
         results.push(match args.block() {
             Some(block) => {
                 let value = found.value(cx, text)?;
@@ -44,8 +41,8 @@ fn find(cx: &mut Context, text: &str, args: Args, limit: usize) -> Result<List> 
 }
 
 fn replace_with(cx: &mut Context, text: &str, args: Args, limit: usize) -> Result<Value> {
-    let pattern = Pattern::of(cx, args.get(0)?)?;
-    replace(cx, &pattern, text, args.get(1)?, limit)
+    let pattern = Pattern::of(cx, args.present(0)?)?;
+    replace(cx, &pattern, text, args.present(1)?, limit)
 }
 
 /// `replacement` is a closure, or text in which `$1` and `${name}` stand for groups.
@@ -121,7 +118,9 @@ fn group_number<'t>(after: &'t str, found: &Found) -> Result<(usize, &'t str)> {
 pub fn split(cx: &mut Context, pattern: &Pattern, text: &str, limit: i64) -> Result<Value> {
     let cuts = usize::try_from(limit).ok().and_then(|pieces| pieces.checked_sub(1)).unwrap_or(usize::MAX);
     let (pieces, mut start) = (List::default(), 0);
-    pattern.each(cx, text, cuts, |_, Found { range, .. }| {
+    // An empty match at the very start cuts nothing off.
+    let skipped = pattern.find(cx, text)?.is_some_and(|first| first.range.end == 0);
+    pattern.each(cx, text, cuts.saturating_add(skipped.into()), |_, Found { range, .. }| {
         if range.end > 0 {
             pieces.push(text.get(start..range.start).unwrap_or_default().into());
             start = range.end;
@@ -129,8 +128,7 @@ pub fn split(cx: &mut Context, pattern: &Pattern, text: &str, limit: i64) -> Res
         Ok(())
     })?;
     pieces.push(text[start..].into());
-    if limit == 0 && !text.is_empty() {
-        pieces.update(|pieces| while pieces.pop_if(|last| last.as_str() == Some("")).is_some() {});
-    }
-    ok(pieces)
+    let mut pieces = pieces.to_vec();
+    while limit == 0 && !text.is_empty() && pieces.pop_if(|last| last.as_str() == Some("")).is_some() {}
+    ok(List::array("String", pieces))
 }

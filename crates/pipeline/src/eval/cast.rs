@@ -1,104 +1,198 @@
 //! `as`, casts, and the conversions that a declared type makes.
-
-use rust_decimal::Decimal;
+//!
+//! A type is named as it was written, such as `int`, `java.util.List` or `String[]`.
 
 use super::class::Class;
 use super::scope::Scope;
-use crate::builtins::Args;
+use crate::builtins::{self, Args};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::{List, Map, Value};
+use crate::value::{Decimal, Flavor, List, Map, Value, Width, boxed, parse_float};
 
-/// The class that stands for a primitive type.
-pub fn boxed(ty: &str) -> &str {
-    match ty {
-        "boolean" => "Boolean",
-        "int" | "short" | "byte" => "Integer",
-        "long" => "Long",
-        "double" | "float" => "Double",
-        "char" => "String",
-        other => other,
-    }
+/// The built-in types whose instances are all what they are in Groovy. Others, such as `TimeZone`, have a plain
+/// value stand in for them, so nothing can be said about what is not one.
+const EXACT_TYPES: &[&str] = &[
+    "ArrayList",
+    "BigDecimal",
+    "BigInteger",
+    "Boolean",
+    "Byte",
+    "CharSequence",
+    "Character",
+    "Closure",
+    "Collection",
+    "Date",
+    "Double",
+    "Float",
+    "HashMap",
+    "HashSet",
+    "Integer",
+    "Iterable",
+    "LinkedHashMap",
+    "LinkedHashSet",
+    "LinkedList",
+    "List",
+    "Long",
+    "Map",
+    "Number",
+    "Pattern",
+    "Range",
+    "Set",
+    "Short",
+    "SortedMap",
+    "SortedSet",
+    "String",
+    "StringBuilder",
+    "TreeMap",
+    "TreeSet",
+];
+
+pub fn simple(ty: &str) -> &str {
+    ty.rsplit('.').next().unwrap_or(ty)
 }
 
-fn simple(ty: &str) -> &str {
-    boxed(ty.rsplit('.').next().unwrap_or(ty))
+/// Whether it is certain that `value` would not be of this type in Jenkins either, when it is not here.
+pub fn is_exact(value: &Value, ty: &str) -> bool {
+    let is_known = EXACT_TYPES.contains(&boxed(ty)) || ty.ends_with("[]");
+    is_known
+        && !matches!(value, Value::Native(native) if !native.is_declared() && !builtins::is_class(native.class_name()))
+}
+
+/// What a field or an item of an array holds before anything is stored in it.
+pub fn zero(ty: &str) -> Value {
+    match ty {
+        "boolean" => false.into(),
+        "char" => Value::Char('\0'.into()),
+        "double" => 0.0_f64.into(),
+        "float" => 0.0_f32.into(),
+        _ if boxed(ty) == ty => Value::Null,
+        _ => boxed(ty).parse().map_or(Value::Null, |width| Value::whole(0, width)),
+    }
 }
 
 impl Context<'_> {
-    /// What storing `value` in a variable of type `ty` makes of it. Unlike `as`, it reads no numbers from text.
+    /// `(ty) value`, and what storing `value` in a variable of type `ty` makes of it.
     pub(super) fn convert(&mut self, value: Value, ty: &str, scope: &Scope) -> Result<Value> {
-        match (&value, simple(ty)) {
-            (Value::Str(_), "Integer" | "Long" | "Double" | "BigDecimal" | "List" | "Map") => {
-                Err(cannot_cast(&value, ty))
-            }
-            // Declaring a variable with a type that is unknown here does no harm.
-            _ => Ok(self.try_cast(&value, ty, scope)?.unwrap_or(value)),
+        match self.try_convert(&value, simple(ty))? {
+            Some(converted) => Ok(converted),
+            // A type that is unknown here does no harm.
+            None => Ok(self.convert_to_class(&value, ty, scope)?.unwrap_or(value)),
         }
     }
 
-    pub(super) fn cast(&mut self, value: Value, ty: &str, scope: &Scope) -> Result<Value> {
-        self.try_cast(&value, ty, scope)?.ok_or_else(|| cannot_cast(&value, ty))
+    /// The same for a type of the JVM's, by its simple name.
+    pub fn convert_to(&mut self, value: &Value, ty: &str) -> Result<Value> {
+        Ok(self.try_convert(value, ty)?.unwrap_or_else(|| value.clone()))
     }
 
-    /// `None` if the type is not one that values are converted to.
-    fn try_cast(&mut self, value: &Value, ty: &str, scope: &Scope) -> Result<Option<Value>> {
-        let unreadable = || Error::new("NumberFormatException", format!("For input string: \"{value}\""));
-        let converted = match (simple(ty), value) {
-            (_, Value::Null) => Some(if ty == "boolean" { false.into() } else { Value::Null }),
-            (_, Value::Int(code)) if matches!(ty, "char" | "Character") => {
-                u32::try_from(*code).ok().and_then(char::from_u32).map(|letter| letter.to_string().into())
+    /// `value as ty`, which also reads numbers from text, and makes any collection of any other.
+    pub(super) fn coerce(&mut self, value: Value, ty: &str, scope: &Scope) -> Result<Value> {
+        let (name, class) = (simple(ty), boxed(simple(ty)));
+        let coerced = match (class, &value) {
+            (_, Value::Native(native)) if native.is_declared() && native.defines("asType") => {
+                let class = self.find_class(boxed(ty), &scope.frame.unit)?;
+                Some(self.invoke(&value, Args::new("asType", &[class.into()]))?)
             }
-            ("Boolean", _) => Some(value.is_true().into()),
-            ("String" | "GString", _) => Some(self.text(value)?.into()),
-            ("Integer" | "Long" | "Short" | "BigInteger", Value::Str(text)) => {
-                Some(Value::Int(text.trim().parse().map_err(|_| unreadable())?))
+            (_, Value::Null) => self.try_convert(&value, name)?,
+            ("String", _) => Some(self.text(&value)?.into()),
+            (_, Value::Str(text)) if let Ok(width) = class.parse::<Width>() => {
+                Some(width.parse(builtins::trim(text), 10)?)
             }
-            ("Integer" | "Long" | "Short" | "BigInteger", _) => value.as_int().map(Value::Int),
-            ("Double" | "Float", Value::Str(text)) => {
-                Some(Value::Float(text.trim().parse().map_err(|_| unreadable())?))
+            ("BigDecimal", Value::Str(_) | Value::Float(_) | Value::Single(_)) => {
+                Some(Decimal::parse(builtins::trim(&value.to_string()))?.into())
             }
-            ("Double" | "Float", _) => value.as_float().map(Value::Float),
-            ("BigDecimal", Value::Str(text)) => {
-                Some(Value::Decimal(text.trim().parse().map_err(|_| unreadable())?))
+            ("Double", Value::Str(text)) => Some(parse_float::<f64>(text)?.into()),
+            ("Float", Value::Str(text)) => Some(parse_float::<f32>(text)?.into()),
+            ("Character", Value::Str(text)) => Some(Value::Char(text.slice(0, 1)?.into())),
+            _ if value.is_instance(class) => Some(value.clone()),
+            ("List", Value::Str(_)) => Some(self.items(&value)?.into()),
+            (_, Value::List(_) | Value::Range(_)) if let Some(made) = self.collection(&value, class)? => {
+                Some(made)
             }
-            ("BigDecimal", _) => {
-                value.as_decimal().or_else(|| Decimal::try_from(value.as_float()?).ok()).map(Value::Decimal)
+            (_, Value::Map(_) | Value::Closure(_))
+                if ["List", "Set", "Collection", "Map"].contains(&class) =>
+            {
+                None
             }
-            (class, _) if value.is_instance(class) => Some(value.clone()),
-            (
-                "List" | "ArrayList" | "LinkedList",
-                Value::List(_) | Value::Range(_) | Value::Str(_) | Value::Native(_),
-            ) => Some(self.items(value)?.into()),
-            ("Set" | "HashSet" | "LinkedHashSet", Value::List(_) | Value::Range(_) | Value::Str(_)) => {
-                let items = self.items(value)?;
-                Some(List::set(self.distinct(items)?).into())
-            }
-            ("TreeSet", Value::List(_) | Value::Range(_)) => {
-                let items = self.items(value)?;
-                Some(List::sorted_set(self.distinct(items)?).into())
-            }
-            ("TreeMap", Value::Map(map)) => {
-                let sorted = Map::sorted();
-                self.put_all(&sorted, map)?;
-                Some(sorted.into())
-            }
-            ("List" | "ArrayList" | "Set" | "Map" | "HashMap" | "LinkedHashMap" | "Closure", _) => None,
-            _ => return self.cast_to_class(value, ty, scope),
+            _ => self.try_convert(&value, name)?,
         };
-        converted.ok_or_else(|| cannot_cast(value, ty)).map(Some)
+        let coerced = match coerced {
+            Some(coerced) => Some(coerced),
+            None => self.convert_to_class(&value, ty, scope)?,
+        };
+        coerced.ok_or_else(|| {
+            Error::unsupported(format!("Making a {ty} of a {}", value.class_name()), "Use the value as it is")
+        })
     }
 
-    fn cast_to_class(&mut self, value: &Value, ty: &str, scope: &Scope) -> Result<Option<Value>> {
-        let class =
-            self.find_class(ty, &scope.frame.unit)?.filter(|class| class.downcast::<Class>().is_some());
+    /// `None` if the type is not one of the JVM's that values are converted to.
+    fn try_convert(&mut self, value: &Value, ty: &str) -> Result<Option<Value>> {
+        let class = boxed(ty);
+        let number = || value.as_code_or_number().ok_or_else(|| cannot_cast(value, ty));
+        Ok(Some(match (class, value) {
+            (_, Value::Null) if ty == "boolean" => false.into(),
+            (_, Value::Null) if class != ty => return Err(cannot_cast(value, ty)),
+            (_, Value::Null) => Value::Null,
+            _ if let Ok(width) = class.parse() => number()?.narrowed(width)?,
+            _ if value.is_instance(class) => value.clone(),
+            _ if let Some(element) = ty.strip_suffix("[]") => {
+                let items = self.items(value)?;
+                let items = items.iter().map(|item| self.nested(|cx| cx.convert_to(item, element)));
+                List::array(element, items.collect::<Result<_>>()?).into()
+            }
+            ("Boolean", _) => self.truth(value)?.into(),
+            ("String" | "GString", _) => self.java_text(value)?.into(),
+            ("Character", _) => {
+                let code = number()?.as_int().and_then(|code| char::from_u32((code as u16).into()));
+                Value::Char(code.ok_or_else(|| cannot_cast(value, ty))?.into())
+            }
+            ("Double", _) => number()?.as_float().into(),
+            ("Float", _) => number()?.as_float().map(|number| number as f32).into(),
+            ("BigDecimal", _) => match number()? {
+                number if let Some(exact) = number.as_decimal() => exact.into(),
+                number => Decimal::exactly(number.as_float().unwrap_or_default())?.into(),
+            },
+            ("List" | "SortedSet", _) if value.is_collection() => return Err(cannot_cast(value, ty)),
+            (_, Value::List(_) | Value::Range(_)) if let Some(made) = self.collection(value, class)? => made,
+            ("List" | "ArrayList", Value::Native(native)) if !native.is_declared() => {
+                self.items(value)?.into()
+            }
+            ("HashMap" | "LinkedHashMap" | "TreeMap", Value::Map(map)) => {
+                let copy = if class == "TreeMap" { Map::sorted() } else { Map::default() };
+                self.put_all(&copy, map).map(|()| copy)?.into()
+            }
+            _ if is_exact(value, ty) => return Err(cannot_cast(value, ty)),
+            _ => return Ok(None),
+        }))
+    }
+
+    /// A new collection of this class, if it is the class of one.
+    fn collection(&mut self, value: &Value, class: &str) -> Result<Option<Value>> {
+        let items = self.items(value)?;
+        Ok(Some(Value::List(match class {
+            "List" | "ArrayList" | "Collection" => items.into(),
+            "LinkedList" => List::from(items).flavored(Flavor::Linked),
+            "Set" | "HashSet" | "LinkedHashSet" => self.set_of(items)?,
+            "SortedSet" | "TreeSet" => self.set_in(&Map::sorted(), items)?,
+            _ => return Ok(None),
+        })))
+    }
+
+    /// `None` if the type is not one of the Jenkinsfile's own.
+    fn convert_to_class(&mut self, value: &Value, ty: &str, scope: &Scope) -> Result<Option<Value>> {
+        let Some(class) = self.find_class(ty, &scope.frame.unit)?.and_then(|class| class.downcast::<Class>())
+        else {
+            return Ok(None);
+        };
         let (method, values) = match value {
+            Value::Native(_) if value.is_instance(class.name()) => return Ok(Some(value.clone())),
+            Value::Map(_) | Value::Closure(_) if class.is_interface() => return Ok(None),
             Value::Map(_) => ("new", vec![value.clone()]),
             Value::List(values) => ("new", values.to_vec()),
-            Value::Str(_) => ("valueOf", vec![value.clone()]),
-            _ => return Ok(None),
+            Value::Str(_) if class.is_enum() => ("valueOf", vec![value.clone()]),
+            _ => return Err(cannot_cast(value, ty)),
         };
-        class.map(|class| self.invoke(&class, Args::new(method, &values))).transpose()
+        self.invoke(&Value::Native(class), Args::new(method, &values)).map(Some)
     }
 }
 

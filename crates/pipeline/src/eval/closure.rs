@@ -6,8 +6,11 @@ use std::sync::Arc;
 
 use bailey_syntax::ast;
 
-use super::function::{accepts, no_signature};
+use super::class::Class;
+use super::function::{misfit, no_signature};
+use super::object::Object;
 use super::scope::{Frame, Scope};
+use super::script::Script;
 use crate::builtins::Args;
 use crate::error::{Error, Result};
 use crate::runtime::Context;
@@ -15,6 +18,7 @@ use crate::value::{List, Value};
 
 pub struct Closure {
     body: Body,
+    arity: usize,
     /// Empty, or the one value that was set.
     delegate: List,
     strategy: Cell<Strategy>,
@@ -44,27 +48,32 @@ pub enum Strategy {
 
 impl Closure {
     pub fn from_code(code: &Arc<ast::Closure>, scope: &Scope) -> Rc<Self> {
-        Self::with_body(Body::Code(code.clone(), scope.clone()))
+        Self::with_body(Body::Code(code.clone(), scope.clone()), code.params.as_ref().map_or(1, Vec::len))
     }
 
     pub(super) fn method(target: Value, name: &str) -> Rc<Self> {
-        Self::with_body(Body::Method(vec![target, name.into()].into()))
+        let overloads =
+            match (target.downcast::<Script>(), target.downcast::<Object>(), target.downcast::<Class>()) {
+                (Some(script), ..) => script.functions(name).cloned().collect(),
+                (_, Some(object), _) => object.class.methods(name),
+                (.., class) => class.map(|class| class.methods(name)).unwrap_or_default(),
+            };
+        let arity = overloads.iter().map(|function| function.params.len()).max().unwrap_or(1);
+        Self::with_body(Body::Method(vec![target, name.into()].into()), arity)
     }
 
     pub(super) fn composed(first: &Value, second: &Value) -> Rc<Self> {
-        Self::with_body(Body::Composed(vec![first.clone(), second.clone()].into()))
+        let arity = first.as_closure().map_or(1, |first| first.arity);
+        Self::with_body(Body::Composed(vec![first.clone(), second.clone()].into()), arity)
     }
 
-    fn with_body(body: Body) -> Rc<Self> {
-        Rc::new(Self { body, delegate: List::default(), strategy: Cell::default() })
+    fn with_body(body: Body, arity: usize) -> Rc<Self> {
+        Rc::new(Self { body, arity, delegate: List::default(), strategy: Cell::default() })
     }
 
-    /// How many parameters it declares. One that is made from another counts as having one.
+    /// How many parameters it takes. A pointer to a built-in method counts as taking one.
     pub fn arity(&self) -> usize {
-        match &self.body {
-            Body::Code(code, _) => code.params.as_ref().map_or(1, Vec::len),
-            _ => 1,
-        }
+        self.arity
     }
 
     /// A copy that looks for names in `delegate` first, as `with` needs.
@@ -73,7 +82,12 @@ impl Closure {
     }
 
     fn copy(&self, delegate: Vec<Value>, strategy: Strategy) -> Rc<Self> {
-        Rc::new(Self { body: self.body.clone(), delegate: delegate.into(), strategy: Cell::new(strategy) })
+        Rc::new(Self {
+            body: self.body.clone(),
+            arity: self.arity,
+            delegate: delegate.into(),
+            strategy: Cell::new(strategy),
+        })
     }
 
     fn owner(&self) -> Value {
@@ -95,7 +109,7 @@ impl Closure {
 
     pub(super) fn set_property(&self, name: &str, value: &Value) -> Option<()> {
         match name {
-            "delegate" => self.delegate.update(|delegate| *delegate = vec![value.clone()]),
+            "delegate" => self.delegate.splice(0..self.delegate.len(), vec![value.clone()]),
             "resolveStrategy" => self.strategy.set(Strategy::from_repr(value.as_int()?.try_into().ok()?)?),
             _ => return None,
         }
@@ -104,10 +118,11 @@ impl Closure {
 
     pub(super) fn invoke(self: &Rc<Self>, cx: &mut Context, args: Args) -> Option<Result<Value>> {
         let with_self = || [&[Value::Closure(self.clone())], args.values].concat().into();
+        let left = self.arity.saturating_sub(args.values.len());
         Some(Ok(Value::Closure(match (args.name, args.values) {
             ("call" | "doCall" | "run", values) => return Some(cx.call(self, values)),
-            ("curry", _) => Self::with_body(Body::Curried(with_self())),
-            ("rcurry", _) => Self::with_body(Body::RightCurried(with_self())),
+            ("curry", _) => Self::with_body(Body::Curried(with_self()), left),
+            ("rcurry", _) => Self::with_body(Body::RightCurried(with_self()), left),
             ("clone", []) => self.copy(self.delegate.to_vec(), self.strategy.get()),
             ("rehydrate", [delegate, _, _]) => self.copy(vec![delegate.clone()], self.strategy.get()),
             _ => return None,
@@ -118,7 +133,8 @@ impl Closure {
 impl Frame {
     /// The objects that a name without a target may belong to, in the order they are asked.
     pub(super) fn receivers(&self) -> Vec<Value> {
-        let Some(Closure { body: Body::Code(_, scope), delegate, strategy }) = self.closure.as_deref() else {
+        let Some(Closure { body: Body::Code(_, scope), delegate, strategy, .. }) = self.closure.as_deref()
+        else {
             return vec![self.this.clone()];
         };
         match strategy.get() {
@@ -161,10 +177,14 @@ impl Context<'_> {
     fn call_code(&mut self, code: &ast::Closure, scope: &Scope, values: &[Value]) -> Result<Value> {
         match (&code.params, values) {
             (None, [] | [_]) => scope.declare(&"it".into(), None, values.first().into()),
-            (Some(params), [Value::List(list)]) if params.len() > 1 && accepts(params, list.len()) => {
-                self.bind(params, &list.to_vec(), scope)?;
+            (Some(params), _) if misfit(params, values).is_some() => self.bind(params, values, scope)?,
+            (Some(params), [list])
+                if list.is_list()
+                    && let items = self.items(list)?
+                    && misfit(params, &items).is_some() =>
+            {
+                self.bind(params, &items, scope)?;
             }
-            (Some(params), _) if accepts(params, values.len()) => self.bind(params, values, scope)?,
             _ => return Err(no_signature("Closure", Args::new("call", values))),
         }
         self.run_body(&code.body, scope)

@@ -1,25 +1,17 @@
 //! Expressions.
 
 use bailey_syntax::Span;
-use bailey_syntax::ast::{Access, Arg, BinaryOp, Call, Expr, ExprKind, MapEntry, Member, TemplatePart};
-use rust_decimal::Decimal;
+use bailey_syntax::ast::{Access, Arg, BinaryOp, Call, Expr, ExprKind, MapEntry, Member, TemplatePart, Type};
 
 use super::Closure;
-use super::cast::boxed;
+use super::cast::{simple, zero};
+use super::member::no_field;
+use super::object::{field, own_field};
 use super::scope::Scope;
 use crate::builtins::Args;
 use crate::error::{Error, Result, Site};
 use crate::runtime::Context;
-use crate::value::{Map, Range, Text, Value};
-
-/// What can be assigned to, with its parts evaluated, so that `a[f()] += 1` calls `f` once.
-enum Slot<'a> {
-    Name(&'a str),
-    Property(Value, Text),
-    Index(Value, Value),
-    /// `null?.x`
-    Nowhere,
-}
+use crate::value::{Decimal, List, Map, Text, Value, boxed};
 
 impl Context<'_> {
     pub fn eval(&mut self, expr: &Expr, scope: &Scope) -> Result<Value> {
@@ -32,7 +24,8 @@ impl Context<'_> {
     }
 
     pub fn test(&mut self, condition: &Expr, scope: &Scope) -> Result<bool> {
-        Ok(self.eval(condition, scope)?.is_true())
+        let value = self.eval(condition, scope)?;
+        self.truth(&value)
     }
 
     /// Notes the place that effects and limits are reported at.
@@ -45,7 +38,7 @@ impl Context<'_> {
             ExprKind::Null => Ok(Value::Null),
             ExprKind::Bool(flag) => Ok(Value::Bool(*flag)),
             ExprKind::Int(number) => Ok(Value::Int(*number)),
-            ExprKind::Decimal(digits) => decimal(digits),
+            ExprKind::Decimal(digits) => Decimal::parse(digits).map(Value::Decimal),
             ExprKind::Float(number) => Ok(Value::Float(*number)),
             ExprKind::Str(text) => self.reserve(text.len()).map(|()| Value::from(&**text)),
             ExprKind::Template(parts) => self.interpolate(parts, scope),
@@ -53,7 +46,7 @@ impl Context<'_> {
             ExprKind::Map(entries) => self.eval_entries(entries.iter(), scope).map(Value::from),
             ExprKind::Spread(items) => self.eval(items, scope),
             ExprKind::Range { from, to, inclusive } => {
-                self.with_both(from, to, scope, |cx, from, to| cx.range(from, to, *inclusive))
+                self.with_both(from, to, scope, |_, from, to| Self::range(from, to, *inclusive))
             }
             ExprKind::Closure(code) => Ok(Value::Closure(Closure::from_code(code, scope))),
             ExprKind::Name(name) => self.look_up(name, scope),
@@ -64,7 +57,7 @@ impl Context<'_> {
             ExprKind::Call(call) => self.eval_call(call, scope),
             ExprKind::MethodPointer { target, name } => self.method_pointer(target, name, scope),
             ExprKind::New { ty, args } => self.eval_new(&ty.name, args, scope),
-            ExprKind::NewArray { size, .. } => self.new_array(size, scope),
+            ExprKind::NewArray { ty, size } => self.new_array(ty, size, scope),
             ExprKind::Unary { op, operand } => {
                 self.eval(operand, scope).and_then(|value| self.unary(*op, &value))
             }
@@ -84,14 +77,14 @@ impl Context<'_> {
                 .and_then(|holds| self.eval(if holds { then } else { otherwise }, scope)),
             ExprKind::Elvis { value, otherwise } => self
                 .eval(value, scope)
-                .and_then(|value| if value.is_true() { Ok(value) } else { self.eval(otherwise, scope) }),
-            ExprKind::Cast { value, ty } => self
-                .eval(value, scope)
-                .and_then(|value| self.cast(value, if ty.is_array { "List" } else { &ty.name }, scope)),
-            ExprKind::InstanceOf { value, ty } => {
-                let class = if ty.is_array { "List" } else { boxed(ty.simple_name()) };
-                self.eval(value, scope).map(|value| Value::Bool(value.is_instance(class)))
+                .and_then(|value| if self.truth(&value)? { Ok(value) } else { self.eval(otherwise, scope) }),
+            ExprKind::Cast { value, ty, is_as } => {
+                let convert = if *is_as { Self::coerce } else { Self::convert };
+                self.eval(value, scope).and_then(|value| convert(self, value, &ty.written(), scope))
             }
+            ExprKind::InstanceOf { value, ty } => self
+                .eval(value, scope)
+                .map(|value| Value::Bool(value.is_instance(boxed(simple(&ty.written()))))),
         }
     }
 
@@ -112,7 +105,9 @@ impl Context<'_> {
             values.push(match part {
                 TemplatePart::Text(text) => Value::from(&**text),
                 TemplatePart::Value(expr) => match self.eval(expr, scope)? {
-                    Value::Closure(lazy) if expr.as_closure().is_some() => self.call(&lazy, &[])?,
+                    Value::Closure(lazy) if lazy.arity() == 0 || expr.as_closure().is_some() => {
+                        self.call(&lazy, &[])?
+                    }
                     value => value,
                 },
             });
@@ -126,7 +121,13 @@ impl Context<'_> {
         let mut values = Vec::new();
         for item in items {
             let value = self.eval(item, scope)?;
-            if matches!(item.kind, ExprKind::Spread(_)) {
+            if matches!(item.kind, ExprKind::Spread(_)) && !value.is_null() {
+                if !value.is_list() && !value.is_array() {
+                    return Err(Error::argument(format!(
+                        "cannot spread the type {} with value {value}",
+                        value.class_name()
+                    )));
+                }
                 values.extend(self.items(&value)?);
                 self.check_memory(values.len() * size_of::<Value>())?;
             } else {
@@ -145,7 +146,9 @@ impl Context<'_> {
         for entry in entries {
             match entry {
                 MapEntry::Pair { key, value } => {
-                    drop(map.insert(self.eval(key, scope)?, self.eval(value, scope)?))
+                    self.with_both(key, value, scope, |cx, key, value| {
+                        cx.put(&map, key, value.clone()).map(Value::from)
+                    })?;
                 }
                 MapEntry::Spread(other) => {
                     let other = self.eval(other, scope)?;
@@ -170,29 +173,7 @@ impl Context<'_> {
         Ok(named.map(Value::Map).into_iter().chain(self.eval_items(positional, scope)?).collect())
     }
 
-    fn range(&mut self, from: &Value, to: &Value, inclusive: bool) -> Result<Value> {
-        let letter = |value: &Value| Some(i64::from(u32::from(value.as_str()?.parse::<char>().ok()?)));
-        let Some((start, end)) = from.as_int().zip(to.as_int()).or_else(|| letter(from).zip(letter(to)))
-        else {
-            return Err(Error::argument(format!("Cannot make a range from '{from}' to '{to}'")));
-        };
-        let range = match inclusive {
-            true => Range { from: start, to: end, excluded_end: None },
-            false if start == end => return Ok(Vec::new().into()),
-            false => Range {
-                from: start,
-                to: if start < end { end - 1 } else { end + 1 },
-                excluded_end: Some(end),
-            },
-        };
-        if from.is_number() {
-            return Ok(Value::Range(range));
-        }
-        self.reserve(range.size() * 2 * size_of::<Value>())?;
-        Ok(range.iter().filter_map(|code| char::from_u32(code as u32)).map(String::from).collect())
-    }
-
-    fn member_name(&mut self, member: &Member, scope: &Scope) -> Result<Text> {
+    pub(super) fn member_name(&mut self, member: &Member, scope: &Scope) -> Result<Text> {
         match member {
             Member::Fixed(name) => Ok(Text::from(&**name)),
             Member::Computed(expr) => Ok(self.eval_text(expr, scope)?.as_str().into()),
@@ -211,9 +192,12 @@ impl Context<'_> {
             return Ok(class);
         }
         let (target, name) = (self.eval(target, scope)?, self.member_name(name, scope)?);
+        if access == Access::Field {
+            return field(&target, &name).map(|field| field.get()).ok_or_else(|| no_field(&target, &name));
+        }
         // Inside a getter, `this.name` is the field itself.
-        if let Some(value) = Self::own_field(&target, &name, scope) {
-            return Ok(value);
+        if let Some(field) = own_field(&target, &name, scope) {
+            return Ok(field.get());
         }
         self.access(&target, access, |cx, target| cx.property(target, &name))
     }
@@ -245,7 +229,7 @@ impl Context<'_> {
     ) -> Result<Value> {
         match access {
             Access::Safe | Access::Spread if target.is_null() => Ok(Value::Null),
-            Access::Plain | Access::Safe => member(self, target),
+            Access::Plain | Access::Safe | Access::Field => member(self, target),
             Access::Spread => {
                 let items = self.items(target)?;
                 items
@@ -266,77 +250,11 @@ impl Context<'_> {
         self.construct(class, &values, scope)
     }
 
-    fn new_array(&mut self, size: &Expr, scope: &Scope) -> Result<Value> {
-        let size = self.eval(size, scope)?.as_int().and_then(|size| usize::try_from(size).ok());
-        let size =
-            size.ok_or_else(|| Error::argument("The size of an array must be a number, and not negative"))?;
+    fn new_array(&mut self, ty: &Type, size: &Expr, scope: &Scope) -> Result<Value> {
+        let size = self.eval(size, scope).and_then(|size| self.convert_to(&size, "long"))?;
+        let negative = || Error::new("NegativeArraySizeException", size.to_string());
+        let size = size.as_int().and_then(|size| usize::try_from(size).ok()).ok_or_else(negative)?;
         self.reserve(size.saturating_mul(size_of::<Value>()))?;
-        Ok(vec![Value::Null; size].into())
+        Ok(List::array(ty.simple_name(), vec![zero(ty.simple_name()); size]).into())
     }
-
-    fn assign(&mut self, target: &Expr, op: Option<BinaryOp>, value: &Expr, scope: &Scope) -> Result<Value> {
-        let slot = self.slot(target, scope)?;
-        let value = match op {
-            Some(op) => {
-                let (old, operand) = (self.load(&slot, scope)?, self.eval(value, scope)?);
-                self.binary(op, &old, &operand)?
-            }
-            None => self.eval(value, scope)?,
-        };
-        self.store(&slot, value.clone(), scope)?;
-        Ok(value)
-    }
-
-    fn increment(&mut self, target: &Expr, by: i64, is_prefix: bool, scope: &Scope) -> Result<Value> {
-        let slot = self.slot(target, scope)?;
-        let old = self.load(&slot, scope)?;
-        let new = match old.is_number() {
-            true => self.binary(BinaryOp::Add, &old, &Value::Int(by))?,
-            false => self.invoke(&old, Args::new(if by > 0 { "next" } else { "previous" }, &[]))?,
-        };
-        self.store(&slot, new.clone(), scope)?;
-        Ok(if is_prefix { new } else { old })
-    }
-
-    fn slot<'e>(&mut self, target: &'e Expr, scope: &Scope) -> Result<Slot<'e>> {
-        Ok(match &target.kind {
-            ExprKind::Name(name) => Slot::Name(name),
-            ExprKind::Property { target, name, access } => match self.eval(target, scope)? {
-                Value::Null if *access == Access::Safe => Slot::Nowhere,
-                target => Slot::Property(target, self.member_name(name, scope)?),
-            },
-            ExprKind::Index { target, index } => {
-                Slot::Index(self.eval(target, scope)?, self.eval(index, scope)?)
-            }
-            _ => return Err(Error::argument("Only a variable, a property or an index can be assigned to")),
-        })
-    }
-
-    fn load(&mut self, slot: &Slot, scope: &Scope) -> Result<Value> {
-        match slot {
-            Slot::Name(name) => self.look_up(name, scope),
-            Slot::Property(target, name) => {
-                Self::own_field(target, name, scope).map_or_else(|| self.property(target, name), Ok)
-            }
-            Slot::Index(target, index) => self.index(target, index),
-            Slot::Nowhere => Ok(Value::Null),
-        }
-    }
-
-    fn store(&mut self, slot: &Slot, value: Value, scope: &Scope) -> Result<()> {
-        match slot {
-            Slot::Name(name) => self.assign_name(name, value, scope),
-            Slot::Property(target, name) if Self::set_own_field(target, name, &value, scope) => Ok(()),
-            Slot::Property(target, name) => self.set_property(target, name, &value),
-            Slot::Index(target, index) => self.set_index(target, index, value),
-            Slot::Nowhere => Ok(()),
-        }
-    }
-}
-
-fn decimal(digits: &str) -> Result<Value> {
-    let number = if digits.contains(['e', 'E']) { Decimal::from_scientific(digits) } else { digits.parse() };
-    number
-        .map(Value::Decimal)
-        .map_err(|_| Error::new("NumberFormatException", format!("{digits} has too many digits")))
 }

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use bailey_syntax::ast::{Function, Param};
+use bailey_syntax::ast::{Function, Name, Param};
 use itertools::Itertools;
 
-use super::cast::boxed;
+use super::cast::{is_exact, simple};
 use super::scope::Scope;
 use crate::builtins::Args;
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::Value;
+use crate::value::{List, Value, boxed};
 
 fn is_variadic(params: &[Param]) -> bool {
     params.last().is_some_and(|last| last.is_variadic || last.ty.as_ref().is_some_and(|ty| ty.is_array))
@@ -22,7 +22,7 @@ fn required(params: &[Param]) -> usize {
 }
 
 /// Whether `count` arguments will do. A lone parameter may be left out, and is then null.
-pub fn accepts(params: &[Param], count: usize) -> bool {
+fn accepts(params: &[Param], count: usize) -> bool {
     (count >= required(params) || params.len() == 1) && (count <= params.len() || is_variadic(params))
 }
 
@@ -34,8 +34,8 @@ fn pair<'a>(params: &'a [Param], values: &[Value]) -> Vec<(&'a Param, Option<Val
     for (index, param) in params.iter().enumerate() {
         let value = if index + 1 == params.len() && is_variadic(params) {
             Some(match rest.as_slice() {
-                [array @ Value::List(_)] => array.clone(),
-                several => several.to_vec().into(),
+                [whole] if whole.is_array() || whole.is_null() => whole.clone(),
+                several => List::array("Object", several.to_vec()).into(),
             })
         } else if param.default.is_none() {
             rest.next().cloned()
@@ -50,26 +50,79 @@ fn pair<'a>(params: &'a [Param], values: &[Value]) -> Vec<(&'a Param, Option<Val
     pairs
 }
 
+/// A parameter's type, which is an array if it takes the rest of the arguments.
+fn type_of(param: &Param) -> Option<Name> {
+    let written = param.ty.as_ref().map(|ty| ty.written());
+    if param.is_variadic {
+        Some(format!("{}[]", written.as_deref().unwrap_or("Object")).into())
+    } else {
+        written
+    }
+}
+
+/// The types that take more than one class, from the nearest to the most general.
+const WIDER_TYPES: &[&str] = &[
+    "Integer",
+    "Long",
+    "BigInteger",
+    "BigDecimal",
+    "Double",
+    "Float",
+    "Number",
+    "List",
+    "Collection",
+    "Iterable",
+    "Comparable",
+    "Serializable",
+    "Object",
+];
+/// The distance to a type that the value may only stand in for.
+const UNSURE: usize = 1000;
+
+/// How far a value is from a type. `None` if Groovy would not pass it.
+fn distance(value: &Value, ty: &str) -> Option<usize> {
+    match value {
+        Value::Null => value.fits(ty).then_some(usize::from(ty != "Object")),
+        _ if boxed(ty) == value.class_name() => Some(0),
+        _ if value.fits(ty) => {
+            Some(WIDER_TYPES.iter().position(|wider| *wider == boxed(ty)).map_or(1, |rank| rank + 2))
+        }
+        _ => (!is_exact(value, ty)).then_some(UNSURE),
+    }
+}
+
+/// How badly the arguments suit the parameters. `None` if they do not suit them at all.
+pub fn misfit(params: &[Param], values: &[Value]) -> Option<(bool, usize, usize)> {
+    if !accepts(params, values.len()) {
+        return None;
+    }
+    let mut total = 0;
+    for (index, (param, value)) in pair(params, values).into_iter().enumerate() {
+        let ty = type_of(param);
+        let ty = ty.as_deref().map_or("Object", simple);
+        total += match (value, ty.strip_suffix("[]")) {
+            (Some(Value::List(rest)), Some(element)) if index + 1 == params.len() => {
+                rest.to_vec().iter().map(|item| distance(item, element)).sum::<Option<usize>>()?
+            }
+            (Some(value), _) => distance(&value, ty)?,
+            (None, _) => 0,
+        };
+    }
+    let lacks_argument = values.len() < required(params);
+    Some((
+        lacks_argument,
+        total + usize::from(is_variadic(params)) * UNSURE / 2,
+        params.len().abs_diff(values.len()),
+    ))
+}
+
 /// The overload that suits the arguments best: by their types, and then by their number.
 pub fn choose<'a>(
     candidates: impl Iterator<Item = &'a Arc<Function>>,
     values: &[Value],
 ) -> Option<Arc<Function>> {
-    let misfit = |function: &&Arc<Function>| {
-        let (mut wrong, mut untyped) = (0, 0);
-        for (param, value) in pair(&function.params, values) {
-            match (&param.ty, value) {
-                (Some(ty), Some(value))
-                    if ty.simple_name() != "Object" && !ty.is_array && !param.is_variadic =>
-                {
-                    wrong += usize::from(!value.is_null() && !value.is_instance(boxed(ty.simple_name())));
-                }
-                _ => untyped += 1,
-            }
-        }
-        (wrong, function.params.len().abs_diff(values.len()), untyped)
-    };
-    candidates.filter(|function| accepts(&function.params, values.len())).min_by_key(misfit).cloned()
+    let ranked = candidates.filter_map(|function| Some((misfit(&function.params, values)?, function)));
+    ranked.min_by_key(|(misfit, _)| *misfit).map(|(_, function)| function.clone())
 }
 
 pub fn no_signature(class: &str, args: Args) -> Error {
@@ -89,7 +142,21 @@ impl Context<'_> {
                 (None, Some(default)) => self.eval(default, scope)?,
                 (None, None) => Value::Null,
             };
-            scope.declare(&param.name, None, value);
+            let ty = type_of(param);
+            let value = match ty.as_deref().map(simple) {
+                Some(ty) if is_exact(&value, ty) => self.convert_to(&value, ty)?,
+                Some(ty)
+                    if scope.frame.unit.class(ty).is_some()
+                        && value.as_closure().is_none()
+                        && !value.fits(ty) =>
+                {
+                    let message =
+                        format!("The parameter {} takes a {ty}, not a {}", param.name, value.class_name());
+                    return Err(Error::new("MissingMethodException", message));
+                }
+                _ => value,
+            };
+            scope.declare(&param.name, ty, value);
         }
         Ok(())
     }
@@ -106,8 +173,8 @@ impl Context<'_> {
             let value = cx.run_body(&function.body, scope)?;
             match &function.return_type {
                 Some(ty) if &*ty.name == "void" => Ok(Value::Null),
-                Some(ty) if !ty.is_array => cx.convert(value, &ty.name, scope),
-                _ => Ok(value),
+                Some(ty) => cx.convert(value, &ty.written(), scope),
+                None => Ok(value),
             }
         })
     }

@@ -2,11 +2,11 @@
 
 use std::ops::Range as Bounds;
 
-use super::function::no_signature;
-use crate::builtins::Args;
+use super::member::no_method;
+use crate::builtins::{self, Args};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::{Map, Range, Value};
+use crate::value::{List, Range, Text, Value};
 
 impl Context<'_> {
     pub fn index(&mut self, target: &Value, index: &Value) -> Result<Value> {
@@ -16,55 +16,68 @@ impl Context<'_> {
         {
             return found;
         }
-        match (target, index, index.as_int()) {
-            (Value::Null, ..) => {
-                Err(Error::new("NullPointerException", "Cannot invoke method getAt() on null object"))
-            }
+        match (target, index, as_index(index)) {
+            (Value::Null, ..) => Err(no_method(target, args)),
             (Value::Map(map), ..) => self.value_for_key(map, index),
-            (Value::List(list), _, Some(at)) => Ok(list.get(position(at, list.len())?).into()),
-            (Value::Range(range), _, Some(at)) => {
-                let at = within(position(at, range.size())?, range.size())? as i64;
-                Ok(Value::Int(if range.from <= range.to { range.from + at } else { range.from - at }))
+            (Value::List(array), _, Some(at)) if array.is_array() => {
+                Ok(array.get(in_array(at, array)?).into())
             }
-            (Value::List(_) | Value::Range(_), Value::Range(range), _) => {
-                Ok(slice(&self.items(target)?, *range)?.into())
+            (Value::List(list), _, Some(at)) => {
+                list.check_current().and(Ok(list.get(position(at, list.len())?).into()))
             }
-            (Value::Str(text), Value::Range(_), _) | (Value::Str(text), _, Some(_)) => {
-                self.reserve(text.len() * size_of::<char>())?;
-                let letters: Vec<char> = text.chars().collect();
-                Ok(match (index, index.as_int()) {
-                    (Value::Range(range), _) => String::from_iter(slice(&letters, *range)?).into(),
-                    (_, at) => letters[within(position(at.unwrap_or(0), letters.len())?, letters.len())?]
-                        .to_string()
-                        .into(),
-                })
-            }
-            (Value::List(_) | Value::Range(_) | Value::Str(_), Value::List(indices), _) => {
-                let picked = indices
-                    .to_vec()
-                    .iter()
-                    .map(|at| self.nested(|cx| cx.index(target, at)))
-                    .collect::<Result<Vec<_>>>()?;
-                Ok(if target.as_str().is_some() {
-                    picked.iter().map(Value::to_string).collect::<String>().into()
-                } else {
-                    picked.into()
-                })
+            (Value::Range(range), _, Some(at)) => Ok(range.get(position(at, range.size())?).into()),
+            (Value::Str(text), _, Some(at)) => {
+                let at = position(at, text.length())? as i64;
+                self.substring(text, at..at + 1)
             }
             (_, Value::Str(name), _) => self.property(target, name),
-            _ => Err(no_signature(target.class_name(), args)),
+            _ if !builtins::allows(target, args) => Err(no_method(target, args)),
+            (Value::Str(_), Value::Range(range), _) if range.size() == 0 => Ok("".into()),
+            (_, Value::Range(range), _) if range.size() == 0 => Ok(Vec::new().into()),
+            (Value::Str(text), Value::Range(range), _) => match bounds(*range, text.length()) {
+                (bounds, false) => self.substring(text, bounds),
+                (bounds, true) => self
+                    .substring(text, bounds)
+                    .and_then(|part| self.invoke(&part, Args::new("reverse", &[]))),
+            },
+            (Value::List(list), Value::Range(range), _) => self.slice(list, *range),
+            (Value::Range(_), Value::Range(range), _) => {
+                let list = self.items(target)?.into();
+                self.slice(&list, *range)
+            }
+            (Value::List(_) | Value::Range(_) | Value::Str(_), Value::List(_), _) => self.pick(target, index),
+            _ => Err(no_method(target, args)),
         }
     }
 
-    /// A key's value. A map with a default gains the key if it lacks it.
-    pub fn value_for_key(&mut self, map: &Map, key: &Value) -> Result<Value> {
-        match (map.get(key), &map.fallback) {
-            (None, Some(fallback)) => {
-                let made = self.call(fallback, &std::slice::from_ref(key)[..fallback.arity().min(1)])?;
-                map.insert(key, &made);
-                Ok(made)
-            }
-            (found, _) => Ok(found.into()),
+    fn substring(&mut self, text: &Text, bounds: Bounds<i64>) -> Result<Value> {
+        let part = text.slice(bounds.start, bounds.end)?;
+        self.reserve(text.bytes_to_seek().max(part.len())).map(|()| part.into())
+    }
+
+    fn slice(&mut self, list: &List, range: Range) -> Result<Value> {
+        let (bounds, is_reversed) = bounds(range, list.len());
+        let mut items = self.items(&list.window(builtins::within(bounds, list.len())?).into())?;
+        if is_reversed {
+            items.reverse();
+        }
+        Ok(items.into())
+    }
+
+    /// `a[1, 3..4]`
+    fn pick(&mut self, target: &Value, indices: &Value) -> Result<Value> {
+        let picked = List::default();
+        for index in self.items(indices)? {
+            let is_many = index.is_collection();
+            let index = if is_many { index } else { self.convert_to(&index, "int")? };
+            let part = self.nested(|cx| cx.index(target, &index))?;
+            let parts = if is_many && part.is_list() { self.items(&part)? } else { vec![part] };
+            self.add(&picked, parts)?;
+        }
+        if target.as_str().is_some() {
+            self.invoke(&picked.into(), Args::new("join", &["".into()]))
+        } else {
+            Ok(picked.into())
         }
     }
 
@@ -76,73 +89,69 @@ impl Context<'_> {
         {
             return done.map(drop);
         }
-        match (target, index, index.as_int()) {
-            (Value::Null, ..) => {
-                return Err(Error::new(
-                    "NullPointerException",
-                    "Cannot invoke method putAt() on null object",
-                ));
+        match (target, index, as_index(index)) {
+            (Value::Null, ..) => Err(no_method(target, args)),
+            (Value::Map(map), ..) => self.put(map, index, value).map(drop),
+            (Value::List(array), _, Some(at))
+                if let Some(element) = array.element().filter(|_| array.is_array()) =>
+            {
+                array.replace(in_array(at, array)?, self.convert_to(&value, &element)?);
+                Ok(())
             }
-            (Value::Map(map), ..) => drop(map.insert(index, value)),
-            (Value::List(list), _, Some(at)) => {
+            (Value::List(list), _, Some(at)) if list.is_list() => {
                 let at = position(at, list.len())?;
-                self.reserve(at.saturating_sub(list.len()).saturating_mul(size_of::<Value>()))?;
-                list.update(|items| {
-                    items.resize(items.len().max(at + 1), Value::Null);
-                    items[at] = value;
-                });
+                self.grow(list, at + 1)?;
+                list.replace(at, value);
+                Ok(())
             }
-            (Value::List(list), Value::Range(range), _) => {
-                let new = if value.is_instance("Collection") { self.items(&value)? } else { vec![value] };
-                let (bounds, _) = bounds(*range, list.len())?;
+            (Value::List(list), Value::Range(range), _) if list.is_list() => {
+                let new = if value.is_collection() { self.items(&value)? } else { vec![value] };
+                let (bounds, _) = bounds(*range, list.len());
+                list.check_resizable()?;
+                self.grow(list, bounds.end.max(0) as usize)?;
                 self.reserve(list.len() * size_of::<Value>())?;
-                list.update(|items| drop(items.splice(bounds, new)));
+                list.splice(builtins::within(bounds, list.len())?, new);
+                Ok(())
             }
-            (_, Value::Str(name), _) => return self.set_property(target, name, &value),
-            _ => return Err(no_signature(target.class_name(), args)),
+            (Value::Range(_), _, Some(_)) => Err(Error::unchangeable("A range cannot be changed")),
+            (_, Value::Str(name), _) => self.set_property(target, name, &value),
+            _ => Err(no_method(target, args)),
         }
-        Ok(())
     }
+
+    /// Fills a list with nulls up to a length.
+    fn grow(&mut self, list: &List, len: usize) -> Result<()> {
+        let missing = len.saturating_sub(list.len());
+        self.check_memory(missing.saturating_mul(size_of::<Value>()))?;
+        self.add(list, vec![Value::Null; missing]).map(drop)
+    }
+}
+
+fn as_index(value: &Value) -> Option<i64> {
+    // An `Integer` that grew past 32 bits is still meant as an index.
+    (matches!(value, Value::Int(_)) || value.fits("int")).then(|| value.as_int())?
 }
 
 /// A negative index counts from the end.
 fn position(index: i64, len: usize) -> Result<usize> {
     let from_start = if index < 0 { index.saturating_add_unsigned(len as u64) } else { index };
-    usize::try_from(from_start).map_err(|_| {
-        Error::new(
-            "ArrayIndexOutOfBoundsException",
-            format!("Negative array index [{index}] too large for array size {len}"),
-        )
-    })
+    let message = || format!("Negative array index [{index}] too large for array size {len}");
+    usize::try_from(from_start.min(i64::MAX - 1))
+        .map_err(|_| Error::new("ArrayIndexOutOfBoundsException", message()))
 }
 
-fn within(position: usize, len: usize) -> Result<usize> {
-    if position < len {
-        return Ok(position);
-    }
-    Err(Error::new("IndexOutOfBoundsException", format!("Index {position} is out of range for size {len}")))
+fn in_array(index: i64, array: &List) -> Result<usize> {
+    let message = || format!("Index {index} out of bounds for length {}", array.len());
+    let at = Some(position(index, array.len())?).filter(|at| *at < array.len());
+    at.ok_or_else(|| Error::new("ArrayIndexOutOfBoundsException", message()))
 }
 
-/// The positions that a range picks, and whether it runs backwards.
-fn bounds(range: Range, len: usize) -> Result<(Bounds<usize>, bool)> {
-    let from = position(range.from, len)?;
-    let Some(end) = range.excluded_end else {
-        let to = position(range.to, len)?;
-        return Ok((from.min(to)..within(from.max(to), len)? + 1, from > to));
-    };
-    let end = position(end, len)?;
-    if from <= end {
-        Ok((from..within(end, len + 1)?, false))
-    } else {
-        Ok((end + 1..within(from, len)? + 1, true))
+/// The positions that a range picks, which may lie outside, and whether it runs backwards.
+fn bounds(range: Range, len: usize) -> (Bounds<i64>, bool) {
+    let from_start = |index: i64| if index < 0 { index.saturating_add_unsigned(len as u64) } else { index };
+    let (from, to) = (from_start(range.from), from_start(range.to));
+    match from > to {
+        false => (from..to.saturating_add(range.is_inclusive.into()), false),
+        true => (to + i64::from(!range.is_inclusive)..from.saturating_add(1), true),
     }
-}
-
-fn slice<T: Clone>(items: &[T], range: Range) -> Result<Vec<T>> {
-    let (bounds, is_reversed) = bounds(range, items.len())?;
-    let mut picked = items[bounds].to_vec();
-    if is_reversed {
-        picked.reverse();
-    }
-    Ok(picked)
 }

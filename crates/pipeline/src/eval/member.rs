@@ -26,17 +26,25 @@ fn on_null(action: &str) -> Error {
     Error::new("NullPointerException", format!("Cannot {action} on null object"))
 }
 
+pub fn no_field(target: &Value, name: &str) -> Error {
+    Error::new("MissingFieldException", format!("No such field: {name} for class: {}", target.class_name()))
+}
+
+/// Where Groovy has the method, or may have, this is a refusal and not Groovy's own exception.
+pub fn no_method(target: &Value, args: Args) -> Error {
+    let class = if let Value::Type(class) = target { class } else { target.class_name() };
+    match target {
+        Value::Null => on_null(&format!("invoke method {}()", args.name)),
+        _ if target.downcast::<super::script::Script>().is_some() => super::names::no_such_step(args.name),
+        _ if builtins::may_be_in_groovy(target, args) => args.unsupported_on(class),
+        _ => no_signature(class, args),
+    }
+}
+
 impl Context<'_> {
     /// `target.name(args)`
     pub fn invoke(&mut self, target: &Value, args: Args) -> Result<Value> {
-        self.try_invoke(target, args).unwrap_or_else(|| match target {
-            Value::Null => Err(on_null(&format!("invoke method {}()", args.name))),
-            Value::Type(class) => Err(no_signature(class, args)),
-            _ if target.downcast::<super::script::Script>().is_some() => {
-                Err(super::names::no_such_step(args.name))
-            }
-            _ => Err(no_signature(target.class_name(), args)),
-        })
+        self.try_invoke(target, args).unwrap_or_else(|| Err(no_method(target, args)))
     }
 
     pub(super) fn try_invoke(&mut self, target: &Value, args: Args) -> Option<Result<Value>> {
@@ -57,6 +65,7 @@ impl Context<'_> {
     }
 
     fn method(&mut self, target: &Value, args: Args) -> Option<Result<Value>> {
+        let args = builtins::vet(target, args)?;
         let own = match target {
             Value::Native(native) => native.clone().call(self, args),
             Value::Closure(closure) => closure.invoke(self, args),
@@ -71,8 +80,19 @@ impl Context<'_> {
             Value::Map(map) => self.value_for_key(map, &name.into()),
             Value::Null => Err(on_null(&format!("get property '{name}'"))),
             _ => self.try_property(target, name).unwrap_or_else(|| match target {
-                Value::List(list) => self.property_of_each(list.to_vec(), name),
+                Value::Type(class) if builtins::is_class(class) => Err(Error::unsupported(
+                    format!("{class}.{name}"),
+                    "Use one of the members in the reference",
+                )),
                 Value::Type(class) => Err(no_property(name, class)),
+                _ if let getter = accessor("get", name)
+                    && builtins::may_be_in_groovy(target, Args::new(&getter, &[])) =>
+                {
+                    Err(Args::new(&getter, &[]).unsupported_on(target.class_name()))
+                }
+                Value::List(_) | Value::Range(_) => {
+                    self.items(target).and_then(|items| self.property_of_each(items, name))
+                }
                 _ => Err(no_property(name, target.class_name())),
             }),
         }
@@ -101,7 +121,7 @@ impl Context<'_> {
             Value::Closure(closure) => closure.property(name).map(Ok),
             _ => None,
         };
-        own.or_else(|| builtins::property(self, target, name))
+        own.or_else(|| builtins::property(target, name).map(Ok))
     }
 
     /// `target.name = value`
@@ -126,10 +146,7 @@ impl Context<'_> {
 
     fn set_plain_property(&mut self, target: &Value, name: &str, value: &Value) -> Option<Result<()>> {
         match target {
-            Value::Map(map) => {
-                map.insert(name, value);
-                Some(Ok(()))
-            }
+            Value::Map(map) => Some(self.put(map, &name.into(), value.clone()).map(drop)),
             Value::Native(native) => native.clone().set_property(self, name, value),
             Value::Closure(closure) => closure.set_property(name, value).map(Ok),
             _ => None,

@@ -1,5 +1,7 @@
 //! Evaluates Groovy by walking its tree. It reaches nothing outside the build but through effects.
 
+mod arithmetic;
+mod assignment;
 mod cast;
 mod class;
 mod closure;
@@ -9,6 +11,7 @@ mod index;
 mod library;
 mod member;
 mod names;
+mod object;
 mod operators;
 mod program;
 mod scope;

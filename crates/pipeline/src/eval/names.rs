@@ -3,6 +3,7 @@
 use bailey_syntax::ast::{Expr, ExprKind};
 
 use super::member::no_property;
+use super::object::own_field;
 use super::scope::Scope;
 use crate::builtins::Args;
 use crate::error::{Error, Result};
@@ -29,7 +30,7 @@ impl Context<'_> {
         }
         let of_closure = || frame.closure.as_ref()?.property(name);
         if let Some(value) =
-            scope.get(name).or_else(|| Self::own_field(&frame.this, name, scope)).or_else(of_closure)
+            scope.get(name).or_else(|| Some(own_field(&frame.this, name, scope)?.get())).or_else(of_closure)
         {
             return Ok(value);
         }
@@ -46,21 +47,24 @@ impl Context<'_> {
         }
     }
 
-    pub(super) fn assign_name(&mut self, name: &str, value: Value, scope: &Scope) -> Result<()> {
+    pub(super) fn assign_name(&mut self, name: &str, value: Value, scope: &Scope) -> Result<Value> {
         let frame = &scope.frame;
         let value = match scope.declared_type(name) {
             Some(ty) => self.convert(value, &ty, scope)?,
             None => value,
         };
-        if scope.set(name, &value)
-            || Self::set_own_field(&frame.this, name, &value, scope)
-            || frame.closure.as_ref().is_some_and(|closure| closure.set_property(name, &value).is_some())
-        {
-            return Ok(());
+        if scope.set(name, &value) {
+            return Ok(value);
+        }
+        if let Some(field) = own_field(&frame.this, name, scope) {
+            return field.set(self, &value).map(|()| field.get());
+        }
+        if frame.closure.as_ref().is_some_and(|closure| closure.set_property(name, &value).is_some()) {
+            return Ok(value);
         }
         let done =
             frame.receivers().iter().find_map(|receiver| self.try_set_property(receiver, name, &value));
-        done.unwrap_or_else(|| Err(no_property(name, frame.this.class_name())))
+        done.unwrap_or_else(|| Err(no_property(name, frame.this.class_name()))).map(|()| value)
     }
 
     /// `name(args)`

@@ -1,34 +1,39 @@
 //! The operators, other than those that decide what is evaluated.
 
 use bailey_syntax::ast::{BinaryOp, UnaryOp};
-use rust_decimal::{Decimal, MathematicalOps, RoundingStrategy};
 
 use super::Closure;
-use super::function::no_signature;
-use crate::builtins::{self, Args};
+use super::arithmetic::{arithmetic, negated};
+use super::member::no_method;
+use crate::builtins::{self, Args, similar};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::{List, Map, Value};
+use crate::value::{Bag, List, Map, Range, Steps, Value, Width};
 
 impl Context<'_> {
     pub(super) fn unary(&mut self, op: UnaryOp, value: &Value) -> Result<Value> {
-        match (op, value) {
-            (UnaryOp::Not, _) => Ok(Value::Bool(!value.is_true())),
-            (UnaryOp::Negate, Value::Int(number)) => Ok(Value::Int(number.wrapping_neg())),
-            (UnaryOp::Negate, Value::Decimal(number)) => Ok(Value::Decimal(Decimal::ZERO - number)),
-            (UnaryOp::Negate, Value::Float(number)) => Ok(Value::Float(-number)),
-            (UnaryOp::Negate, _) => self.invoke(value, Args::new("negative", &[])),
-            (UnaryOp::Plus, _) if value.is_number() => Ok(value.clone()),
-            (UnaryOp::Plus, _) => self.invoke(value, Args::new("positive", &[])),
-            (UnaryOp::Complement, Value::Int(number)) => Ok(Value::Int(!number)),
-            (UnaryOp::Complement, _) => builtins::pattern(self, value),
+        match (op, value, value.as_whole()) {
+            (UnaryOp::Not, ..) => Ok(Value::Bool(!self.truth(value)?)),
+            (_, Value::List(_), _) if value.is_instance("ArrayList") => {
+                self.items(value)?.iter().map(|item| self.nested(|cx| cx.unary(op, item))).collect()
+            }
+            (UnaryOp::Negate, ..) => {
+                negated(value).map_or_else(|| self.invoke(value, Args::new("negative", &[])), Ok)
+            }
+            (UnaryOp::Plus, ..) if value.is_number() => Ok(value.clone()),
+            (UnaryOp::Plus, ..) => self.invoke(value, Args::new("positive", &[])),
+            (UnaryOp::Complement, _, Some((number, width))) => {
+                Ok(Value::whole(!number, width.max(Width::Integer)))
+            }
+            (UnaryOp::Complement, Value::Str(_), _) => builtins::pattern(self, value),
+            (UnaryOp::Complement, ..) => self.invoke(value, Args::new("bitwiseNegate", &[])),
         }
     }
 
     pub fn binary(&mut self, op: BinaryOp, a: &Value, b: &Value) -> Result<Value> {
         Ok(Value::Bool(match op {
-            BinaryOp::And => a.is_true() && b.is_true(),
-            BinaryOp::Or => a.is_true() || b.is_true(),
+            BinaryOp::And => self.truth(a)? && self.truth(b)?,
+            BinaryOp::Or => self.truth(a)? || self.truth(b)?,
             BinaryOp::Equal => self.equals(a, b)?,
             BinaryOp::NotEqual => !self.equals(a, b)?,
             BinaryOp::Less => self.compare(a, b)?.is_lt(),
@@ -44,36 +49,69 @@ impl Context<'_> {
         }))
     }
 
+    /// `from..to` or `from..<to`
+    pub(super) fn range(from: &Value, to: &Value, is_inclusive: bool) -> Result<Value> {
+        let code = |value: &Value| value.as_code_or_number()?.as_int();
+        let of = match (from, to) {
+            (Value::Null, _) | (_, Value::Null) => {
+                return Err(Error::argument("A range cannot start or end at null"));
+            }
+            (Value::Str(_), Value::Str(_)) => Some(Steps::Letters),
+            (Value::Char(_), Value::Char(_)) => Some(Steps::Chars),
+            (Value::Whole(_, Width::Long), Value::Int(_) | Value::Whole(..)) => Some(Steps::Longs),
+            (Value::Int(_), Value::Int(_) | Value::Whole(..)) => Some(Steps::Integers),
+            // As in `0..(size / 2)`. It stops at the last whole number that is not past its end.
+            (Value::Int(start), Value::Decimal(end)) => {
+                let room = end.to_float() - *start as f64;
+                (*start >= 0 && (room >= 1.0 || room == 0.0 || room > 0.0 && is_inclusive))
+                    .then_some(Steps::Integers)
+            }
+            _ => None,
+        };
+        let range = || Some(Value::Range(Range { from: code(from)?, to: code(to)?, is_inclusive, of: of? }));
+        range().ok_or_else(|| {
+            Error::unsupported(
+                format!("A range from '{from}' to '{to}'"),
+                "Count in whole numbers or single letters",
+            )
+        })
+    }
+
     /// The arithmetic operators on anything but two numbers.
     fn combine(&mut self, op: BinaryOp, a: &Value, b: &Value) -> Result<Value> {
         use BinaryOp::{Add, BitAnd, BitOr, BitXor, Multiply, ShiftLeft, ShiftRight, Subtract};
         let args = Args::new(method_name(op), std::slice::from_ref(b));
+        let code = |value: &Value| value.as_code_or_number().filter(|_| !matches!(value, Value::Str(_)));
         match (op, a, b) {
+            (Add, Value::Null, Value::Str(_)) => Ok(format!("null{b}").into()),
+            _ if !builtins::allows(a, args) => Err(no_method(a, args)),
             (_, Value::Native(native), _) => {
-                native.clone().call(self, args).unwrap_or_else(|| Err(no_signature(a.class_name(), args)))
+                native.clone().call(self, args).unwrap_or_else(|| Err(no_method(a, args)))
             }
             (Add, Value::List(_) | Value::Range(_), _) => {
-                let items = [self.items(a)?, self.operand_items(b)?].concat();
+                let items = [self.items(a)?, self.operand_items(a, b)?].concat();
                 self.same_kind(a, items)
             }
             (Subtract, Value::List(_) | Value::Range(_), _) => self.without(a, b),
-            (ShiftLeft, Value::List(list), _) => {
-                if !list.is_set() || !self.is_case(a, b)? {
-                    list.push(b.clone());
-                }
-                Ok(a.clone())
+            (Multiply, Value::List(_) | Value::Range(_), _) if b.is_number() => {
+                let items = self.items(a)?;
+                let count = items.len()
+                    * self
+                        .times(if items.is_empty() { &Value::Int(0) } else { b }, size_of_val(&items[..]))?;
+                similar(self, a, items.into_iter().cycle().take(count).collect())
             }
-            (Add, Value::Map(first), Value::Map(second)) => {
-                let sum = Map::default();
-                self.put_all(&sum, first)?;
-                self.put_all(&sum, second).map(|()| sum.into())
+            (ShiftLeft, Value::List(list), _) => self.add(list, vec![b.clone()]).map(|_| a.clone()),
+            (ShiftLeft, Value::Range(_), _) => Err(Error::unchangeable("A range cannot be changed")),
+            (Add, Value::Map(map), _) if !b.is_null() => {
+                let sum = map.similar();
+                self.put_all(&sum, map)?;
+                builtins::put_entries(self, &sum, b).map(|()| sum.into())
             }
-            (ShiftLeft, Value::Map(map), Value::Map(more)) => self.put_all(map, more).map(|()| a.clone()),
-            (Subtract, Value::Map(map), Value::Map(unwanted)) => self.without_entries(map, unwanted),
-            (ShiftLeft, Value::Str(_), _) => {
-                let builder = builtins::construct(self, Args::new("StringBuilder", std::slice::from_ref(a)));
-                self.combine(op, &builder.unwrap_or(Ok(Value::Null))?, b)
+            (ShiftLeft, Value::Map(map), _) if !b.is_null() => {
+                builtins::put_entries(self, map, b).map(|()| a.clone())
             }
+            (Subtract, Value::Map(map), Value::Map(unwanted)) => self.sift_entries(map, unwanted, false),
+            (ShiftLeft, Value::Str(text), _) => self.combine(op, &builtins::string_buffer(text), b),
             (Add, Value::Str(_), _) | (Add, _, Value::Str(_)) => {
                 let mut text = self.text(a)?;
                 self.append_text(&mut text, b).map(|()| text.into())
@@ -88,53 +126,42 @@ impl Context<'_> {
             (Multiply, Value::Str(text), _) if b.is_number() => {
                 Ok(text.repeat(self.times(b, text.len())?).into())
             }
-            (Multiply, Value::List(list), _) if b.is_number() => {
-                let times = self.times(b, list.len() * size_of::<Value>())?;
-                Ok(list.to_vec().into_iter().cycle().take(list.len() * times).collect())
-            }
             (BitAnd, Value::Bool(_), _) => Ok(Value::Bool(a.is_true() & b.is_true())),
             (BitOr, Value::Bool(_), _) => Ok(Value::Bool(a.is_true() | b.is_true())),
             (BitXor, Value::Bool(_), _) => Ok(Value::Bool(a.is_true() ^ b.is_true())),
             (ShiftRight, Value::Closure(_), Value::Closure(_)) => Ok(Value::Closure(Closure::composed(a, b))),
             (ShiftLeft, Value::Closure(_), Value::Closure(_)) => Ok(Value::Closure(Closure::composed(b, a))),
-            (_, Value::Null, _) => {
-                Err(Error::new("NullPointerException", format!("Cannot execute null {op} {b}")))
+            (ShiftLeft, Value::Closure(closure), _) => self.call(closure, args.values),
+            _ if let Some((a, b)) = code(a).zip(code(b)) => arithmetic(op, &a, &b),
+            (_, Value::Null, _) | (_, _, Value::Null) => {
+                Err(Error::new("NullPointerException", format!("Cannot execute {a} {op} {b}")))
             }
-            _ => Err(no_signature(a.class_name(), args)),
+            _ => Err(no_method(a, args)),
         }
     }
 
-    pub fn put_all(&mut self, map: &Map, more: &Map) -> Result<()> {
-        self.spend(more.len())?;
-        more.entries().into_iter().for_each(|(key, value)| drop(map.insert(key, value)));
-        Ok(())
+    /// A collection's items, or anything else as one item. Only another array takes an array apart.
+    fn operand_items(&mut self, left: &Value, operand: &Value) -> Result<Vec<Value>> {
+        let has_items = operand.is_collection() || operand.is_array() && left.is_array();
+        if has_items { self.items(operand) } else { Ok(vec![operand.clone()]) }
     }
 
-    /// A collection's items, or anything else as one item.
-    fn operand_items(&mut self, operand: &Value) -> Result<Vec<Value>> {
-        if operand.is_instance("Collection") { self.items(operand) } else { Ok(vec![operand.clone()]) }
-    }
-
-    fn same_kind(&mut self, like: &Value, items: Vec<Value>) -> Result<Value> {
-        Ok(if like.is_instance("Set") { List::set(self.distinct(items)?).into() } else { items.into() })
+    fn same_kind(&mut self, model: &Value, items: Vec<Value>) -> Result<Value> {
+        if model.is_array() { Ok(List::array("Object", items).into()) } else { similar(self, model, items) }
     }
 
     fn without(&mut self, collection: &Value, unwanted: &Value) -> Result<Value> {
-        let (unwanted, mut kept) = (self.operand_items(unwanted)?, Vec::new());
-        for item in self.items(collection)? {
-            if self.position(&unwanted, &item)?.is_none() {
-                kept.push(item);
-            }
-        }
+        let (items, unwanted) = (self.items(collection)?, self.operand_items(collection, unwanted)?);
+        let kept = Bag::of(self, unwanted)?.sift(self, items, false)?;
         self.same_kind(collection, kept)
     }
 
-    fn without_entries(&mut self, map: &Map, unwanted: &Map) -> Result<Value> {
-        let kept = Map::default();
-        self.spend(map.len())?;
+    /// The entries that `other` has too, or those that it has not.
+    pub fn sift_entries(&mut self, map: &Map, other: &Map, are_in: bool) -> Result<Value> {
+        let kept = map.similar();
         for (key, value) in map.entries() {
-            if !unwanted.get(&key).map_or(Ok(false), |other| self.equals(&value, &other))? {
-                kept.insert(key, value);
+            if self.lookup(other, &key)?.map_or(Ok(false), |other| self.equals(&value, &other))? == are_in {
+                self.put(&kept, &key, value)?;
             }
         }
         Ok(kept.into())
@@ -162,74 +189,5 @@ fn method_name(op: BinaryOp) -> &'static str {
         BinaryOp::BitOr => "or",
         BinaryOp::BitXor => "xor",
         _ => "rightShiftUnsigned",
-    }
-}
-
-fn arithmetic(op: BinaryOp, a: &Value, b: &Value) -> Result<Value> {
-    let exact = a.as_decimal().zip(b.as_decimal());
-    if matches!(op, BinaryOp::Divide | BinaryOp::Remainder) && exact.is_some() && !b.is_true() {
-        return Err(Error::new("ArithmeticException", "Division by zero"));
-    }
-    let result = match (a, b, exact) {
-        (Value::Int(a), Value::Int(b), _) if op != BinaryOp::Divide && (op != BinaryOp::Power || *b >= 0) => {
-            whole(op, *a, *b).map(Value::Int)
-        }
-        (.., Some((a, b))) if op != BinaryOp::Power || (b.is_integer() && b.is_sign_positive()) => {
-            decimal(op, a, b).map(Value::Decimal)
-        }
-        _ => a.as_float().zip(b.as_float()).and_then(|(a, b)| floating(op, a, b)).map(Value::Float),
-    };
-    result.ok_or_else(|| Error::new("ArithmeticException", format!("Cannot work out {a} {op} {b}")))
-}
-
-fn whole(op: BinaryOp, a: i64, b: i64) -> Option<i64> {
-    match op {
-        BinaryOp::Add => Some(a.wrapping_add(b)),
-        BinaryOp::Subtract => Some(a.wrapping_sub(b)),
-        BinaryOp::Multiply => Some(a.wrapping_mul(b)),
-        BinaryOp::Remainder => Some(a.wrapping_rem(b)),
-        BinaryOp::Power => a.checked_pow(b.try_into().ok()?),
-        BinaryOp::ShiftLeft => Some(a.wrapping_shl(b as u32)),
-        BinaryOp::ShiftRight => Some(a.wrapping_shr(b as u32)),
-        BinaryOp::ShiftRightUnsigned => Some(match i32::try_from(a) {
-            Ok(narrow) => ((narrow as u32).wrapping_shr(b as u32) as i32).into(),
-            Err(_) => (a as u64).wrapping_shr(b as u32) as i64,
-        }),
-        BinaryOp::BitAnd => Some(a & b),
-        BinaryOp::BitOr => Some(a | b),
-        BinaryOp::BitXor => Some(a ^ b),
-        _ => None,
-    }
-}
-
-fn decimal(op: BinaryOp, a: Decimal, b: Decimal) -> Option<Decimal> {
-    match op {
-        BinaryOp::Add => a.checked_add(b),
-        BinaryOp::Subtract => a.checked_sub(b),
-        BinaryOp::Multiply => a.checked_mul(b),
-        BinaryOp::Remainder => a.checked_rem(b),
-        BinaryOp::Power => a.checked_powi(b.try_into().ok().filter(|exponent| *exponent < 1000)?),
-        BinaryOp::Divide => {
-            // Groovy gives an exact quotient where there is one, and else ten places.
-            let mut quotient = a.checked_div(b)?.normalize();
-            if quotient.mantissa().unsigned_abs() >= 10u128.pow(20) || quotient.scale() > 20 {
-                return Some(quotient.round_dp_with_strategy(10, RoundingStrategy::MidpointAwayFromZero));
-            }
-            quotient.rescale(quotient.scale().max(a.scale().saturating_sub(b.scale())));
-            Some(quotient)
-        }
-        _ => None,
-    }
-}
-
-fn floating(op: BinaryOp, a: f64, b: f64) -> Option<f64> {
-    match op {
-        BinaryOp::Add => Some(a + b),
-        BinaryOp::Subtract => Some(a - b),
-        BinaryOp::Multiply => Some(a * b),
-        BinaryOp::Divide => Some(a / b),
-        BinaryOp::Remainder => Some(a % b),
-        BinaryOp::Power => Some(a.powf(b)),
-        _ => None,
     }
 }

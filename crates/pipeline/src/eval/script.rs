@@ -1,10 +1,12 @@
 //! A running file: the Jenkinsfile, a library's `vars/` script, or one from `load`.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
-use bailey_syntax::ast::StmtKind;
+use bailey_syntax::ast::{Function, StmtKind, Variable};
 
 use super::function::{choose, no_signature};
+use super::member::no_property;
 use super::program::Unit;
 use super::scope::Scope;
 use crate::builtins::Args;
@@ -26,18 +28,25 @@ impl Script {
     pub(super) fn instantiate(cx: &mut Context, unit: Rc<Unit>, binding: Map) -> Result<Rc<Self>> {
         let script = Rc::new(Self { unit, fields: Map::default(), binding });
         let scope = script.scope();
-        for statement in &script.unit.script.body {
-            if let StmtKind::Declare { variables, is_field: true } = &statement.kind {
-                for variable in variables {
-                    script.fields.insert(&*variable.name, cx.initial_value(variable, &scope)?);
-                }
-            }
+        for variable in script.declared_fields() {
+            script.fields.insert(&*variable.name, cx.initial_value(variable, &scope)?);
         }
         Ok(script)
     }
 
     pub(super) fn run(self: &Rc<Self>, cx: &mut Context) -> Result<Value> {
         cx.run_body(&self.unit.script.body, &self.scope())
+    }
+
+    pub(super) fn functions(&self, name: &str) -> impl Iterator<Item = &Arc<Function>> {
+        self.unit.script.functions.iter().filter(move |function| &*function.name == name)
+    }
+
+    fn declared_fields(&self) -> impl Iterator<Item = &Variable> {
+        self.unit.script.body.iter().flat_map(|statement| match &statement.kind {
+            StmtKind::Declare { variables, is_field: true } => &variables[..],
+            _ => &[],
+        })
     }
 
     fn scope(self: &Rc<Self>) -> Scope {
@@ -70,7 +79,7 @@ impl Native for Script {
     }
 
     fn call(self: Rc<Self>, cx: &mut Context, args: Args) -> Option<Result<Value>> {
-        let overloads = || self.unit.script.functions.iter().filter(|function| &*function.name == args.name);
+        let overloads = || self.functions(args.name);
         if let Some(function) = choose(overloads(), args.values) {
             return Some(cx.call_function(&function, &self.scope(), args.values));
         }
@@ -97,9 +106,16 @@ impl Native for Script {
         }
     }
 
-    fn set_property(self: Rc<Self>, _: &mut Context, name: &str, value: &Value) -> Option<Result<()>> {
-        if self.fields.contains(name) { &self.fields } else { &self.binding }.insert(name, value);
-        Some(Ok(()))
+    fn set_property(self: Rc<Self>, cx: &mut Context, name: &str, value: &Value) -> Option<Result<()>> {
+        if !self.fields.contains(name) {
+            self.binding.insert(name, value);
+            return Some(Ok(()));
+        }
+        let ty =
+            self.declared_fields().find(|field| &*field.name == name).and_then(|field| field.ty.as_ref());
+        let value =
+            ty.map_or(Ok(value.clone()), |ty| cx.convert(value.clone(), &ty.written(), &self.scope()));
+        Some(value.map(|value| drop(self.fields.insert(name, value))))
     }
 }
 
@@ -114,7 +130,9 @@ impl Native for Binding {
     fn call(self: Rc<Self>, _: &mut Context, args: Args) -> Option<Result<Value>> {
         Some(Ok(match (args.name, args.values) {
             ("hasVariable", [name]) => self.0.contains(name).into(),
-            ("getVariable", [name]) => self.0.get(name).into(),
+            ("getVariable", [name]) => {
+                return Some(self.0.get(name).ok_or_else(|| no_property(&name.to_string(), "Binding")));
+            }
             ("setVariable", [name, value]) => self.0.insert(name, value).and(None::<Value>).into(),
             ("getVariables", []) => self.0.clone().into(),
             _ => return None,

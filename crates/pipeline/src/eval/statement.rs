@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use bailey_syntax::ast::{Case, Catch, Expr, Name, Stmt, StmtKind, Variable};
+use bailey_syntax::ast::{Case, Catch, Expr, Name, Stmt, StmtKind, Type, Variable};
 
-use super::class::Object;
+use super::cast::zero;
+use super::object::Object;
 use super::scope::Scope;
 use crate::declarative;
 use crate::error::{Error, Exception, Result, catch};
@@ -76,8 +77,8 @@ impl Context<'_> {
                 self.mark(scope, statement.span);
                 self.run_for(init, condition.as_deref(), update, body, label, &scope.child())
             }
-            StmtKind::ForIn { variable, iterable, body } => {
-                self.run_for_in(variable, iterable, body, label, scope)
+            StmtKind::ForIn { variable, ty, iterable, body } => {
+                self.run_for_in((variable, ty.as_ref()), iterable, body, label, scope)
             }
             StmtKind::Switch { subject, cases } => self.run_switch(subject, cases, &scope.child()),
             StmtKind::Try { body, catches, finally } => {
@@ -100,15 +101,11 @@ impl Context<'_> {
 
     /// The value that a variable or field starts with.
     pub(super) fn initial_value(&mut self, variable: &Variable, scope: &Scope) -> Result<Value> {
-        let ty = variable.ty.as_ref().filter(|ty| !ty.is_array).map(|ty| &*ty.name);
-        let value = match (&variable.value, ty) {
-            (Some(value), _) => self.eval(value, scope)?,
-            (None, Some("int" | "long" | "short" | "byte" | "double" | "float")) => Value::Int(0),
-            (None, _) => Value::Null,
-        };
-        match ty {
-            Some(ty) => self.convert(value, ty, scope),
-            None => Ok(value),
+        let ty = variable.ty.as_ref().map(Type::written);
+        match (variable.value.as_ref().map(|value| self.eval(value, scope)).transpose()?, ty) {
+            (Some(value), Some(ty)) => self.convert(value, &ty, scope),
+            (None, Some(ty)) => Ok(zero(&ty)),
+            (value, None) => Ok(value.into()),
         }
     }
 
@@ -116,8 +113,7 @@ impl Context<'_> {
         let mut value = Value::Null;
         for variable in variables {
             value = self.initial_value(variable, scope)?;
-            let ty = variable.ty.as_ref().filter(|ty| !ty.is_array).map(|ty| ty.name.clone());
-            scope.declare(&variable.name, ty, value.clone());
+            scope.declare(&variable.name, variable.ty.as_ref().map(Type::written), value.clone());
         }
         Ok(value)
     }
@@ -132,11 +128,7 @@ impl Context<'_> {
         let whole = self.eval(value, scope)?;
         for (index, Variable { name, ty, .. }) in names.iter().enumerate() {
             if declares {
-                scope.declare(
-                    name,
-                    ty.as_ref().filter(|ty| !ty.is_array).map(|ty| ty.name.clone()),
-                    Value::Null,
-                );
+                scope.declare(name, ty.as_ref().map(Type::written), Value::Null);
             }
             let part = self.index(&whole, &index.into())?;
             self.assign_name(name, part, scope)?;
@@ -198,23 +190,20 @@ impl Context<'_> {
     /// As in Groovy, all turns share one variable, so closures made in the loop see its last value.
     fn run_for_in(
         &mut self,
-        variable: &Name,
+        (variable, ty): (&Name, Option<&Type>),
         iterable: &Expr,
         body: &[Stmt],
         label: Option<&Name>,
         scope: &Scope,
     ) -> Result<Flow> {
-        let mut items: Box<dyn Iterator<Item = Value>> = match self.eval(iterable, scope)? {
-            Value::Range(range) => Box::new(range.iter().map(Value::Int)),
-            other => {
-                let items = crate::value::List::from(self.items(&other)?);
-                Box::new((0..).map_while(move |index| items.get(index)))
-            }
+        let mut items: Box<dyn Iterator<Item = Result<Value>>> = match self.eval(iterable, scope)? {
+            Value::Range(range) => Box::new(range.iter().map(Ok)),
+            other => Box::new(self.walk(&other)?),
         };
         let scope = scope.child();
-        scope.declare(variable, None, Value::Null);
-        self.run_loop(body, label, &scope, |_| {
-            Ok(items.next().is_some_and(|item| scope.set(variable, &item)))
+        scope.declare(variable, ty.map(Type::written), Value::Null);
+        self.run_loop(body, label, &scope, |cx| {
+            Ok(items.next().map(|item| cx.assign_name(variable, item?, &scope)).transpose()?.is_some())
         })
     }
 

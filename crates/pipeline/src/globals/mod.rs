@@ -21,8 +21,7 @@ type Make = fn(&mut Context) -> Result<Value>;
 
 pub const GLOBALS: &[(&str, Make)] = &[
     ("env", |_| Ok(env_with(Map::default()))),
-    // A copy, so that changing it changes no parameter.
-    ("params", |cx| Ok(cx.build.variables.parameters.entries().into_iter().collect::<Map>().into())),
+    ("params", |cx| Ok(cx.build.variables.parameters.frozen().into())),
     ("currentBuild", |_| Ok(Value::native(builds::CurrentBuild))),
     ("scm", steps::workspace::scm),
     ("docker", |_| Ok(Value::native(steps::workspace::docker::Docker))),

@@ -1,174 +1,129 @@
-//! Equality, order and membership, as Groovy has them.
+//! Groovy's `==`, `<=>`, `in` and truth.
 
 use std::cmp::Ordering;
-use std::rc::Rc;
 
-use super::Value;
-use crate::builtins::{self, Args};
+use super::number::compare_numbers;
+use super::{Bag, Value};
+use crate::builtins::Args;
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 
-impl Value {
-    /// `a.is(b)`: the same object, or the same plain value.
-    pub fn is(&self, other: &Value) -> bool {
-        match (self, other) {
-            (Self::Null, Self::Null) => true,
-            (Self::Bool(a), Self::Bool(b)) => a == b,
-            (Self::Str(a), Self::Str(b)) | (Self::Type(a), Self::Type(b)) => a == b,
-            (Self::List(a), Self::List(b)) => a.is(b),
-            (Self::Map(a), Self::Map(b)) => a.is(b),
-            (Self::Range(a), Self::Range(b)) => (a.from, a.to) == (b.from, b.to),
-            (Self::Closure(a), Self::Closure(b)) => Rc::ptr_eq(a, b),
-            (Self::Native(a), Self::Native(b)) => Rc::ptr_eq(a, b),
-            _ => compare_numbers(self, other) == Some(Ordering::Equal),
+/// The order of two strings, two numbers or two booleans.
+pub(super) fn plain_order(a: &Value, b: &Value) -> Option<Ordering> {
+    match (a, b, a.as_str().zip(b.as_str())) {
+        (Value::Bool(a), Value::Bool(b), _) => Some(a.cmp(b)),
+        (.., Some((a, b))) => {
+            // Java compares UTF-16, where an emoji comes before the characters from U+E000.
+            let rank = |byte: u8| if byte == 0xee || byte == 0xef { byte + 0x10 } else { byte };
+            let unequal = a.bytes().zip(b.bytes()).find(|(a, b)| a != b);
+            Some(unequal.map_or(a.len().cmp(&b.len()), |(a, b)| rank(a).cmp(&rank(b))))
         }
-    }
-}
-
-fn compare_numbers(a: &Value, b: &Value) -> Option<Ordering> {
-    match (a.as_decimal(), b.as_decimal()) {
-        (Some(a), Some(b)) => Some(a.cmp(&b)),
-        _ => Some(a.as_float()?.total_cmp(&b.as_float()?)),
-    }
-}
-
-/// The order of a sorted map or set: numbers, then strings, and then all else as it came.
-pub(super) fn natural_order(a: &Value, b: &Value) -> Ordering {
-    match (a.as_float(), b.as_float()) {
-        (Some(a), Some(b)) => a.total_cmp(&b),
-        (x, y) => (x.is_none(), a.as_str().is_none(), a.as_str()).cmp(&(
-            y.is_none(),
-            b.as_str().is_none(),
-            b.as_str(),
-        )),
+        _ => compare_numbers(&a.as_code_or_number()?, &b.as_code_or_number()?),
     }
 }
 
 impl Context<'_> {
+    /// Groovy truth, which an object may define with `asBoolean()`.
+    pub fn truth(&mut self, value: &Value) -> Result<bool> {
+        let own = match value {
+            Value::Native(native) if native.is_declared() => {
+                native.clone().call(self, Args::new("asBoolean", &[]))
+            }
+            _ => None,
+        };
+        Ok(own.transpose()?.as_ref().unwrap_or(value).is_true())
+    }
+
     /// `a == b`
     pub fn equals(&mut self, a: &Value, b: &Value) -> Result<bool> {
         self.spend(1 + a.as_str().map_or(0, |text| text.len() / 4096))?;
-        if a.is(b) {
-            return Ok(true);
-        }
+        let is_indexed = |value: &Value| value.is_list() || value.is_array();
         match (a, b) {
-            (Value::List(x), Value::List(y)) if x.len() != y.len() || x.is_set() != y.is_set() => Ok(false),
-            (Value::List(x), Value::List(_)) if x.is_set() => {
-                self.all(x.to_vec(), |cx, item| cx.is_case(b, &item))
+            _ if a.is(b) => Ok(true),
+            (Value::Null, _) | (_, Value::Null) | (Value::Str(_), Value::Str(_)) => Ok(false),
+            (Value::List(x), Value::List(y)) if x.is_set() && y.is_set() => {
+                let others = Bag::of(self, y.to_vec())?;
+                Ok(x.len() == y.len() && self.all(x.to_vec(), |cx, item| others.contains(cx, &item))?)
             }
-            (Value::List(_) | Value::Range(_), Value::List(_) | Value::Range(_)) => {
-                let (x, y) = (self.items(a)?, self.items(b)?);
-                Ok(x.len() == y.len() && self.all(x.iter().zip(&y), |cx, (x, y)| cx.equals(x, y))?)
-            }
-            (Value::Map(x), Value::Map(y)) if x.len() == y.len() => {
-                self.all(x.entries(), |cx, (key, x)| y.get(key).map_or(Ok(false), |y| cx.equals(&x, &y)))
-            }
-            (Value::Native(native), other) if !other.is_null() => {
-                let args = std::slice::from_ref(other);
-                match native.clone().call(self, Args::new("equals", args)) {
-                    Some(answer) => Ok(answer?.is_true()),
-                    None if a.class_name() != b.class_name() => Ok(false),
-                    None => match native.clone().call(self, Args::new("compareTo", args)) {
-                        Some(order) => Ok(order?.as_int() == Some(0)),
-                        None => Ok(false),
-                    },
+            (Value::Map(_), Value::Map(_)) => self.are_alike(a, b, Context::equals),
+            _ if is_indexed(a) && is_indexed(b) => self.are_alike(a, b, Context::equals),
+            (Value::Native(_), _) => {
+                let is_kin = a.is_instance(b.class_name()) || b.is_instance(a.class_name());
+                match if is_kin { self.own_order(a, b)? } else { None } {
+                    Some(order) => Ok(order.is_eq()),
+                    None => self.is_same(a, b),
                 }
             }
-            _ => Ok(false),
+            _ => Ok(plain_order(a, b) == Some(Ordering::Equal)),
         }
     }
 
     /// `a <=> b`. Null comes before all else.
     pub fn compare(&mut self, a: &Value, b: &Value) -> Result<Ordering> {
+        self.try_compare(a, b)?.ok_or_else(|| incomparable("GroovyRuntimeException", a, b))
+    }
+
+    /// The order that `sort` uses, which goes by `hashCode()` where there is no other.
+    pub fn sort_order(&mut self, a: &Value, b: &Value) -> Result<Ordering> {
+        match self.try_compare(a, b)? {
+            Some(order) => Ok(order),
+            None => Ok(self.hash_code(a)?.cmp(&self.hash_code(b)?)),
+        }
+    }
+
+    /// Java's `a.compareTo(b)`, which takes neither null nor another class.
+    pub fn compare_to(&mut self, a: &Value, b: &Value) -> Result<Ordering> {
+        if a.is_null() || b.is_null() {
+            return Err(incomparable("NullPointerException", a, b));
+        }
+        let is_kin = matches!(a, Value::Native(_)) || a.class_name() == b.class_name();
+        let order = if is_kin { self.try_compare(a, b)? } else { None };
+        order
+            .filter(|_| !matches!(a, Value::List(_) | Value::Map(_)))
+            .ok_or_else(|| incomparable("ClassCastException", a, b))
+    }
+
+    fn try_compare(&mut self, a: &Value, b: &Value) -> Result<Option<Ordering>> {
         self.spend(1 + a.as_str().map_or(0, |text| text.len() / 4096))?;
-        let order = match (a, b) {
-            (Value::Null, _) | (_, Value::Null) => Some(b.is_null().cmp(&a.is_null())),
-            (Value::Bool(a), Value::Bool(b)) => Some(a.cmp(b)),
-            (Value::Str(a), Value::Str(b)) => Some(a.cmp(b)),
-            (Value::Native(native), _) => {
-                let order = native.clone().call(self, Args::new("compareTo", std::slice::from_ref(b)));
-                order.transpose()?.and_then(|order| order.as_int()).map(|order| order.cmp(&0))
+        match (a, b) {
+            (Value::Null, _) | (_, Value::Null) => Ok(Some(b.is_null().cmp(&a.is_null()))),
+            (Value::List(x), Value::List(y)) if x.is(y) => Ok(Some(Ordering::Equal)),
+            (Value::Native(_), _) => self.own_order(a, b),
+            _ => Ok(plain_order(a, b)),
+        }
+    }
+
+    /// What an object's `compareTo` says, if it is `Comparable`.
+    fn own_order(&mut self, a: &Value, b: &Value) -> Result<Option<Ordering>> {
+        let order = match a {
+            Value::Native(native) if !native.is_declared() || native.is_instance("Comparable") => {
+                native.clone().call(self, Args::new("compareTo", std::slice::from_ref(b))).transpose()?
             }
-            _ => compare_numbers(a, b),
+            _ => None,
         };
-        order.ok_or_else(|| {
-            let (first, second) = (a.class_name(), b.class_name());
-            let message = format!("Cannot compare {first} with value '{a}' and {second} with value '{b}'");
-            Error::new("GroovyRuntimeException", message)
-        })
-    }
-
-    /// The first place of `wanted` among `items`.
-    pub fn position(&mut self, items: &[Value], wanted: &Value) -> Result<Option<usize>> {
-        for (index, item) in items.iter().enumerate() {
-            if self.equals(item, wanted)? {
-                return Ok(Some(index));
-            }
-        }
-        Ok(None)
-    }
-
-    /// `items` without repeats.
-    pub fn distinct(&mut self, items: Vec<Value>) -> Result<Vec<Value>> {
-        let mut kept = Vec::new();
-        for item in items {
-            if self.position(&kept, &item)?.is_none() {
-                kept.push(item);
-            }
-        }
-        Ok(kept)
+        Ok(order.and_then(|order| order.as_int()).map(|order| order.cmp(&0)))
     }
 
     /// Whether `subject` matches `case`, as in `switch`, `in` and `grep`.
     pub fn is_case(&mut self, case: &Value, subject: &Value) -> Result<bool> {
-        match case {
-            Value::Str(text) => Ok(!subject.is_null() && **text == self.text(subject)?),
-            Value::List(list) => Ok(self.position(&list.to_vec(), subject)?.is_some()),
-            Value::Range(range) => Ok(matches!(subject, Value::Int(number) if range.contains(*number))),
-            Value::Map(map) => Ok(map.get(subject).is_some_and(|value| value.is_true())),
-            Value::Type(class) => Ok(subject.is_instance(class)),
-            Value::Closure(test) => Ok(self.call(test, std::slice::from_ref(subject))?.is_true()),
-            Value::Native(native) => {
-                match native.clone().call(self, Args::new("isCase", std::slice::from_ref(subject))) {
-                    Some(answer) => Ok(answer?.is_true()),
-                    None => self.equals(case, subject),
-                }
-            }
-            _ => self.equals(case, subject),
-        }
-    }
-
-    /// What a loop over `value` yields: a map's entries, a string's characters, nothing for null.
-    pub fn items(&mut self, value: &Value) -> Result<Vec<Value>> {
-        let count = match value {
-            Value::List(list) => list.len(),
-            Value::Map(map) => map.len(),
-            Value::Range(range) => range.size(),
-            Value::Str(text) => text.len().saturating_mul(2),
-            _ => 0,
+        let args = Args::new("isCase", std::slice::from_ref(subject));
+        let answer = match case {
+            Value::Str(text) => return Ok(!subject.is_null() && **text == self.java_text(subject)?),
+            Value::List(list) => return self.contains(list, subject),
+            Value::Range(range) => return Ok(range.contains(subject)),
+            Value::Type(class) => return Ok(subject.is_instance(class) || subject.is(case)),
+            Value::Map(map) => self.value_for_key(map, subject)?,
+            Value::Closure(test) => self.call(test, args.values)?,
+            Value::Native(native) if let Some(answer) = native.clone().call(self, args) => answer?,
+            Value::Native(native) if !native.is_declared() => return self.equals(case, subject),
+            _ if case.is_number() && subject.is_number() => return self.equals(case, subject),
+            _ => return self.is_same(case, subject),
         };
-        self.reserve(count.saturating_mul(size_of::<Value>()))?;
-        Ok(match value {
-            Value::Null => Vec::new(),
-            Value::List(list) => list.to_vec(),
-            Value::Range(range) => range.iter().map(Value::Int).collect(),
-            Value::Str(text) => text.chars().map(|letter| letter.to_string().into()).collect(),
-            Value::Map(map) => map.entries().into_iter().map(|(k, v)| builtins::entry(map, k, v)).collect(),
-            Value::Native(native) => native.clone().items(self).unwrap_or_else(|| Ok(vec![value.clone()]))?,
-            other => vec![other.clone()],
-        })
+        self.truth(&answer)
     }
+}
 
-    fn all<T>(
-        &mut self,
-        items: impl IntoIterator<Item = T>,
-        holds: impl Fn(&mut Context, T) -> Result<bool>,
-    ) -> Result<bool> {
-        for item in items {
-            if !self.nested(|cx| holds(cx, item))? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
+fn incomparable(exception: &str, a: &Value, b: &Value) -> Error {
+    let (first, second) = (a.class_name(), b.class_name());
+    Error::new(exception, format!("Cannot compare {first} with value '{a}' and {second} with value '{b}'"))
 }

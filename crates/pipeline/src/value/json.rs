@@ -1,8 +1,11 @@
 //! Values to and from JSON, which also stands for YAML.
 
+use std::rc::Rc;
+
 use serde_json::{Number, Value as Json};
 
-use super::{Flavor, Map, Value};
+use super::{Decimal, Flavor, Map, Native, Value};
+use crate::builtins::Args;
 use crate::error::Result;
 use crate::runtime::Context;
 
@@ -11,7 +14,7 @@ impl From<&Json> for Value {
         match json {
             Json::Null => Self::Null,
             Json::Bool(flag) => Self::Bool(*flag),
-            Json::Number(number) => match (number.as_i64(), number.to_string().parse()) {
+            Json::Number(number) => match (number.as_i64(), Decimal::parse(&number.to_string())) {
                 (Some(whole), _) => Self::Int(whole),
                 (None, Ok(exact)) => Self::Decimal(exact),
                 (None, Err(_)) => number.as_f64().into(),
@@ -30,7 +33,7 @@ impl Value {
             Self::List(list) => {
                 list.flavor = Flavor::Json;
                 let items = list.to_vec().into_iter().map(Self::into_json_object).collect();
-                list.update(|old| *old = items);
+                list.splice(0..list.len(), items);
             }
             Self::Map(map) => {
                 map.flavor = Flavor::Json;
@@ -38,6 +41,7 @@ impl Value {
                     .into_iter()
                     .for_each(|(key, item)| drop(map.insert(key, item.into_json_object())));
             }
+            Self::Null => return Self::native(JsonNull),
             _ => {}
         }
         self
@@ -49,6 +53,27 @@ impl Value {
             Self::Map(map) => map.flavor == Flavor::Json,
             _ => false,
         }
+    }
+}
+
+/// What `readJSON` gives for a null. As in Jenkins, it is an object, so it is true and is not `== null`.
+struct JsonNull;
+
+impl Native for JsonNull {
+    fn class_name(&self) -> &str {
+        "JSONNull"
+    }
+
+    fn text(&self) -> String {
+        "null".into()
+    }
+
+    fn call(self: Rc<Self>, _: &mut Context, args: Args) -> Option<Result<Value>> {
+        Some(Ok(match (args.name, args.values) {
+            ("equals", [other]) => (other.to_string() == "null").into(),
+            ("hashCode", []) => 0.into(),
+            _ => return None,
+        }))
     }
 }
 
@@ -65,10 +90,11 @@ impl Context<'_> {
         let mut text = |cx: &mut Context, value| cx.text(value).inspect(|text| *bytes += text.len());
         Ok(match value {
             Value::Null => Json::Null,
+            _ if value.downcast::<JsonNull>().is_some() => Json::Null,
             Value::Bool(flag) => Json::Bool(*flag),
-            Value::Int(number) => Json::from(*number),
-            Value::Decimal(_) | Value::Float(_) => {
-                value.as_float().and_then(Number::from_f64).map_or(Json::Null, Json::Number)
+            Value::Int(number) | Value::Whole(number, _) => Json::from(*number),
+            Value::Decimal(_) | Value::Float(_) | Value::Single(_) => {
+                value.to_string().parse().ok().and_then(Number::from_f64).map_or(Json::Null, Json::Number)
             }
             Value::List(_) | Value::Range(_) => {
                 let items = self.items(value)?;

@@ -3,21 +3,35 @@
 //! What needs no more than the value is here. What may run the Jenkinsfile's own code or take long, such as
 //! printing, comparing and iterating, is on [`Context`], which meters it.
 
-mod collections;
+mod bag;
+mod class;
 mod compare;
+mod decimal;
+mod equality;
 pub mod heap;
 mod json;
+mod list;
+mod map;
+mod number;
 mod print;
-mod text;
+mod range;
+mod sequence;
+mod table;
+pub mod text;
+mod walk;
 
 use std::any::Any;
 use std::rc::Rc;
 
-use rust_decimal::Decimal;
-use rust_decimal::prelude::ToPrimitive;
-
-pub use self::collections::{Flavor, List, Map, Range};
+pub use self::bag::Bag;
+pub use self::class::boxed;
+pub use self::decimal::{Decimal, Rounding};
+pub use self::list::{List, Part};
+pub use self::map::Map;
+pub use self::number::{Width, parse_float};
+pub use self::range::{Range, Steps};
 pub use self::text::Text;
+pub use self::walk::Walk;
 use crate::builtins::Args;
 use crate::error::Result;
 pub use crate::eval::Closure;
@@ -28,12 +42,20 @@ pub enum Value {
     #[default]
     Null,
     Bool(bool),
-    /// `Integer` and `Long` alike.
+    /// An `Integer`, which becomes a `Long` where Java's would overflow.
     Int(i64),
+    /// A whole number of any other class.
+    Whole(i64, Width),
     /// `BigDecimal`, which is what `1.5` and `1 / 2` are.
     Decimal(Decimal),
+    /// `Double`
     Float(f64),
+    /// `Float`
+    Single(f32),
     Str(Text),
+    /// `Character`. To a step it is a string.
+    Char(Text),
+    /// A list, an array, a set, or a view of a list or a map.
     List(List),
     Map(Map),
     Range(Range),
@@ -43,10 +65,22 @@ pub enum Value {
     Native(Rc<dyn Native>),
 }
 
+/// What sets a list or a map apart from a literal one.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Flavor {
+    #[default]
+    Plain,
+    /// A `LinkedList`, which pushes and pops at its front.
+    Linked,
+    /// It came from `readJSON`, so its `toString()` is JSON.
+    Json,
+}
+
 /// Any other kind of object: a date, a matcher, `env`, an exception, an instance of the Jenkinsfile's own class.
 ///
 /// It must keep other values in a [`List`], [`Map`] or [`heap::Shared`], which see to their freeing. Operators
 /// reach it as Groovy's method names: `plus`, `leftShift`, `getAt`, `putAt`, `equals`, `compareTo`, `isCase`.
+/// One that answers `equals` must answer `hashCode` too, to be found in a set or among a map's keys.
 pub trait Native: Any {
     fn class_name(&self) -> &str;
 
@@ -78,6 +112,16 @@ pub trait Native: Any {
         None
     }
 
+    /// Whether it is an instance of one of the Jenkinsfile's own classes.
+    fn is_declared(&self) -> bool {
+        false
+    }
+
+    /// Whether such a class has a method of this name.
+    fn defines(&self, _method: &str) -> bool {
+        false
+    }
+
     /// Its declared fields, if it is of the Jenkinsfile's own class and no enum constant.
     fn fields(&self) -> Option<Map> {
         None
@@ -94,18 +138,21 @@ impl Value {
         Self::Native(Rc::new(native))
     }
 
-    /// Groovy truth.
+    /// Groovy truth, without an object's own `asBoolean()`, which [`Context::truth`] asks.
     pub fn is_true(&self) -> bool {
         match self {
             Self::Null => false,
             Self::Bool(flag) => *flag,
-            Self::Int(number) => *number != 0,
+            Self::Int(number) | Self::Whole(number, _) => *number != 0,
             Self::Decimal(number) => !number.is_zero(),
             Self::Float(number) => *number != 0.0,
+            Self::Single(number) => *number != 0.0,
             Self::Str(text) => !text.is_empty(),
+            Self::Char(letter) => &**letter != "\0",
             Self::List(list) => !list.is_empty(),
             Self::Map(map) => !map.is_empty(),
-            Self::Range(_) | Self::Closure(_) | Self::Type(_) => true,
+            Self::Range(range) => range.size() > 0,
+            Self::Closure(_) | Self::Type(_) => true,
             Self::Native(native) => native.is_true(),
         }
     }
@@ -114,81 +161,23 @@ impl Value {
         matches!(self, Self::Null)
     }
 
-    pub fn is_number(&self) -> bool {
-        matches!(self, Self::Int(_) | Self::Decimal(_) | Self::Float(_))
+    /// Whether Groovy takes it for a `List`, as it does a range, but no set or array.
+    pub fn is_list(&self) -> bool {
+        matches!(self, Self::Range(_)) || self.as_list().is_some_and(List::is_list)
     }
 
-    /// The simple name of its class.
-    pub fn class_name(&self) -> &str {
-        match self {
-            Self::Null => "NullObject",
-            Self::Bool(_) => "Boolean",
-            Self::Int(number) if i32::try_from(*number).is_ok() => "Integer",
-            Self::Int(_) => "Long",
-            Self::Decimal(_) => "BigDecimal",
-            Self::Float(_) => "Double",
-            Self::Str(_) => "String",
-            Self::List(list) if list.flavor == Flavor::Sorted => "TreeSet",
-            Self::Map(map) if map.flavor == Flavor::Sorted => "TreeMap",
-            Self::List(list) if list.is_set() => "LinkedHashSet",
-            Self::List(_) => "ArrayList",
-            Self::Map(_) => "LinkedHashMap",
-            Self::Range(_) => "IntRange",
-            Self::Closure(_) => "Closure",
-            Self::Type(_) => "Class",
-            Self::Native(native) => native.class_name(),
-        }
+    pub fn is_array(&self) -> bool {
+        self.as_list().is_some_and(List::is_array)
     }
 
-    /// `instanceof`, by the class's simple name.
-    pub fn is_instance(&self, class: &str) -> bool {
-        match (self, class) {
-            (Self::Null, _) => false,
-            (_, "Object" | "Serializable") => true,
-            (Self::Native(native), _) => native.is_instance(class),
-            (_, "Number") => self.is_number(),
-            (Self::Str(_), "CharSequence" | "GString" | "Comparable")
-            | (Self::List(_) | Self::Range(_), "Collection" | "Iterable")
-            | (Self::Range(_), "Range" | "List")
-            | (Self::Map(_), "Map" | "HashMap") => true,
-            (Self::List(list), "List") => !list.is_set(),
-            (Self::List(list), "Set" | "HashSet") => list.is_set(),
-            _ => class == self.class_name(),
-        }
+    /// Whether Groovy takes it for a `Collection`, which an array is not.
+    pub fn is_collection(&self) -> bool {
+        matches!(self, Self::List(_) | Self::Range(_)) && !self.is_array()
     }
 
     pub fn as_str(&self) -> Option<&str> {
         match self {
-            Self::Str(text) => Some(text),
-            _ => None,
-        }
-    }
-
-    /// Any number, without its fraction.
-    pub fn as_int(&self) -> Option<i64> {
-        match self {
-            Self::Int(number) => Some(*number),
-            Self::Decimal(number) => number.trunc().to_i64(),
-            Self::Float(number) => Some(*number as i64),
-            _ => None,
-        }
-    }
-
-    /// Any number.
-    pub fn as_float(&self) -> Option<f64> {
-        match self {
-            Self::Int(number) => Some(*number as f64),
-            Self::Decimal(number) => number.to_f64(),
-            Self::Float(number) => Some(*number),
-            _ => None,
-        }
-    }
-
-    /// An exact number.
-    pub fn as_decimal(&self) -> Option<Decimal> {
-        match self {
-            Self::Int(number) => Some((*number).into()),
-            Self::Decimal(number) => Some(*number),
+            Self::Str(text) | Self::Char(text) => Some(text),
             _ => None,
         }
     }
@@ -240,6 +229,7 @@ from! {
     usize => |number| Self::Int(number as i64);
     Decimal => |number| Self::Decimal(number);
     f64 => |number| Self::Float(number);
+    f32 => |number| Self::Single(number);
     Text => |text| Self::Str(text);
     &str => |text| Self::Str(text.into());
     String => |text| text.as_str().into();

@@ -1,33 +1,29 @@
 //! The built-in methods give Groovy's answers, and cannot get around the limits.
 
-use std::process::Command;
-
 use bailey_pipeline::BuildResult;
 use itertools::Itertools;
 
 use crate::run;
 
 /// Each case's code, and its answer.
-fn cases() -> Vec<(&'static str, &'static str)> {
-    let lines =
-        include_str!("builtins.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
-    lines.tuples().map(|(code, answer)| (code, answer.trim_start_matches("  => "))).collect()
+fn cases() -> Vec<(String, String)> {
+    let text = crate::read("builtins.txt");
+    let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    lines.tuples().map(|(code, answer)| (code.into(), answer.trim_start_matches("  => ").into())).collect()
 }
 
-/// One script for both interpreters, which prints a line for each case.
-fn script() -> String {
+/// One script for both interpreters, whose value has a line for each case.
+pub fn script() -> String {
     let show = r#"def show(code) {
         def answer
         try { answer = "${code()}".toString() } catch (e) { answer = 'throws ' + e.getClass().getSimpleName() }
-        println('=> ' + answer.replace('\n', '\\n').replace('\r', '\\r'))
+        '=> ' + answer.replace('\n', '\\n').replace('\r', '\\r')
     }"#;
-    [show.to_owned()]
-        .into_iter()
-        .chain(cases().iter().map(|(code, _)| format!("show {{ -> {code} }}")))
-        .join("\n")
+    let lines = cases().iter().map(|(code, _)| format!("show {{ -> {code} }},\n")).join("");
+    format!("{show}\nreport = [\n{lines}].join('\\n')")
 }
 
-fn assert_answers(output: &str) {
+pub fn assert_answers(output: &str) {
     let given: Vec<_> = output.lines().filter_map(|line| line.strip_prefix("=> ")).collect();
     assert_eq!(given.len(), cases().len(), "{output}");
     let wrong = cases().into_iter().zip(given).filter(|((_, expected), given)| expected != given);
@@ -39,20 +35,9 @@ fn assert_answers(output: &str) {
 
 #[tokio::test]
 async fn the_answers_are_groovys() {
-    let (_, log) = run(&script()).await;
+    let (_, log) = run(&format!("{}\necho report", script())).await;
     assert_answers(&log);
     assert!(!log.contains("Warning"), "{log}");
-}
-
-#[test]
-#[ignore = "needs Groovy 2.4, as in Debian's package"]
-fn real_groovy_gives_the_recorded_answers() {
-    let file = tempfile::NamedTempFile::with_suffix(".groovy").unwrap();
-    std::fs::write(&file, script()).unwrap();
-    let options = "-Dfile.encoding=UTF-8 -Dstdout.encoding=UTF-8 -Duser.timezone=UTC";
-    let output = Command::new("groovy").arg(file.path()).env("JAVA_OPTS", options).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    assert_answers(&String::from_utf8_lossy(&output.stdout));
 }
 
 #[tokio::test]
@@ -61,7 +46,7 @@ async fn no_call_gets_around_the_limits() {
     const WORK: &str = "operations";
     const NESTING: &str = "levels of nesting";
     for (code, limit) in [
-        ("'a'.repeat(99999999999)", MEMORY),
+        ("'a'.repeat(999999999)", MEMORY),
         ("'a'.padLeft(99999999999)", MEMORY),
         ("big.replace('a', big)", MEMORY),
         ("big.replaceAll('a', big)", MEMORY),
@@ -75,7 +60,7 @@ async fn no_call_gets_around_the_limits() {
         ("(1..1000).collectMany { 1..1000 }", MEMORY),
         ("([1..100] * 10).combinations()", MEMORY),
         ("(1..5000).collate(5000, 1)", MEMORY),
-        ("(1..5000).toList().unique()", WORK),
+        ("(1..5000).toList().unique { a, b -> a <=> b }", WORK),
         ("String.format('%1$999999s' * 100, 'a')", MEMORY),
         ("def b = new StringBuilder(big); 99.times { b.append(b) }", MEMORY),
         ("def l = [1]; 99.times { l.addAll(l) }", MEMORY),
@@ -96,18 +81,15 @@ async fn no_call_gets_around_the_limits() {
 
 #[tokio::test]
 async fn no_method_panics_on_odd_arguments() {
-    let reference = bailey_pipeline::reference();
-    let table =
-        reference.split("| Type | Methods |").nth(1).and_then(|rest| rest.split("\n\n").next()).unwrap();
-    let methods = table.split('`').skip(1).step_by(2).unique().collect_vec();
+    let methods = crate::methods_in_reference();
     assert!(methods.len() > 200, "{methods:?}");
     // A limit ends the build, so the arguments are small: the test above has the large ones.
-    let script = |names: &[&str]| {
+    let script = |names: &[String]| {
         format!(
             r#"def odd = [[], [null], [-1], [2], [''], ['é', 1], [2, 1], [0, 'é'], [[1]], [{{ a, b -> 1 }}]]
             def targets = {{ ['', 'é😀', [], [1, 'a'], 2..1, [a: 1], 0, 1.5, 'é' =~ /(x)?/, new StringBuilder('é'), new Date(0)] }}
             for (name in ['{}']) for (args in odd) for (target in targets()) {{
-                try {{ target."$name"(*args) }} catch (e) {{ }}
+                try {{ target."$name"(*args) }} catch (Throwable e) {{ }}
             }}"#,
             names.join("', '")
         )

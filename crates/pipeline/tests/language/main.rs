@@ -3,11 +3,16 @@
 mod builtins;
 mod check;
 mod corpus;
+mod expressions;
+mod grammar;
+mod oracle;
+mod scale;
 
 use std::sync::Arc;
 
-use bailey_pipeline::{Inputs, LocalHost, LocalSettings, Outcome};
+use bailey_pipeline::{Inputs, Limits, LocalHost, LocalSettings, Outcome};
 use bailey_record::Record;
+use itertools::Itertools;
 
 /// Runs a script on this machine, and gives how it ended and its log.
 async fn run(script: &str) -> (Outcome, String) {
@@ -15,15 +20,31 @@ async fn run(script: &str) -> (Outcome, String) {
 }
 
 async fn run_with(script: &str, settings: LocalSettings) -> (Outcome, String) {
+    // Small limits are reached sooner, and in the same way.
+    run_within(script, settings, Limits { operations: 200_000, memory_bytes: 4 << 20, ..Limits::default() })
+        .await
+}
+
+async fn run_within(script: &str, settings: LocalSettings, limits: Limits) -> (Outcome, String) {
     let dir = tempfile::tempdir().expect("a temporary folder");
     let record = Record::open(&dir.path().join("record"), Default::default()).expect("the record opens");
     let host = LocalHost::new(dir.path().join("nodes"), record.log().clone(), settings);
-    let mut inputs = Inputs { script: script.into(), file_name: "Jenkinsfile".into(), ..Inputs::default() };
-    // Small limits are reached sooner, and in the same way.
-    inputs.limits.operations = 200_000;
-    inputs.limits.memory_bytes = 4 << 20;
+    let inputs =
+        Inputs { script: script.into(), file_name: "Jenkinsfile".into(), limits, ..Inputs::default() };
     let outcome = bailey_pipeline::run(inputs, record.clone(), Arc::new(host), std::future::pending()).await;
     (outcome, std::fs::read_to_string(record.dir().join("log")).expect("the log is text"))
+}
+
+/// A file beside these tests. It is read when they run, so that trying a change to it needs no build.
+fn read(name: &str) -> String {
+    std::fs::read_to_string(format!("{}/tests/language/{name}", env!("CARGO_MANIFEST_DIR")))
+        .expect("the file is there")
+}
+
+fn methods_in_reference() -> Vec<String> {
+    let reference = bailey_pipeline::reference();
+    let table = reference.split("| Type | Methods |").nth(1).and_then(|rest| rest.split("\n\n").next());
+    table.expect("a table of methods").split('`').skip(1).step_by(2).unique().map(String::from).collect()
 }
 
 #[test]

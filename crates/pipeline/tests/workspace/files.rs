@@ -123,7 +123,7 @@ async fn json_yaml_and_properties_round_trip() {
     let steps = r#"
         writeJSON file: 'a.json', json: [b: [1, 2.5, null], a: 'x'], pretty: 4
         assert readFile('a.json').startsWith('{\n    "b"')
-        assert readJSON(file: 'a.json') == [b: [1, 2.5, null], a: 'x']
+        assert readJSON(file: 'a.json', returnPojo: true) == [b: [1, 2.5, null], a: 'x']
         assert writeJSON(json: [a: true], returnText: true) == '{"a":true}'
         sh 'printf "\\357\\273\\277[1]\\r\\n" > bom.json'
         assert readJSON(file: 'bom.json') == [1]

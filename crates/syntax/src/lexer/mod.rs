@@ -14,9 +14,10 @@ pub enum Kind<'a> {
     /// An identifier or a keyword.
     Word(&'a str),
     Symbol(&'static str),
-    Int(i64),
+    /// With the class that its suffix names, as in `1L`.
+    Int(i64, Option<&'static str>),
     Decimal(Name),
-    Float(f64),
+    Float(f64, Option<&'static str>),
     /// A whole string, or the text after the last `${ }` of one.
     Str(Name),
     /// The text before a `${ }`. The short form `$a.b` is given those braces too.

@@ -21,13 +21,19 @@ impl Lexer<'_> {
         let suffix = self.take_while(is_word_part).to_ascii_lowercase();
         let span = self.span_from(start);
 
+        let class = match suffix.as_str() {
+            "l" => Some("Long"),
+            "g" => Some("BigInteger"),
+            "f" => Some("Float"),
+            _ => None,
+        };
         let kind = match suffix.as_str() {
             "" | "i" | "l" | "g" if is_whole => {
                 let radix = if radix == 10 && digits.starts_with('0') { 8 } else { radix };
-                i64::from_str_radix(&digits, radix).ok().map(Kind::Int)
+                i64::from_str_radix(&digits, radix).ok().map(|number| Kind::Int(number, class))
             }
             "" | "g" => Some(Kind::Decimal(digits.into())),
-            "d" | "f" => digits.parse().ok().map(Kind::Float),
+            "d" | "f" => digits.parse().ok().map(|number| Kind::Float(number, class)),
             _ => {
                 let message = format!("`{}` is neither a number nor a name", &self.text[start..self.at]);
                 return fatal(

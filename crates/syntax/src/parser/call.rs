@@ -97,6 +97,7 @@ impl Parser<'_, '_> {
         let kind = match symbol {
             ".&" => ExprKind::MethodPointer { target, name },
             "?." => ExprKind::Property { target, name, access: Access::Safe },
+            ".@" => ExprKind::Property { target, name, access: Access::Field },
             "*." => ExprKind::Property { target, name, access: Access::Spread },
             _ => ExprKind::Property { target, name, access: Access::Plain },
         };

@@ -101,9 +101,11 @@ impl Parser<'_, '_> {
             functions.extend(self.function(start, modifiers, ty)?);
         } else {
             let is_static = modifiers.is_static || class.kind == ClassKind::Interface;
-            class
-                .fields
-                .extend(self.variables(ty)?.into_iter().map(|variable| Field { variable, is_static }));
+            class.fields.extend(self.variables(ty)?.into_iter().map(|variable| Field {
+                variable,
+                is_static,
+                is_final: modifiers.is_final,
+            }));
         }
         Ok(())
     }

@@ -28,6 +28,7 @@ const MODIFIERS: &[&str] = &[
 #[derive(Clone, Copy, Default)]
 pub(super) struct Modifiers {
     pub is_static: bool,
+    pub is_final: bool,
     is_field: bool,
 }
 
@@ -87,6 +88,7 @@ impl Parser<'_, '_> {
                 modifiers.is_field |= self.annotation()?.simple_name() == "Field";
             } else if MODIFIERS.contains(&self.text()) {
                 modifiers.is_static |= self.text() == "static";
+                modifiers.is_final |= self.text() == "final";
                 self.at += 1;
             } else {
                 return Ok(modifiers);

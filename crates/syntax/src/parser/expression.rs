@@ -128,7 +128,7 @@ impl Parser<'_, '_> {
         let kind = match operator {
             Infix::Binary(op) => ExprKind::Binary { op, left, right: right()? },
             Infix::Range { inclusive } => ExprKind::Range { from: left, to: right()?, inclusive },
-            Infix::As => ExprKind::Cast { value: left, ty: self.ty()? },
+            Infix::As => ExprKind::Cast { value: left, ty: self.ty()?, is_as: true },
             Infix::InstanceOf => ExprKind::InstanceOf { value: left, ty: self.ty()? },
         };
         self.link(start, kind)
@@ -189,6 +189,6 @@ impl Parser<'_, '_> {
         let ty = self.ty()?;
         self.expect(")")?;
         let value = Box::new(self.nested(Self::unary)?);
-        self.link(start, ExprKind::Cast { value, ty })
+        self.link(start, ExprKind::Cast { value, ty, is_as: false })
     }
 }

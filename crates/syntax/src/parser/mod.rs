@@ -200,7 +200,7 @@ impl<'a, 'r> Parser<'a, 'r> {
     fn expected<T>(&self, wanted: &str) -> Parsed<T> {
         let found = match self.token().kind {
             Kind::Word(text) | Kind::Symbol(text) => format!("`{text}`"),
-            Kind::Int(_) | Kind::Decimal(_) | Kind::Float(_) => "a number".to_owned(),
+            Kind::Int(..) | Kind::Decimal(_) | Kind::Float(..) => "a number".to_owned(),
             Kind::Str(_) | Kind::StrPart(_) => "a string".to_owned(),
             Kind::End => "the end of the file".to_owned(),
         };

@@ -21,14 +21,20 @@ impl Parser<'_, '_> {
             Kind::Word("null") => ExprKind::Null,
             Kind::Word(word @ ("true" | "false")) => ExprKind::Bool(*word == "true"),
             Kind::Word(word) if self.is_name_at(self.at) => ExprKind::Name((*word).into()),
-            Kind::Int(value) => ExprKind::Int(*value),
-            Kind::Float(value) => ExprKind::Float(*value),
+            Kind::Int(value, _) => ExprKind::Int(*value),
+            Kind::Float(value, _) => ExprKind::Float(*value),
             Kind::Decimal(digits) => ExprKind::Decimal(digits.clone()),
             Kind::Str(text) => ExprKind::Str(text.clone()),
             _ => return self.expected("a value"),
         };
+        let class = match self.token().kind {
+            Kind::Int(_, class) | Kind::Float(_, class) => class,
+            _ => None,
+        };
         self.at += 1;
-        Ok(Expr { kind, span })
+        let Some(class) = class else { return Ok(Expr { kind, span }) };
+        let ty = Type { name: class.into(), is_array: false, span };
+        self.link(span, ExprKind::Cast { value: Box::new(Expr { kind, span }), ty, is_as: false })
     }
 
     pub(super) fn parenthesized(&mut self) -> Parsed<Expr> {
@@ -119,10 +125,14 @@ impl Parser<'_, '_> {
         self.expect("new")?;
         let ty = self.ty()?;
         let kind = if ty.is_array && self.eat("{") {
-            ExprKind::List(self.separated("}", Self::expression)?)
+            let items = ExprKind::List(self.separated("}", Self::expression)?);
+            ExprKind::Cast { value: Box::new(self.link(start, items)?), ty, is_as: false }
         } else if self.eat("[") {
             let size = self.boxed_expression()?;
             self.expect("]")?;
+            if self.text() == "[" && self.on_same_line() {
+                return self.unsupported("new arrays of several dimensions", "use a list of lists");
+            }
             ExprKind::NewArray { ty: Type { is_array: true, ..ty }, size }
         } else {
             ExprKind::New { ty, args: self.arguments()? }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Parser;
 use crate::Code;
-use crate::ast::{Block, Case, Catch, Expr, Name, Stmt, StmtKind};
+use crate::ast::{Block, Case, Catch, Expr, Name, Param, Stmt, StmtKind};
 use crate::lexer::Kind;
 use crate::report::{Parsed, fatal};
 
@@ -162,13 +162,13 @@ impl Parser<'_, '_> {
     }
 
     fn each_loop(&mut self) -> Parsed<StmtKind> {
-        let variable = self.param()?.name;
+        let Param { name: variable, ty, .. } = self.param()?;
         if !self.eat(":") {
             self.expect("in")?;
         }
         let iterable = self.expression()?;
         self.expect(")")?;
-        Ok(StmtKind::ForIn { variable, iterable, body: self.body()? })
+        Ok(StmtKind::ForIn { variable, ty, iterable, body: self.body()? })
     }
 
     fn switch_statement(&mut self) -> Parsed<StmtKind> {

@@ -21,6 +21,7 @@ impl Parser<'_, '_> {
         }
         let dimensions = self.after_generics(self.at);
         self.at = self.after_dimensions(dimensions);
+        name.push_str(&"[]".repeat(((self.at - dimensions) / 2).saturating_sub(1)));
         Ok(Type { name: name.into(), is_array: self.at > dimensions, span: self.since(start) })
     }
 

@@ -1,0 +1,111 @@
+//! The operators on two numbers.
+
+use bailey_syntax::ast::BinaryOp;
+
+use crate::error::{Error, Result};
+use crate::value::{Decimal, Value, Width};
+
+/// The result has the wider of the two classes, where a double is the widest.
+pub fn arithmetic(op: BinaryOp, a: &Value, b: &Value) -> Result<Value> {
+    let undefined = || {
+        let message = format!("Cannot use {op} on a {} and a {}", a.class_name(), b.class_name());
+        Error::new("UnsupportedOperationException", message)
+    };
+    if op == BinaryOp::Power {
+        return power(a, b);
+    }
+    if let Some((a, b)) = a.as_whole().zip(b.as_whole()).filter(|_| op != BinaryOp::Divide) {
+        return whole(op, a, b).transpose().ok_or_else(undefined)?;
+    }
+    match a.as_decimal().zip(b.as_decimal()) {
+        Some((a, b)) => decimal(op, &a, &b).ok_or_else(undefined)?.map(Value::Decimal),
+        None => a
+            .as_float()
+            .zip(b.as_float())
+            .and_then(|(a, b)| floating(op, a, b))
+            .map(Value::Float)
+            .ok_or_else(undefined),
+    }
+}
+
+pub fn negated(number: &Value) -> Option<Value> {
+    Some(match number {
+        Value::Decimal(number) => number.negated().into(),
+        Value::Float(number) => (-number).into(),
+        Value::Single(number) => (-number).into(),
+        _ => number.as_whole().map(|(number, width)| Value::whole(number.wrapping_neg(), width))?,
+    })
+}
+
+fn whole(op: BinaryOp, (a, left): (i64, Width), (b, right): (i64, Width)) -> Result<Option<Value>> {
+    let is_shift = matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight | BinaryOp::ShiftRightUnsigned);
+    let width = if is_shift { left } else { left.max(right) }.max(Width::Integer);
+    let (wide, bits) = (i128::from(a), b as u32 % if width == Width::Integer { 32 } else { 64 });
+    let exact = match op {
+        BinaryOp::Add => wide + i128::from(b),
+        BinaryOp::Subtract => wide - i128::from(b),
+        BinaryOp::Multiply => wide * i128::from(b),
+        BinaryOp::Remainder if b == 0 || b < 0 && width == Width::BigInteger => {
+            return Err(Error::new("ArithmeticException", "/ by zero"));
+        }
+        BinaryOp::Remainder if width == Width::BigInteger => wide.rem_euclid(b.into()),
+        BinaryOp::Remainder => wide % i128::from(b),
+        _ if is_shift && width == Width::BigInteger && !(0..64).contains(&b) => {
+            return Err(Error::over_64_bits());
+        }
+        BinaryOp::ShiftLeft => wide << (b as u32 % 64),
+        BinaryOp::ShiftRight => wide >> bits,
+        BinaryOp::ShiftRightUnsigned if width == Width::Integer => ((a as u32 >> bits) as i32).into(),
+        BinaryOp::ShiftRightUnsigned if width == Width::Long => (a as u64 >> bits).into(),
+        BinaryOp::BitAnd => (a & b).into(),
+        BinaryOp::BitOr => (a | b).into(),
+        BinaryOp::BitXor => (a ^ b).into(),
+        _ => return Ok(None),
+    };
+    if width == Width::BigInteger && i64::try_from(exact).is_err() {
+        return Err(Error::over_64_bits());
+    }
+    Ok(Some(Value::whole(exact as i64, width)))
+}
+
+fn decimal(op: BinaryOp, a: &Decimal, b: &Decimal) -> Option<Result<Decimal>> {
+    Some(match op {
+        BinaryOp::Add => a.plus(b),
+        BinaryOp::Subtract => a.plus(&b.negated()),
+        BinaryOp::Multiply => a.times(b),
+        BinaryOp::Divide => a.divided_by(b),
+        _ => return None,
+    })
+}
+
+fn floating(op: BinaryOp, a: f64, b: f64) -> Option<f64> {
+    match op {
+        BinaryOp::Add => Some(a + b),
+        BinaryOp::Subtract => Some(a - b),
+        BinaryOp::Multiply => Some(a * b),
+        BinaryOp::Divide => Some(a / b),
+        BinaryOp::Remainder => Some(a % b),
+        _ => None,
+    }
+}
+
+/// Exact for an exponent that is an `Integer` and not negative. Else a double, unless that is whole.
+fn power(base: &Value, exponent: &Value) -> Result<Value> {
+    let times =
+        exponent.as_int().filter(|_| exponent.fits("int")).and_then(|times| u32::try_from(times).ok());
+    match (base, base.as_whole(), times) {
+        (Value::Decimal(base), _, Some(times)) => base.power(times).map(Value::Decimal),
+        (_, Some((base, width)), Some(times)) => {
+            let result = base.checked_pow(times).ok_or_else(Error::over_64_bits)?;
+            let width = width.max(Width::Integer);
+            Ok(Value::whole(result, if width.narrow(result) == result { width } else { Width::BigInteger }))
+        }
+        _ => {
+            let result = base
+                .as_float()
+                .zip(exponent.as_float())
+                .map_or(f64::NAN, |(base, exponent)| base.powf(exponent));
+            Ok(if result as i64 as f64 == result { Value::Int(result as i64) } else { Value::Float(result) })
+        }
+    }
+}

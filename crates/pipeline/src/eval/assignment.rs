@@ -1,0 +1,108 @@
+//! `=`, `+=` and `++`.
+
+use bailey_syntax::ast::{Access, BinaryOp, Expr, ExprKind};
+
+use super::class::Place;
+use super::member::no_field;
+use super::object::{field, own_field};
+use super::scope::Scope;
+use crate::builtins::Args;
+use crate::error::{Error, Result};
+use crate::runtime::Context;
+use crate::value::{Text, Value};
+
+/// What can be assigned to, with its parts evaluated, so that `a[f()] += 1` calls `f` once.
+enum Slot<'a> {
+    Name(&'a str),
+    Field(Place),
+    Property(Value, Text),
+    /// `list*.name`, or with no items, `null?.name`.
+    PropertyOfEach(Vec<Value>, Text),
+    Index(Value, Value),
+}
+
+impl Context<'_> {
+    pub(super) fn assign(
+        &mut self,
+        target: &Expr,
+        op: Option<BinaryOp>,
+        value: &Expr,
+        scope: &Scope,
+    ) -> Result<Value> {
+        let slot = self.slot(target, scope)?;
+        let value = match op {
+            Some(op) => {
+                let (old, operand) = (self.load(&slot, scope)?, self.eval(value, scope)?);
+                self.binary(op, &old, &operand)?
+            }
+            None => self.eval(value, scope)?,
+        };
+        self.store(&slot, value, scope)
+    }
+
+    pub(super) fn increment(
+        &mut self,
+        target: &Expr,
+        by: i64,
+        is_prefix: bool,
+        scope: &Scope,
+    ) -> Result<Value> {
+        let slot = self.slot(target, scope)?;
+        let old = self.load(&slot, scope)?;
+        let new = match old.is_number() {
+            true => self.binary(BinaryOp::Add, &old, &Value::Int(by))?,
+            false => self.invoke(&old, Args::new(if by > 0 { "next" } else { "previous" }, &[]))?,
+        };
+        let new = self.store(&slot, new, scope)?;
+        Ok(if is_prefix { new } else { old })
+    }
+
+    fn slot<'e>(&mut self, target: &'e Expr, scope: &Scope) -> Result<Slot<'e>> {
+        Ok(match &target.kind {
+            ExprKind::Name(name) => Slot::Name(name),
+            ExprKind::Property { target, name, access } => {
+                let (target, name) = (self.eval(target, scope)?, self.member_name(name, scope)?);
+                match access {
+                    Access::Safe if target.is_null() => Slot::PropertyOfEach(Vec::new(), name),
+                    Access::Spread => Slot::PropertyOfEach(self.items(&target)?, name),
+                    Access::Field => {
+                        Slot::Field(field(&target, &name).ok_or_else(|| no_field(&target, &name))?)
+                    }
+                    _ => own_field(&target, &name, scope).map_or(Slot::Property(target, name), Slot::Field),
+                }
+            }
+            ExprKind::Index { target, index } => {
+                Slot::Index(self.eval(target, scope)?, self.eval(index, scope)?)
+            }
+            _ => return Err(Error::argument("Only a variable, a property or an index can be assigned to")),
+        })
+    }
+
+    fn load(&mut self, slot: &Slot, scope: &Scope) -> Result<Value> {
+        match slot {
+            Slot::Name(name) => self.look_up(name, scope),
+            Slot::Field(field) => Ok(field.get()),
+            Slot::Property(target, name) => self.property(target, name),
+            Slot::PropertyOfEach(targets, _) if targets.is_empty() => Ok(Value::Null),
+            Slot::PropertyOfEach(targets, name) => {
+                targets.iter().map(|target| self.property(target, name)).collect()
+            }
+            Slot::Index(target, index) => self.index(target, index),
+        }
+    }
+
+    /// Gives the value of the assignment, which a variable's type may have converted.
+    fn store(&mut self, slot: &Slot, value: Value, scope: &Scope) -> Result<Value> {
+        match slot {
+            Slot::Name(name) => return self.assign_name(name, value, scope),
+            Slot::Field(field) => field.set(self, &value),
+            Slot::Property(target, name) => self.set_property(target, name, &value),
+            Slot::PropertyOfEach(targets, name) => targets
+                .iter()
+                .filter(|target| !target.is_null())
+                .try_for_each(|target| self.set_property(target, name, &value)),
+            Slot::Index(target, index) => self.set_index(target, index, value.clone()),
+        }
+        .map(|()| value)
+    }
+}

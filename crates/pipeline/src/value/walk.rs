@@ -1,0 +1,68 @@
+//! Looping over a value.
+
+use super::{List, Part, Value, text};
+use crate::error::{Error, Result};
+use crate::runtime::Context;
+
+/// Java's iterator: it sees items that are replaced, and fails once its collection is resized.
+pub struct Walk {
+    list: List,
+    next: usize,
+    /// The length and the count of changes that it began with.
+    began: (usize, u64),
+}
+
+impl Walk {
+    pub fn has_next(&self) -> bool {
+        // So removing the last but one item of a list ends the loop with no error, as it does in Java.
+        self.next != if self.list.is_list() { self.list.len() } else { self.began.0 }
+    }
+}
+
+impl Iterator for Walk {
+    type Item = Result<Value>;
+
+    fn next(&mut self) -> Option<Result<Value>> {
+        if !self.has_next() {
+            return None;
+        }
+        self.next += 1;
+        let item = self.list.get(self.next - 1).filter(|_| self.list.changes() == self.began.1);
+        Some(item.ok_or_else(Error::concurrent_change))
+    }
+}
+
+impl Context<'_> {
+    /// The same items as [`Self::items`], one by one, for a loop that runs the Jenkinsfile's code.
+    pub fn walk(&mut self, value: &Value) -> Result<Walk> {
+        let list = match value {
+            Value::List(list) => list.check_current().map(|()| list.clone())?,
+            Value::Map(map) => List::view(map, Part::Entries),
+            other => self.items(other)?.into(),
+        };
+        Ok(Walk { began: (list.len(), list.changes()), list, next: 0 })
+    }
+
+    /// What a loop over `value` yields: a map's entries, a string's characters, nothing for null.
+    pub fn items(&mut self, value: &Value) -> Result<Vec<Value>> {
+        let count = match value {
+            Value::List(list) => list.len(),
+            Value::Map(map) => map.len(),
+            Value::Range(range) => range.size(),
+            Value::Str(text) => text.len().saturating_mul(2),
+            _ => 0,
+        };
+        self.reserve(count.saturating_mul(size_of::<Value>()))?;
+        Ok(match value {
+            Value::Null => Vec::new(),
+            Value::List(list) => list.check_current().map(|()| list.to_vec())?,
+            Value::Range(range) => range.iter().collect(),
+            Value::Str(text) => {
+                text::letters(text).map(|letter| letter.map(Value::Str)).collect::<Result<_>>()?
+            }
+            Value::Map(map) => List::view(map, Part::Entries).to_vec(),
+            Value::Native(native) => native.clone().items(self).unwrap_or_else(|| Ok(vec![value.clone()]))?,
+            other => vec![other.clone()],
+        })
+    }
+}
