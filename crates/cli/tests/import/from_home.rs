@@ -210,7 +210,7 @@ fn fetching_checks_what_is_in_git_against_its_libraries() {
     let commit = |repository: &str, path: &str, text: &str| {
         let folder = desk.path("git").join(repository);
         write(folder.join(path), text);
-        let script = "git init -qb main && git config uploadpack.allowFilter true && git add . \
+        let script = "git -c init.defaultBranch=main init -q && git config uploadpack.allowFilter true && git add . \
             && git -c user.name=a -c user.email=a@example.test commit -qm a";
         assert!(Command::new("sh").args(["-c", script]).current_dir(folder).status().unwrap().success());
     };
@@ -244,4 +244,12 @@ fn fetching_checks_what_is_in_git_against_its_libraries() {
     second.judged("example/web_site", "review", "only the default branch");
     assert!(!second.job("example/web_site")["notes"].to_string().contains("deploy"));
     assert_eq!(second.report["credentials"][3]["id"], "pages");
+
+    commit("shared.git", "vars/unused.groovy", "def call() { sshagent(['signing']) {} }");
+    commit("shared.git", "vars/deploy.groovy", "def call() { copy() }");
+    commit("shared.git", "vars/copy.groovy", "def call() { sshagent(['agents']) { bat 'copy' } }");
+    let third = import();
+    third.judged("example/web_site", "review", "shared/vars/copy.groovy:1: `bat` is not a step");
+    third.judged("example/web_site", "review", "the credential agents has System scope");
+    assert!(!third.job("example/web_site")["notes"].to_string().contains("signing"));
 }

@@ -1,15 +1,13 @@
 //! Lints each job's Jenkinsfile, and holds what it asks for against what was imported.
 
-use std::collections::BTreeMap;
-
 use anyhow::{Context, Result, ensure};
-use bailey_api::{Library, PipelineSpec, library};
-use bailey_pipeline::KnownLibraries;
+use bailey_api::PipelineSpec;
 use bailey_syntax::{DeclaredTrigger, Diagnostic};
 use futures::{StreamExt, stream};
 
 use super::fetch::Commit;
 use super::job::{Job, UNPOLLED, Verdict};
+use super::library_code::LibraryCode;
 use super::needs::Needs;
 use super::plan::Plan;
 use crate::commands::lint;
@@ -17,14 +15,8 @@ use crate::output::explain;
 
 const FETCHES_AT_ONCE: usize = 4;
 
-/// The Team's libraries, with the files of those that could be fetched.
-struct Libraries {
-    all: BTreeMap<String, Library>,
-    fetched: Vec<(Library, Vec<String>)>,
-}
-
 pub async fn check(plan: &mut Plan, may_fetch: bool) {
-    let libraries = libraries(plan, may_fetch).await;
+    let libraries = LibraryCode::of(plan, may_fetch).await;
     let checks = stream::iter(&mut plan.jobs).map(|job| check_job(job, &libraries, may_fetch));
     let needs: Vec<_> = checks.buffered(FETCHES_AT_ONCE).collect().await;
     for (job, needs) in plan.jobs.iter_mut().zip(needs) {
@@ -41,35 +33,7 @@ pub async fn check(plan: &mut Plan, may_fetch: bool) {
     }
 }
 
-async fn libraries(plan: &mut Plan, may_fetch: bool) -> Libraries {
-    let (all, mut fetched) = (plan.team.spec.settings.libraries.clone(), Vec::new());
-    for (name, library) in all.iter().filter(|_| may_fetch) {
-        let commit = Commit::fetch(&library.url, library.default_version.as_deref());
-        match async { commit.await?.library_files(library.path.as_deref()).await }.await {
-            Ok(files) => fetched.push((library.clone(), files)),
-            Err(error) => plan.note(format_args!("cannot fetch the library {name}: {}", explain(&error))),
-        }
-    }
-    Libraries { all, fetched }
-}
-
-impl Libraries {
-    fn known_to(&self, full_name: &str) -> KnownLibraries {
-        let mut known = KnownLibraries::default();
-        for (name, library) in library::of_job(&self.all, full_name) {
-            match self.fetched.iter().find(|(other, _)| other == library) {
-                Some((_, files)) => {
-                    known.files.extend(files.iter().cloned());
-                    known.names.insert(name.into());
-                }
-                None => known.has_implicit |= library.implicit,
-            }
-        }
-        known
-    }
-}
-
-async fn check_job(job: &mut Job, libraries: &Libraries, may_fetch: bool) -> Option<Needs> {
+async fn check_job(job: &mut Job, libraries: &LibraryCode, may_fetch: bool) -> Option<Needs> {
     let spec = job.pipeline.as_ref()?.spec.clone();
     let found = jenkinsfile(&spec, may_fetch).await;
     let (path, text) = found.map_err(|error| job.add(Verdict::Unchecked, explain(&error))).ok()?;
@@ -98,15 +62,7 @@ async fn check_job(job: &mut Job, libraries: &Libraries, may_fetch: bool) -> Opt
     // A multibranch Pipeline's trigger looks for branches, and never polled a library.
     needs.follows_changes |=
         spec.multibranch.is_none() && spec.triggers.is_some_and(|it| it.follows_commits());
-    let own = library::of_job(&libraries.all, &job.full_name);
-    needs.libraries.extend(own.iter().filter(|(_, it)| it.implicit).map(|(name, _)| name.to_string()));
-    for name in needs.libraries.difference(&known.names) {
-        if own.contains_key(name.as_str()) {
-            job.add(Verdict::Unchecked, format!("its library {name} was not read; add --fetch"));
-        } else {
-            job.add(Verdict::Review, format!("its library {name} is not in team.yaml"));
-        }
-    }
+    libraries.follow(job, &mut needs);
     Some(needs)
 }
 

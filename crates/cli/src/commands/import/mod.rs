@@ -13,6 +13,7 @@ mod files;
 mod global;
 mod job;
 mod libraries;
+mod library_code;
 mod loss;
 mod members;
 mod needs;

@@ -32,16 +32,29 @@ impl Needs {
         needs
     }
 
+    /// Adds what a library's file needs. The libraries that it loads in turn are not followed.
+    pub fn include(&mut self, other: &Self) {
+        self.credentials.extend_from_slice(&other.credentials);
+        self.labels.extend_from_slice(&other.labels);
+        self.templates.extend_from_slice(&other.templates);
+        self.libraries.extend(other.libraries.iter().cloned());
+        self.calls.extend(other.calls.iter().cloned());
+        self.words.extend(other.words.iter().cloned());
+        self.follows_changes |= other.follows_changes;
+        self.computes_library |= other.computes_library;
+    }
+
+    pub fn mentions(&self, name: &str) -> bool {
+        self.words.contains(&name.to_lowercase())
+    }
+
     pub fn may_load(&self, library: &str) -> bool {
         self.computes_library || self.libraries.contains(library)
     }
 
     pub fn may_read_variable(&self, name: &str) -> bool {
         let runs_programs = ["sh", "load", "docker", "dockerfile"].iter().any(|it| self.words.contains(*it));
-        runs_programs
-            || self.computes_library
-            || !self.libraries.is_empty()
-            || self.words.contains(&name.to_lowercase())
+        runs_programs || self.computes_library || !self.libraries.is_empty() || self.mentions(name)
     }
 
     pub fn asks_for_agent(&self, name: &str) -> bool {
