@@ -270,6 +270,9 @@ spec:
                     description: The secret text credential that hooks must prove. Defaults to `git-hook`.
                     nullable: true
                     type: string
+                  ignorePostCommitHooks:
+                    description: Makes `pollSCM` keep to its schedule, whatever hooks come.
+                    type: boolean
                   pollSCM:
                     description: Looks for new commits on a schedule. If empty, only when a hook asks.
                     nullable: true

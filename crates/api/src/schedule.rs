@@ -52,11 +52,18 @@ impl Schedule {
         Ok(Self(lines))
     }
 
-    /// Whether the schedule names this minute since 1970. Unlike in Unix cron, both day fields must match.
-    pub fn is_due(&self, minute: i64) -> bool {
-        let Ok(time) = Timestamp::from_second(minute * 60) else { return false };
-        self.0.iter().any(|Line { zone, fields }| {
-            let time = zone.to_datetime(time);
+    /// The latest minute since 1970 that the schedule names, of those after `after` and up to `until`.
+    pub fn last_due(&self, after: i64, until: i64) -> Option<i64> {
+        self.0.iter().fold(None, |latest, line| line.last_due(latest.unwrap_or(after), until).or(latest))
+    }
+}
+
+impl Line {
+    /// Unlike in Unix cron, both day fields must match.
+    fn last_due(&self, after: i64, until: i64) -> Option<i64> {
+        let mut minute = until;
+        while minute > after {
+            let time = self.zone.to_datetime(Timestamp::from_second(minute.checked_mul(60)?).ok()?);
             let values = [
                 time.minute(),
                 time.hour(),
@@ -64,8 +71,17 @@ impl Schedule {
                 time.month(),
                 time.weekday().to_sunday_zero_offset(),
             ];
-            fields.iter().zip(values).all(|(field, value)| field & (1 << value) != 0)
-        })
+            let misfit = self.fields.iter().zip(values).rposition(|(field, value)| field & (1 << value) == 0);
+            let into_hour = i64::from(time.minute()) + 1;
+            minute -= match misfit {
+                None => return Some(minute),
+                Some(0) => 1,
+                Some(1) => into_hour,
+                // Not quite to the day's start, since summer time may have made the day shorter.
+                Some(_) => into_hour + 60 * i64::from((time.hour() - 2).max(0)),
+            };
+        }
+        None
     }
 }
 
@@ -165,7 +181,8 @@ mod tests {
     fn times(schedule: &str, job: &str, day: &str) -> Vec<String> {
         let schedule = Schedule::parse(schedule, job).unwrap();
         let start = format!("{day}T00:00:00Z").parse::<Timestamp>().unwrap().as_second() / 60;
-        let due = (0..24 * 60).filter(|minute| schedule.is_due(start + minute));
+        let due =
+            (0..24 * 60).filter(|minute| schedule.last_due(start + minute - 1, start + minute).is_some());
         due.map(|minute| format!("{:02}:{:02}", minute / 60, minute % 60)).collect()
     }
 
@@ -188,6 +205,24 @@ mod tests {
         assert_eq!(times("0 0 1 * 7", "job", "2026-02-01"), ["00:00"]);
         assert!(times("0 0 1 * 7", "job", "2026-02-08").is_empty());
         assert!(times("0 0 1 * 7", "job", "2026-04-01").is_empty());
+    }
+
+    #[test]
+    fn a_look_far_back_finds_what_a_look_at_each_minute_would() {
+        // The two weeks around the start of summer time, and those around its end.
+        for start in ["2026-03-22T00:00:00Z", "2026-10-18T00:00:00Z"] {
+            let start = start.parse::<Timestamp>().unwrap().as_second() / 60;
+            for lines in ["59 23 * * 6", "30 2 * * *", "0 0 * * 0\nH H(1-3) 25,29 * *", "* * 30 2 *"] {
+                let schedule = Schedule::parse(&format!("TZ=Europe/Berlin\n{lines}"), "job").unwrap();
+                let mut latest = None;
+                for minute in start + 1..start + 14 * 24 * 60 {
+                    latest = schedule.last_due(minute - 1, minute).or(latest);
+                    if minute % 97 == 0 {
+                        assert_eq!(schedule.last_due(start, minute), latest, "{lines} at {minute}");
+                    }
+                }
+            }
+        }
     }
 
     #[test]

@@ -18,6 +18,9 @@ pub struct Triggers {
     /// Looks for new commits on a schedule. If empty, only when a hook asks.
     #[serde(rename = "pollSCM", skip_serializing_if = "Option::is_none")]
     pub poll_scm: Option<String>,
+    /// Makes `pollSCM` keep to its schedule, whatever hooks come.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ignore_post_commit_hooks: bool,
     /// Looks for new commits when a hook from the Git server asks.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub push: bool,
@@ -27,6 +30,10 @@ pub struct Triggers {
     /// Builds after other pipelines.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub upstream: Option<Upstream>,
+    /// A Jenkinsfile's further `upstream` triggers, each with a threshold of its own. No resource has any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
+    pub more_upstream: Vec<Upstream>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -42,6 +49,9 @@ impl Triggers {
     /// These triggers, with `others` for the kinds that they leave out.
     pub fn or(self, others: Self) -> Self {
         Self {
+            ignore_post_commit_hooks: self.ignore_post_commit_hooks
+                || self.poll_scm.is_none() && others.ignore_post_commit_hooks,
+            more_upstream: if self.upstream.is_some() { self.more_upstream } else { others.more_upstream },
             cron: self.cron.or(others.cron),
             poll_scm: self.poll_scm.or(others.poll_scm),
             push: self.push || others.push,
@@ -52,6 +62,17 @@ impl Triggers {
 
     pub fn follows_commits(&self) -> bool {
         self.push || self.poll_scm.is_some()
+    }
+
+    pub fn takes_hooks(&self) -> bool {
+        self.push || self.poll_scm.is_some() && !self.ignore_post_commit_hooks
+    }
+
+    /// The names of the jobs whose build, with this result, starts one.
+    pub fn followed_after(&self, result: BuildResult) -> impl Iterator<Item = &str> {
+        let all = self.upstream.iter().chain(&self.more_upstream);
+        let met = all.filter(move |upstream| result <= upstream.threshold.unwrap_or(BuildResult::Success));
+        met.flat_map(|upstream| &upstream.pipelines).map(String::as_str)
     }
 
     pub fn check(&self, problems: &mut Problems, field: &str) {

@@ -13,6 +13,7 @@ use kube::runtime::watcher::Config;
 use kube::{Api, Client, Resource};
 
 use crate::cache::Cache;
+use crate::forge::Outbox;
 use crate::git::Git;
 use crate::http::{Folders, Grants, Sessions};
 use crate::jenkins::Jenkins;
@@ -48,6 +49,7 @@ pub struct Controller {
     pub grants: Grants,
     pub sessions: Sessions,
     pub signals: Signals,
+    pub statuses: Outbox,
     pub metrics: Metrics,
     /// Present if it is the engine.
     pub jenkins: Option<Jenkins>,
@@ -82,6 +84,7 @@ impl Controller {
             grants: Grants::default(),
             sessions: Sessions::open(data.join("sessions.json")),
             signals: Signals::default(),
+            statuses: Outbox::open(data.join("statuses.json"))?,
             metrics: Metrics::new(data),
             jenkins: Jenkins::start(&client, &config, data).await?,
             config,

@@ -26,6 +26,7 @@ mod suspension;
 mod team;
 mod tokens;
 mod triggers;
+mod troubles;
 
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
@@ -77,6 +78,8 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     duties.spawn(pipelines::follow(controller.clone()));
     duties.spawn(triggers::keep_time(controller.clone()));
     duties.spawn(triggers::submit_orders(controller.clone()));
+    duties.spawn(forge::deliver_statuses(controller.clone()));
+    duties.spawn(troubles::publish(controller.clone()));
     duties.spawn(native::serve_agents(controller.clone(), agents));
     duties.spawn(native::sweep_pods(controller.clone()));
     duties.spawn(native::sweep_caches(controller.clone()));

@@ -48,7 +48,9 @@ async fn tend(controller: Arc<Controller>, pipeline: Arc<Pipeline>) {
     let mut pause = FIRST_RETRY;
     loop {
         requests.mark_unchanged();
-        match Box::pin(inspect(&controller, &pipeline)).await {
+        let inspected = Box::pin(inspect(&controller, &pipeline)).await;
+        Box::pin(triggers::poll_checkouts(&controller, &pipeline)).await;
+        match inspected {
             Ok(()) => {
                 pause = FIRST_RETRY;
                 let _ = requests.changed().await;

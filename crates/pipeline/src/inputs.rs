@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use bailey_record::Change;
+use bailey_record::{Change, Unlisted};
 use serde::{Deserialize, Serialize};
 
 use crate::BuildResult;
@@ -26,6 +26,9 @@ pub struct Inputs {
     pub env: BTreeMap<String, String>,
     /// Where the Jenkinsfile came from, for `checkout scm`.
     pub scm: Option<Scm>,
+    /// What the steps of earlier builds have checked out.
+    #[serde(default)]
+    pub earlier_checkouts: Vec<EarlierCheckout>,
     /// The latest build of the same pipeline that has finished.
     pub previous_build: Option<PreviousBuild>,
     pub causes: Vec<Cause>,
@@ -34,12 +37,6 @@ pub struct Inputs {
     /// The SSH host keys of Git servers, as lines of a `known_hosts` file.
     pub known_hosts: Vec<String>,
     pub limits: Limits,
-}
-
-impl Inputs {
-    pub(crate) fn changes(&self) -> &[Change] {
-        self.scm.as_ref().map_or(&[], |scm| &scm.changes)
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -52,6 +49,20 @@ pub struct Scm {
     pub previous_commit: Option<String>,
     /// The commits since then, for `when { changeset }`, `when { changelog }` and `currentBuild.changeSets`.
     pub changes: Vec<Change>,
+    #[serde(default)]
+    pub unlisted: Unlisted,
+    /// For `GIT_PREVIOUS_SUCCESSFUL_COMMIT`.
+    pub previous_successful_commit: Option<String>,
+}
+
+/// Where a branch was in the latest build that checked it out, and in the latest that succeeded.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct EarlierCheckout {
+    pub url: String,
+    /// Such as `origin/main`.
+    pub branch: String,
+    pub commit: String,
+    pub successful_commit: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -32,6 +32,7 @@ fn run_script(cx: &mut Context) -> Result<()> {
     {
         cx.load_library(library)?;
     }
+    script.libraries_with_changes.iter().try_for_each(|library| cx.add_library_changes(&library.value))?;
     check::before_build(cx, &script)?;
     cx.run_file(script).map(drop)
 }

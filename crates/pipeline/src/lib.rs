@@ -31,7 +31,7 @@ pub use bailey_record::BuildResult;
 
 pub use crate::check::{KnownLibraries, lint};
 pub use crate::host::*;
-pub use crate::inputs::{Cause, Inputs, Limits, PreviousBuild, Scm};
+pub use crate::inputs::{Cause, EarlierCheckout, Inputs, Limits, PreviousBuild, Scm};
 pub use crate::local::{LocalHost, LocalSettings, Person};
 pub use crate::outcome::{Abort, Outcome};
 pub use crate::reference::reference;

@@ -6,13 +6,14 @@
 //! | `stages.jsonl` | When each stage started and how it ended |
 //! | `artifacts/` | Archived files |
 //! | `stashes/` | One tar file for each stash, until the build finishes |
-//! | `tests/`, `changes/`, `reports/` | One JSON file for each step that reported some |
+//! | `tests/`, `changes/`, `checkouts/`, `reports/` | One JSON file for each step that reported some |
 //!
 //! A resumed build repeats its last writes, so every write can be made twice to the same effect.
 //! Methods that are not async block on the disk.
 
 mod archives;
 mod changes;
+mod checkouts;
 mod durable;
 mod junit;
 mod log;
@@ -33,7 +34,8 @@ use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
 pub use archives::{Artifact, Upload};
-pub use changes::Change;
+pub use changes::{Change, Changes, Unlisted};
+pub use checkouts::{CheckedOut, Poll};
 pub use log::{Line, Log, WriterId};
 pub use reports::HtmlReport;
 pub use result::BuildResult;

@@ -16,6 +16,8 @@ pub struct Script {
     pub imports: Vec<Import>,
     /// What `@Library` asks for, wherever it stands, in order: `name` or `name@version`.
     pub libraries: Vec<Spanned<Name>>,
+    /// Those of them with `changelog = true`.
+    pub libraries_with_changes: Vec<Spanned<Name>>,
     /// Every other annotation, such as `NonCPS` or `Grab`, by its last name.
     pub annotations: Vec<Spanned<Name>>,
     /// Overloads share a name.

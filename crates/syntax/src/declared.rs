@@ -50,6 +50,8 @@ impl ParameterKind {
 pub enum DeclaredTrigger {
     Cron(String),
     PollScm(String),
+    /// With `ignorePostCommitHooks`.
+    PollScmWithoutHooks(String),
     /// `githubPush()` and its like.
     Push,
     Upstream {
@@ -199,7 +201,12 @@ impl Finder {
         let text = |name| trigger.main_field(name).and_then(literal);
         self.declared.triggers.push(match trigger.kind()? {
             "cron" | "TimerTrigger" => DeclaredTrigger::Cron(text("spec")?),
-            "pollSCM" | "SCMTrigger" => DeclaredTrigger::PollScm(text("scmpoll_spec")?),
+            "pollSCM" | "SCMTrigger" => match trigger.field("ignorePostCommitHooks").map(literal) {
+                Some(flag) if flag.as_deref()? == "true" => {
+                    DeclaredTrigger::PollScmWithoutHooks(text("scmpoll_spec")?)
+                }
+                _ => DeclaredTrigger::PollScm(text("scmpoll_spec")?),
+            },
             "githubPush" | "bitbucketPush" | "GitHubPushTrigger" => DeclaredTrigger::Push,
             "upstream" => {
                 let threshold =

@@ -14,6 +14,7 @@ mod faults;
 mod firewall;
 mod flow;
 mod git;
+mod git_history;
 mod gitops;
 mod images;
 mod install;

@@ -127,6 +127,7 @@ fn at_rest(job: JobState) -> JobState {
         unreported: BTreeSet::new(),
         last_fired: Timestamp::now().as_second() / 60,
         retired: None,
+        troubles: Default::default(),
         ..job
     }
 }

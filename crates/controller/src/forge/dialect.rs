@@ -35,6 +35,14 @@ pub fn open_requests(kind: ForgeKind) -> &'static str {
     }
 }
 
+pub fn one_request(kind: ForgeKind, number: u64) -> String {
+    format!("{}/{number}", if kind == GitLab { "merge_requests" } else { "pulls" })
+}
+
+pub fn is_closed(item: &Value) -> bool {
+    matches!(item["state"].as_str(), Some("closed" | "merged"))
+}
+
 pub fn pull_request(kind: ForgeKind, item: &Value) -> Option<PullRequest> {
     // Picks GitLab's or the others' name for a field.
     let field = |others: &str, gitlab: &str| item.pointer(if kind == GitLab { gitlab } else { others });

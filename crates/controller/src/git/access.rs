@@ -93,6 +93,12 @@ impl Access {
         Ok(access)
     }
 
+    /// For a repository on this machine, which no Pipeline may name.
+    #[cfg(test)]
+    pub fn to_files() -> std::io::Result<Self> {
+        Ok(Self { home: tempfile::tempdir()?, env: vec![("GIT_ALLOW_PROTOCOL", "file".into())] })
+    }
+
     fn log_in(&mut self, helper_key: String, username: &str, password: &str) {
         self.env.extend([
             ("GIT_CONFIG_COUNT", "1".into()),

@@ -1,31 +1,38 @@
 //! Reads Jenkinsfiles and libraries from Git, through a bare copy of each repository on the volume.
 
 mod access;
-mod changes;
+mod history;
 mod process;
+#[cfg(test)]
+mod tests;
+mod tree;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use access::{Access, Remote};
 use anyhow::{Context, ensure};
-use bailey_record::Change;
 use dashmap::DashMap;
+use globset::GlobBuilder;
+pub use history::{Base, Tip};
+use tokio::process::Command;
 use tokio::sync::{Mutex, OwnedMutexGuard, Semaphore};
 
 use crate::digest;
 
 /// Git's memory counts against the controller's limit.
 pub const MAX_CALLS: usize = 6;
-/// Enough history to list a build's changes, and no large files.
-const FETCH: [&str; 6] = ["fetch", "--quiet", "--no-tags", "--depth=100", "--filter=blob:limit=256k", "--"];
-const MAX_CHANGES: &str = "--max-count=100";
+/// How much history is fetched: at first, and at each further try to find where two commits part.
+const DEPTHS: [u32; 3] = [100, 2_000, 50_000];
+/// A library is read through `git archive`, and must come out as a checkout would have it.
+const ATTRIBUTES: &str = "* -export-ignore -export-subst\n";
 
 pub struct Git {
     root: PathBuf,
     locks: DashMap<String, Arc<Mutex<()>>>,
     calls: Semaphore,
+    depths: [u32; 3],
 }
 
 /// The sole use of one repository's copy.
@@ -43,11 +50,14 @@ impl Git {
         if root.exists() {
             std::fs::remove_dir_all(&root)?;
         }
-        Ok(Self { root, locks: DashMap::new(), calls: Semaphore::new(MAX_CALLS) })
+        Ok(Self { root, locks: DashMap::new(), calls: Semaphore::new(MAX_CALLS), depths: DEPTHS })
     }
 
     pub async fn open(&self, remote: &Remote) -> anyhow::Result<Repository<'_>> {
-        let access = Access::new(remote)?;
+        self.open_with(remote, Access::new(remote)?).await
+    }
+
+    async fn open_with(&self, remote: &Remote, access: Access) -> anyhow::Result<Repository<'_>> {
         // A copy per credential, so that no pipeline reads what another's credential fetched.
         let key = digest::short(&[&remote.url, remote.credential_id.as_deref().unwrap_or_default()]);
         let lock = self.locks.entry(key.clone()).or_default().clone();
@@ -59,7 +69,8 @@ impl Git {
             _lock: lock.lock_owned().await,
         };
         if !repository.folder.join("HEAD").exists() {
-            std::fs::create_dir_all(&repository.folder)?;
+            std::fs::create_dir_all(repository.folder.join("info"))?;
+            std::fs::write(repository.folder.join("info/attributes"), ATTRIBUTES)?;
             repository.run(&["init", "--bare", "--template="]).await?;
         }
         Ok(repository)
@@ -76,7 +87,19 @@ impl Repository<'_> {
 
     /// The commit of each branch and tag, by its full name.
     pub async fn refs(&self) -> anyhow::Result<BTreeMap<String, String>> {
-        let listing = self.call(&["ls-remote", "--heads", "--tags", "--", &self.url]).await?;
+        self.list(&["ls-remote", "--heads", "--tags", "--", &self.url]).await
+    }
+
+    /// The commits of the refs that fit a pattern such as `refs/heads/release/*`.
+    pub async fn tips(&self, pattern: &str) -> anyhow::Result<BTreeSet<String>> {
+        // Git's own patterns also match a name's end, and their `*` does not stop at a slash.
+        let wanted = GlobBuilder::new(pattern).literal_separator(true).build()?.compile_matcher();
+        let refs = self.list(&["ls-remote", "--", &self.url, pattern, &format!("{pattern}^{{}}")]).await?;
+        Ok(refs.into_iter().filter(|(name, _)| wanted.is_match(name)).map(|(_, commit)| commit).collect())
+    }
+
+    async fn list(&self, ls_remote: &[&str]) -> anyhow::Result<BTreeMap<String, String>> {
+        let listing = self.call(ls_remote).await?;
         // An annotated tag is listed again with its commit, which then takes its place.
         let refs = listing.lines().filter_map(|line| line.split_once('\t'));
         Ok(refs.map(|(commit, name)| (name.trim_end_matches("^{}").into(), commit.into())).collect())
@@ -88,7 +111,10 @@ impl Repository<'_> {
         // With a ref to its name, the next fetch brings only what is new.
         let local = format!("refs/fetched/{}", digest::short(&[revision]));
         let refspec = format!("+{revision}:{local}");
-        self.call(&[&FETCH[..], &[&self.url, &refspec]].concat()).await?;
+        let depth = format!("--depth={}", self.git.depths[0]);
+        let no_large_files = "--filter=blob:limit=256k";
+        self.call(&["fetch", "--quiet", "--no-tags", &depth, no_large_files, "--", &self.url, &refspec])
+            .await?;
         Ok(self.text(&["rev-parse", "--verify", &format!("{local}^{{commit}}")]).await?.trim().into())
     }
 
@@ -106,54 +132,14 @@ impl Repository<'_> {
         self.fetch(commit).await.map(drop)
     }
 
+    /// Holds on to a commit, even if a force push drops it, until another is kept under the same name.
+    pub async fn keep(&self, commit: &str, name: &str) -> anyhow::Result<()> {
+        self.run(&["update-ref", &format!("refs/kept/{}", digest::short(&[name])), commit]).await.map(drop)
+    }
+
     /// Whether a fetched ref leads to the commit. Asking for the object would fetch it, with all its history.
     async fn has(&self, commit: &str) -> bool {
         self.text(&["rev-list", "--all"]).await.is_ok_and(|all| all.lines().any(|known| known == commit))
-    }
-
-    pub async fn has_file(&self, commit: &str, path: &str) -> anyhow::Result<bool> {
-        Ok(!self.run(&["ls-tree", commit, "--", path]).await?.is_empty())
-    }
-
-    /// The latest commits up to `commit` that `base` lacks, oldest first. None are known if `base` is too far back.
-    pub async fn changes(&self, base: &str, commit: &str) -> anyhow::Result<Vec<Change>> {
-        if !self.has(base).await {
-            return Ok(Vec::new());
-        }
-        let range = format!("{base}..{commit}");
-        let log = self
-            .text(&[
-                "log",
-                "--reverse",
-                "--no-renames",
-                "--name-only",
-                "-z",
-                MAX_CHANGES,
-                changes::FORMAT,
-                &range,
-            ])
-            .await?;
-        Ok(changes::parse(&log))
-    }
-
-    pub async fn file(&self, commit: &str, path: &str) -> anyhow::Result<String> {
-        self.text(&["cat-file", "blob", &format!("{commit}:{path}")]).await
-    }
-
-    /// The files under `folders`, by path. Links are left out.
-    pub async fn files(&self, commit: &str, folders: &[&str]) -> anyhow::Result<BTreeMap<String, Vec<u8>>> {
-        let top = self.text(&[&["ls-tree", "--name-only", commit, "--"], folders].concat()).await?;
-        ensure!(!top.is_empty(), "it has none of the folders {}", folders.join(", "));
-        let archive = self.run(&[vec!["archive", commit, "--"], top.lines().collect()].concat()).await?;
-        let mut files = BTreeMap::new();
-        for entry in tar::Archive::new(archive.as_slice()).entries()? {
-            let mut entry = entry?;
-            if entry.header().entry_type().is_file() {
-                let content = files.entry(entry.path()?.to_string_lossy().into_owned()).or_default();
-                std::io::Read::read_to_end(&mut entry, content)?;
-            }
-        }
-        Ok(files)
     }
 
     async fn text(&self, args: &[&str]) -> anyhow::Result<String> {
@@ -167,8 +153,12 @@ impl Repository<'_> {
     }
 
     async fn run(&self, args: &[&str]) -> anyhow::Result<Vec<u8>> {
+        process::output(self.command(args)).await
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
         let mut git = self.access.git();
         git.arg("--git-dir").arg(&self.folder).args(args);
-        process::output(git).await
+        git
     }
 }

@@ -12,7 +12,7 @@ use tokio::process::{Child, Command};
 use super::access;
 
 const TIMEOUT: Duration = Duration::from_secs(120);
-const MAX_OUTPUT_BYTES: u64 = 16 << 20;
+const MAX_OUTPUT_BYTES: usize = 16 << 20;
 
 /// Dropping it asks git and its helpers to stop. Killed outright, git would leave the repository locked.
 struct Running(Child);
@@ -25,26 +25,32 @@ impl Drop for Running {
     }
 }
 
-pub async fn output(mut git: Command) -> anyhow::Result<Vec<u8>> {
+pub async fn output(git: Command) -> anyhow::Result<Vec<u8>> {
+    let output = start_of_output(git, MAX_OUTPUT_BYTES + 1).await?;
+    ensure!(output.len() <= MAX_OUTPUT_BYTES, "it is over the limit of {} MiB", MAX_OUTPUT_BYTES >> 20);
+    Ok(output)
+}
+
+/// Stops `git` once it has printed `limit` bytes.
+pub async fn start_of_output(mut git: Command, limit: usize) -> anyhow::Result<Vec<u8>> {
     let spawned = git.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     let mut running = Running(spawned.context("starting git")?);
     let child = &mut running.0;
     let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).context("git has no pipes")?;
-    let work = async {
-        tokio::try_join!(read_capped(stdout), read_capped(stderr), async { Ok(child.wait().await?) })
-    };
+    // Git ends when a pipe is closed on it.
+    let work = async { tokio::try_join!(read(stdout, limit), read(stderr, MAX_OUTPUT_BYTES), child.wait()) };
     let Ok(finished) = tokio::time::timeout(TIMEOUT, work).await else {
         bail!("git did not finish within {} s; is the server reachable?", TIMEOUT.as_secs());
     };
     let (output, complaint, status) = finished?;
-    ensure!(status.success(), "{}", access::explain(&String::from_utf8_lossy(&complaint)));
+    let is_done = status.success() || output.len() == limit;
+    ensure!(is_done, "{}", access::explain(&String::from_utf8_lossy(&complaint)));
     Ok(output)
 }
 
-async fn read_capped(pipe: impl AsyncRead + Unpin) -> anyhow::Result<Vec<u8>> {
+async fn read(pipe: impl AsyncRead + Unpin, limit: usize) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let size = pipe.take(MAX_OUTPUT_BYTES + 1).read_to_end(&mut bytes).await?;
-    ensure!(size as u64 <= MAX_OUTPUT_BYTES, "it is over the limit of {} MiB", MAX_OUTPUT_BYTES >> 20);
+    pipe.take(limit as u64).read_to_end(&mut bytes).await?;
     Ok(bytes)
 }
 

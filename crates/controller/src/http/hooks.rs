@@ -128,13 +128,14 @@ async fn request_scans(
     let path = path_of(repository).ok_or_else(refusal)?;
     let mut scheduled = String::new();
     for pipeline in controller.pipelines.all() {
-        let is_named =
-            pipeline.spec.git.as_ref().and_then(|git| path_of(&git.url)).is_some_and(|own| own == path);
+        let own = pipeline.spec.git.as_ref().map(|git| git.url.clone());
+        let mut watched = own.into_iter().chain(triggers::polled_urls(controller, &pipeline.name_any()));
+        let is_named = watched.any(|url| path_of(&url).is_some_and(|watched| watched == path));
         let Some(id) = hook_credential(controller, &pipeline).filter(|_| is_named) else { continue };
         let credential = credentials::for_controller(controller, &id, Some(&pipeline.name_any())).await;
         match credential.and_then(|credential| credentials::token(&id, credential)) {
             Ok(secret) if proof.holds(&secret) => {
-                controller.signals.request_scan(&pipeline.name_any());
+                controller.signals.pass_on_hook(&pipeline.name_any());
                 scheduled += &format!("Scheduled polling of {}\n", pipeline.name_any());
             }
             Ok(_) => {}
@@ -148,8 +149,9 @@ async fn request_scans(
 fn hook_credential(controller: &Controller, pipeline: &Pipeline) -> Option<String> {
     let triggers = match pipeline.spec.multibranch {
         Some(_) => pipeline.spec.triggers.clone().unwrap_or_default(),
-        None => triggers::of(controller, &JobId::Pipeline(pipeline.name_any()))
-            .filter(|it| it.follows_commits())?,
+        None => {
+            triggers::of(controller, &JobId::Pipeline(pipeline.name_any())).filter(|it| it.takes_hooks())?
+        }
     };
     Some(triggers.hook_credentials_id.unwrap_or_else(|| DEFAULT_HOOK_CREDENTIAL.into()))
 }

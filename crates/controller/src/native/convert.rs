@@ -2,7 +2,6 @@
 
 use bailey_api as api;
 use bailey_pipeline as engine;
-use bailey_record::Change;
 use bailey_syntax::DeclaredTrigger;
 
 use crate::source::Checkout;
@@ -46,16 +45,24 @@ pub fn retention(discarder: engine::Discarder) -> Option<api::Retention> {
 /// Several schedules of one kind become the lines of one.
 pub fn triggers(declared: impl IntoIterator<Item = engine::Trigger>) -> api::Triggers {
     let add_line = |schedule: &mut Option<String>, line: String| {
-        schedule.get_or_insert_default().push_str(&(line + "\n"))
+        let lines = schedule.get_or_insert_default();
+        // Each has its own time zone.
+        let zone = if lines.contains("TZ=") { "TZ=UTC\n" } else { "" };
+        lines.push_str(&format!("{zone}{line}\n"))
     };
     let mut triggers = api::Triggers::default();
     for trigger in declared {
         match trigger {
             engine::Trigger::Cron(line) => add_line(&mut triggers.cron, line),
             engine::Trigger::PollScm(line) => add_line(&mut triggers.poll_scm, line),
+            engine::Trigger::PollScmWithoutHooks(line) => {
+                add_line(&mut triggers.poll_scm, line);
+                triggers.ignore_post_commit_hooks = true;
+            }
             engine::Trigger::Push => triggers.push = true,
             engine::Trigger::Upstream { pipelines, threshold } => {
-                triggers.upstream = Some(api::Upstream { pipelines, threshold: Some(api_result(threshold)) });
+                let upstream = api::Upstream { pipelines, threshold: Some(api_result(threshold)) };
+                triggers.more_upstream.extend(triggers.upstream.replace(upstream));
             }
         }
     }
@@ -67,21 +74,54 @@ pub fn engine_trigger(trigger: DeclaredTrigger) -> engine::Trigger {
     match trigger {
         DeclaredTrigger::Cron(line) => engine::Trigger::Cron(line),
         DeclaredTrigger::PollScm(line) => engine::Trigger::PollScm(line),
+        DeclaredTrigger::PollScmWithoutHooks(line) => engine::Trigger::PollScmWithoutHooks(line),
         DeclaredTrigger::Push => engine::Trigger::Push,
         DeclaredTrigger::Upstream { projects, threshold } => engine::Trigger::Upstream {
-            pipelines: projects.split(',').map(|name| name.trim().into()).collect(),
+            pipelines: projects
+                .split(',')
+                .map(str::trim)
+                .filter(|name| !name.is_empty())
+                .map(Into::into)
+                .collect(),
             threshold: threshold.and_then(|name| name.parse().ok()).unwrap_or_default(),
         },
     }
 }
 
-pub fn engine_scm(checkout: &Checkout, changes: Vec<Change>) -> engine::Scm {
+pub fn engine_scm(checkout: &Checkout) -> engine::Scm {
     engine::Scm {
         url: checkout.url.clone(),
         branch: checkout.head.name.clone(),
         commit: checkout.head.commit.clone(),
         credentials_id: checkout.credentials_id.clone().filter(|_| !checkout.is_untrusted),
         previous_commit: checkout.previous_commit.clone(),
-        changes,
+        previous_successful_commit: checkout.previous_successful_commit.clone(),
+        changes: checkout.changes.commits.clone(),
+        unlisted: checkout.changes.unlisted.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use engine::Trigger;
+
+    use super::*;
+
+    #[test]
+    fn each_of_several_triggers_of_a_kind_counts() {
+        let upstream = |name: &str, threshold| Trigger::Upstream { pipelines: vec![name.into()], threshold };
+        let merged = triggers([
+            upstream("lenient", engine::BuildResult::Failure),
+            upstream("strict", engine::BuildResult::Success),
+            Trigger::Cron("TZ=Asia/Tokyo\n0 9 * * *".into()),
+            Trigger::Cron("0 3 * * *".into()),
+            Trigger::PollScmWithoutHooks("H * * * *".into()),
+        ]);
+        let followed = |result| merged.followed_after(result).collect::<Vec<_>>();
+        assert_eq!(followed(api::BuildResult::Success), ["strict", "lenient"]);
+        assert_eq!(followed(api::BuildResult::Unstable), ["lenient"]);
+        let cron = api::schedule::Schedule::parse(merged.cron.as_ref().unwrap(), "").unwrap();
+        assert_eq!([cron.last_due(-1, 179), cron.last_due(0, 180)], [Some(0), Some(180)]);
+        assert!(merged.follows_commits() && !merged.takes_hooks());
     }
 }

@@ -100,11 +100,6 @@ impl ClusterHost {
         let mut problems = Problems::default();
         triggers.check(&mut problems, "triggers");
         problems.into_result().map_err(|problems| problems.to_string())?;
-        if triggers.follows_commits() && self.source.checkout.is_none() {
-            console.say(
-                "WARNING: new commits will not start this pipeline, since it has no spec.git to look at",
-            );
-        }
         let properties = Properties {
             parameters: declared.parameters.into_iter().map(convert::api_parameter).collect(),
             retention: convert::retention(declared.discarder),

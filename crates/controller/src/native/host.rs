@@ -7,8 +7,8 @@ use async_trait::async_trait;
 use bailey_agent::Agent;
 use bailey_pipeline::{
     BuildRequest, Console, ContainerRequest, Downstream, FoundCredential, Host, HostResult, InputAnswer,
-    InputRequest, JobProperties, JournalKey, Library, LockRequest, Mail, Node, NodeRequest, SlackMessage,
-    SlackReply, Sought,
+    InputRequest, JobProperties, JournalKey, Library, LibraryChanges, LockRequest, Mail, Node, NodeRequest,
+    SlackMessage, SlackReply, Sought,
 };
 use dashmap::DashMap;
 
@@ -67,9 +67,18 @@ impl Host for ClusterHost {
     }
 
     async fn library(&self, name: &str, version: Option<&str>) -> HostResult<Library> {
-        in_words(
-            self.fetch_library(name, version).await.with_context(|| format!("cannot load library '{name}'")),
-        )
+        let library = source::library(&self.controller, &self.run.id.job, name, version).await;
+        in_words(library.with_context(|| format!("cannot load library '{name}'")))
+    }
+
+    async fn library_changes(
+        &self,
+        name: &str,
+        version: &str,
+        commit: &str,
+    ) -> HostResult<Option<LibraryChanges>> {
+        let found = source::library_changes(&self.controller, &self.run.id.job, name, version, commit).await;
+        in_words(found.map(Some).with_context(|| format!("cannot list the changes of library '{name}'")))
     }
 
     async fn read_source(&self, path: &str) -> HostResult<String> {
@@ -120,21 +129,6 @@ impl Host for ClusterHost {
             )?),
         };
         in_words(notify::slack(&self.controller, message, token).await.context("cannot post to Slack"))
-    }
-}
-
-impl ClusterHost {
-    async fn fetch_library(&self, name: &str, version: Option<&str>) -> anyhow::Result<Library> {
-        let library = self.controller.settings().libraries.remove(name);
-        let library =
-            library.context("it is not known; a controller admin can add it to the Team's spec.libraries")?;
-        let credential = library.credentials_id.as_deref();
-        let repository =
-            source::open(&self.controller, &library.url, credential, self.run.id.job.pipeline()).await?;
-        let commit = repository
-            .fetch_version(version.or(library.default_version.as_deref()).unwrap_or("HEAD"))
-            .await?;
-        Ok(Library { files: repository.files(&commit, &["vars", "src", "resources"]).await?, commit })
     }
 }
 

@@ -2,7 +2,6 @@
 
 use bailey_api::BranchKind;
 use bailey_pipeline::{Inputs, PreviousBuild};
-use bailey_record::Record;
 
 use super::{convert, other_builds};
 use crate::Controller;
@@ -10,8 +9,9 @@ use crate::heads::Head;
 use crate::runs::Run;
 use crate::source::Source;
 use crate::store::{JobId, RunId};
+use crate::triggers::KnownCheckout;
 
-pub fn inputs(controller: &Controller, run: &Run, record: &Record, source: &Source) -> Inputs {
+pub fn inputs(controller: &Controller, run: &Run, source: &Source) -> Inputs {
     let RunId { job, number } = &run.id;
     let (build, settings) = (run.build(), controller.settings());
     let pipeline = controller.pipeline_of(job);
@@ -27,18 +27,21 @@ pub fn inputs(controller: &Controller, run: &Run, record: &Record, source: &Sour
         parameters: build.spec.parameters,
         declared_parameters: declared.into_iter().map(convert::engine_parameter).collect(),
         env: settings.env.into_iter().chain(variables.map(|(name, value)| (name.into(), value))).collect(),
-        scm: source
-            .checkout
-            .as_ref()
-            .map(|checkout| convert::engine_scm(checkout, record.changes().unwrap_or_default())),
+        scm: source.checkout.as_ref().map(convert::engine_scm),
+        earlier_checkouts: controller
+            .store
+            .job(job)
+            .checkouts
+            .into_iter()
+            .map(KnownCheckout::earlier)
+            .collect(),
         previous_build: previous.and_then(|it| {
             Some(PreviousBuild { number: it.number, result: convert::engine_result(it.result?) })
         }),
-        implicit_libraries: settings
-            .libraries
+        implicit_libraries: bailey_api::library::of_job(&settings.libraries, &controller.full_name(job))
             .into_iter()
             .filter(|(_, it)| it.implicit)
-            .map(|(name, _)| name)
+            .map(|(name, _)| name.into())
             .collect(),
         known_hosts: settings.known_hosts,
         limits: Default::default(),

@@ -41,7 +41,7 @@ pub async fn execute(controller: &Arc<Controller>, run: &Arc<Run>, record: &Reco
         Ok(source) => source,
         Err(ending) => return ending,
     };
-    let inputs = inputs::inputs(controller, run, record, &source);
+    let inputs = inputs::inputs(controller, run, &source);
     let scope = source.scope(&run.id.job);
     let host = Arc::new(ClusterHost {
         controller: controller.clone(),

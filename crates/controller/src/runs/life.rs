@@ -47,7 +47,10 @@ async fn see_through(controller: &Arc<Controller>, run: &Arc<Run>, ticket: Ticke
     if run.status().start_time.is_some() {
         native::clean_up(controller, run).await;
     }
-    triggers::follow_upstream(controller, run, ending.result);
+    if let Ok(record) = &record {
+        triggers::remember_checkouts(controller, &run.id, record, ending.result);
+    }
+    triggers::follow_upstream(controller, run, record.as_ref().ok(), ending.result);
     ending::conclude(controller, run, record.as_ref().ok(), &ending);
     controller.metrics.count_end(&run.build());
 }

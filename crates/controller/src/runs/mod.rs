@@ -22,6 +22,7 @@ use tokio::sync::watch;
 
 use crate::Controller;
 use crate::store::{JobId, RunId, in_words};
+use crate::troubles::{self, Trouble};
 
 const DELETED: &str = "Aborted, as its Build was deleted";
 const RECORD_GONE: &str = "its record is gone from the controller's volume; start it again";
@@ -108,6 +109,9 @@ fn take(controller: &Arc<Controller>, seen: &Build) {
     let job = JobId::of(seen);
     let number = seen.number().unwrap_or_else(|| next_number(controller, &job));
     let id = RunId { number, job };
+    for settled in [Trouble::BuildRefused, Trouble::ChainCut] {
+        troubles::note(controller, &id.job, settled, None);
+    }
     let mut build = seen.clone();
     build.status = Some(BuildStatus { number: Some(id.number), ..Default::default() });
     let doom = if seen.number().is_some() {

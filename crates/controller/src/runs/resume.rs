@@ -49,7 +49,7 @@ fn catch_up(controller: &Controller, seen: &Build) {
     }
 }
 
-/// The builds that have no result, or whose result has yet to reach the cluster or the forge.
+/// The builds that have no result, or whose result has yet to reach the cluster or the outbox of commit statuses.
 fn open_builds(controller: &Controller) -> Vec<(RunId, Build)> {
     let store = &controller.store;
     let mut open = Vec::new();

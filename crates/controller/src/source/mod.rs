@@ -1,9 +1,13 @@
 //! The Jenkinsfile that a build runs, and where it came from.
 
+mod earlier;
+mod library;
 mod pin;
 
 use anyhow::Context;
 use bailey_api::{GitSource, Pipeline};
+use bailey_record::Changes;
+pub use library::{library, library_changes};
 pub use pin::pinned;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +36,9 @@ pub struct Checkout {
     pub trusted_commit: String,
     pub is_untrusted: bool,
     pub previous_commit: Option<String>,
+    pub previous_successful_commit: Option<String>,
+    #[serde(default)]
+    pub changes: Changes,
 }
 
 impl Source {
@@ -51,10 +58,7 @@ impl Source {
             Some(target) => repository.fetch(target).await?,
             None => repository.ensure(&head.commit, &head.reference).await.map(|()| head.commit.clone())?,
         };
-        if !repository.has_file(&trusted_commit, git.path()).await? {
-            return Ok(None);
-        }
-        let script = repository.file(&trusted_commit, git.path()).await?;
+        let Some(script) = repository.file(&trusted_commit, git.path()).await? else { return Ok(None) };
         let checkout = Checkout {
             url: git.url.clone(),
             credentials_id: git.credentials_id.clone(),
@@ -62,6 +66,8 @@ impl Source {
             trusted_commit,
             is_untrusted: stand_in.is_some(),
             previous_commit: None,
+            previous_successful_commit: None,
+            changes: Changes::default(),
         };
         Ok(Some(Self { script, file_name: git.path().into(), checkout: Some(checkout) }))
     }
@@ -89,7 +95,8 @@ impl Source {
         let repository =
             open(controller, &checkout.url, checkout.credentials_id.as_deref(), job.pipeline()).await?;
         repository.ensure(&checkout.trusted_commit, &checkout.head.reference).await?;
-        repository.file(&checkout.trusted_commit, path.trim_start_matches("./")).await
+        let text = repository.file(&checkout.trusted_commit, path).await?;
+        text.with_context(|| format!("commit {} has no such file", checkout.trusted_commit))
     }
 }
 

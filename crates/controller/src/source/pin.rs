@@ -2,17 +2,20 @@
 
 use anyhow::{Context, bail, ensure};
 use bailey_api::{Build, GitSource, Pipeline, Validate};
-use bailey_record::{Change, Record};
+use bailey_record::{Changes, Record};
 
 use super::Source;
-use crate::git::Repository;
+use super::earlier::Earlier;
+use crate::git::{Base, Repository, Tip};
 use crate::heads::{self, Head};
 use crate::runs::{Ending, Run};
 use crate::store::{JobId, files};
 use crate::{Controller, pipelines, retry};
 
-/// The record keeps changes by the step that found them, and no step has this id.
-const OWN_CHANGES: u64 = u64::MAX;
+/// The record keeps changes in the order of their sources, and those that steps find count from 1.
+const OWN_CHANGES: u64 = 0;
+/// How many of a job's latest commits its repository's copy holds on to.
+const KEPT_COMMITS: i64 = 8;
 
 /// The build's Jenkinsfile. It is kept with the build, so that a resumed one runs the same text.
 pub async fn pinned(controller: &Controller, run: &Run, record: &Record) -> Result<Source, Ending> {
@@ -51,9 +54,13 @@ async fn read(controller: &Controller, run: &Run, record: &Record) -> anyhow::Re
     }
     let Some(git) = &pipeline.spec.git else { return Ok(Source::inline(pipeline.spec.script.as_deref())) };
     let fetched = fetch(controller, run, &build, &pipeline, git).await;
-    let (source, changes) =
-        fetched.with_context(|| format!("cannot read {} from {}", git.path(), git.url))?;
-    record.set_changes(OWN_CHANGES, &changes)?;
+    let source = fetched.with_context(|| format!("cannot read {} from {}", git.path(), git.url))?;
+    if let Some(checkout) = &source.checkout {
+        record.set_changes(OWN_CHANGES, &checkout.changes.commits)?;
+        if let Some(gap) = &checkout.changes.unlisted.gap {
+            record.log().note_once(OWN_CHANGES, None, &format!("Not all changes are known: {gap}"))?;
+        }
+    }
     if pipeline.spec.multibranch.is_none() {
         pipelines::report_runnable(controller, &pipeline, &source).await;
     }
@@ -66,26 +73,36 @@ async fn fetch(
     build: &Build,
     pipeline: &Pipeline,
     git: &GitSource,
-) -> anyhow::Result<(Source, Vec<Change>)> {
+) -> anyhow::Result<Source> {
     let repository = super::open_for(controller, pipeline, git).await?;
     let head = head_to_build(controller, &repository, build, git).await?;
-    let earlier =
-        controller.store.history(&run.id.job).into_iter().filter(|build| build.number < run.id.number);
-    let previous = earlier.filter(|build| build.result.is_some()).find_map(|build| build.commit);
-    // A pull request's changes are all that its target lacks.
-    let base = match &head.pull_request {
-        Some(request) => Some(repository.fetch(&request.target_reference()).await?),
-        None => previous.clone(),
-    };
-    repository.ensure(&head.commit, &head.reference).await?;
-    let changes = match base {
-        Some(base) => repository.changes(&base, &head.commit).await?,
-        None => Vec::new(),
-    };
     let missing = format!("{} has no such file; set spec.git.path", head.name);
-    let mut source = Source::at(&repository, pipeline, git, head).await?.context(missing)?;
-    source.checkout.iter_mut().for_each(|checkout| checkout.previous_commit.clone_from(&previous));
-    Ok((source, changes))
+    let mut source = Source::at(&repository, pipeline, git, head.clone()).await?.context(missing)?;
+    repository.ensure(&head.commit, &head.reference).await?;
+    repository.keep(&head.commit, &format!("{} {}", run.id.job, run.id.number % KEPT_COMMITS)).await?;
+    let earlier = Earlier::among(&controller.store.history(&run.id.job), run.id.number);
+    if let Some(checkout) = &mut source.checkout {
+        checkout.changes = changes(&repository, &head, &earlier).await?;
+        (checkout.previous_commit, checkout.previous_successful_commit) =
+            (earlier.previous, earlier.successful);
+    }
+    Ok(source)
+}
+
+/// A pull request's changes are all that its target lacks, and a branch's those since its previous build.
+async fn changes(repository: &Repository<'_>, head: &Head, earlier: &Earlier) -> anyhow::Result<Changes> {
+    let tip = Tip { commit: &head.commit, reference: &head.reference };
+    Ok(match (&head.pull_request, &earlier.previous) {
+        (Some(request), previous) => {
+            let reference = &request.target_reference();
+            let target = Tip { commit: &repository.fetch(reference).await?, reference };
+            let built: Vec<_> = previous.iter().chain(&earlier.since).cloned().collect();
+            repository.changes(tip, Base::Target(target), &built).await
+        }
+        (None, Some(previous)) => repository.changes(tip, Base::Built(previous), &earlier.since).await,
+        (None, None) if earlier.is_first_build => Changes::default(),
+        (None, None) => Changes::unknown("no earlier build has finished with a commit to compare with"),
+    })
 }
 
 /// The commit that a trigger found, or else the branch's latest.

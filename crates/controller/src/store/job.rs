@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest;
 use crate::heads::KnownHead;
-use crate::triggers::Order;
+use crate::triggers::{KnownCheckout, NotedSchedule, Order};
+use crate::troubles::Trouble;
 
 /// What the job of one-off scripts is called in paths. No Pipeline's name has a '_'.
 pub const ONE_OFF: &str = "_one-off";
@@ -123,12 +124,16 @@ pub struct JobState {
     pub head: Option<KnownHead>,
     /// Since when its Pipeline or its branch has been gone.
     pub retired: Option<Timestamp>,
-    /// The builds whose commit has yet to get its final status.
+    /// The builds whose final commit status is not yet in the outbox.
     pub unreported: BTreeSet<i64>,
+    pub schedule: Option<NotedSchedule>,
     /// The minute since 1970 in which its schedule last fired.
     pub last_fired: i64,
     /// Builds that a trigger has decided on and the cluster has not yet accepted.
     pub orders: Vec<Order>,
+    /// What its builds' steps have checked out, the latest first.
+    pub checkouts: Vec<KnownCheckout>,
+    pub troubles: BTreeMap<Trouble, String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

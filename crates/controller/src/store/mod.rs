@@ -122,6 +122,13 @@ impl Store {
         self.index.lock().jobs.keys().filter(|job| job.pipeline() == Some(pipeline)).cloned().collect()
     }
 
+    /// What those of a Pipeline's jobs remember that are `chosen`. It must not use the store.
+    pub fn jobs_where(&self, pipeline: &str, chosen: impl Fn(&JobState) -> bool) -> Vec<JobState> {
+        let index = self.index.lock();
+        let own = index.jobs.iter().filter(|(job, _)| job.pipeline() == Some(pipeline));
+        own.map(|(_, history)| &history.state).filter(|state| chosen(state)).cloned().collect()
+    }
+
     pub fn job(&self, job: &JobId) -> JobState {
         self.index.lock().jobs.get(job).map(|history| history.state.clone()).unwrap_or_default()
     }

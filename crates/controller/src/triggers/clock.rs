@@ -1,76 +1,158 @@
-//! Fires schedules, once a minute.
+//! Fires schedules, once a minute. Minutes are counted from 1970.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use bailey_api::schedule::Schedule;
-use bailey_api::{Cause, Pipeline, Triggers};
+use bailey_api::{Cause, Pipeline};
 use jiff::Timestamp;
 use kube::ResourceExt;
+use serde::{Deserialize, Serialize};
 
 use super::orders::{self, Order};
 use crate::Controller;
-use crate::store::JobId;
+use crate::store::{JobId, JobState};
+use crate::troubles::{self, Trouble};
 
-/// How many minutes of a restart are made up for.
-const CATCH_UP: i64 = 10;
+/// How far back a job's schedule is taken to have held, if no controller has noted it yet.
+const UNNOTED_MINUTES: i64 = 10;
 /// A Pipeline that relies on hooks is looked at this often unless it says otherwise, in case one was lost.
 const DEFAULT_SCAN: &str = "H/15 * * * *";
 
+/// A job's schedule, which may be empty, and the minute after which it holds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NotedSchedule {
+    text: String,
+    since: i64,
+}
+
+#[derive(Clone, Copy)]
+struct Tick {
+    /// This controller's last, if it has had one.
+    previous: Option<i64>,
+    now: i64,
+}
+
 pub async fn keep_time(controller: Arc<Controller>) {
-    let mut done = minute_of(Timestamp::now()) - CATCH_UP;
+    let mut previous = None;
     loop {
-        let now = minute_of(Timestamp::now());
-        let latest_due = |schedule: &str, name: &str| {
-            let schedule = Schedule::parse(schedule, name).ok()?;
-            (done.max(now - CATCH_UP) + 1..=now).rev().find(|minute| schedule.is_due(*minute))
-        };
+        let tick = Tick { previous, now: minute_of(Timestamp::now()) };
         for pipeline in controller.pipelines.all() {
-            let name = pipeline.name_any();
-            if poll_schedule(&controller, &pipeline)
-                .is_some_and(|schedule| latest_due(&schedule, &name).is_some())
-            {
-                controller.signals.request_scan(&name);
+            let jobs = controller.store.jobs_of(&pipeline.name_any());
+            if is_poll_due(&controller, &pipeline, &jobs, tick) {
+                controller.signals.request_scan(&pipeline.name_any());
             }
             let born = pipeline.creation_timestamp().map_or(0, |time| minute_of(time.0));
-            for job in controller.store.jobs_of(&name) {
-                let schedule = super::of(&controller, &job).and_then(|triggers| triggers.cron);
-                let due = schedule.and_then(|schedule| latest_due(&schedule, &controller.full_name(&job)));
-                due.filter(|minute| *minute > born).inspect(|minute| fire(&controller, &job, *minute));
-            }
+            jobs.iter().for_each(|job| fire_if_due(&controller, job, born, tick));
         }
-        done = now;
+        previous = Some(tick.now);
         let into_minute = Timestamp::now().as_millisecond().rem_euclid(60_000).unsigned_abs();
         tokio::time::sleep(Duration::from_millis(60_000 - into_minute)).await;
     }
 }
 
-fn poll_schedule(controller: &Controller, pipeline: &Pipeline) -> Option<String> {
-    let triggers = match pipeline.spec.multibranch {
-        Some(_) => Triggers { push: true, ..pipeline.spec.triggers.clone().unwrap_or_default() },
-        None => super::of(controller, &JobId::Pipeline(pipeline.name_any()))?,
+/// A controller looks at every repository when it starts, so no poll has to be made up for.
+fn is_poll_due(controller: &Controller, pipeline: &Pipeline, jobs: &[JobId], tick: Tick) -> bool {
+    let is_due = |schedule: &str, name: &str| {
+        let since = tick.previous.unwrap_or(tick.now);
+        Schedule::parse(schedule, name).is_ok_and(|schedule| schedule.last_due(since, tick.now).is_some())
     };
-    triggers.poll_scm.or(triggers.push.then(|| DEFAULT_SCAN.into()))
+    let own = pipeline.spec.triggers.as_ref().and_then(|triggers| triggers.poll_scm.as_deref());
+    let is_scan_due =
+        pipeline.spec.multibranch.is_some() && is_due(own.unwrap_or(DEFAULT_SCAN), &pipeline.full_name());
+    is_scan_due
+        || jobs.iter().any(|job| {
+            let Some(triggers) = super::of(controller, job) else { return false };
+            let is_scanned = job.branch().is_some();
+            let schedule = match triggers.poll_scm {
+                Some(_) if is_scanned && own.is_some() => None,
+                None if triggers.push && !is_scanned => Some(DEFAULT_SCAN.into()),
+                schedule => schedule,
+            };
+            schedule.is_some_and(|schedule| is_due(&schedule, &controller.full_name(job)))
+        })
 }
 
-fn fire(controller: &Controller, job: &JobId, minute: i64) {
-    // As in Jenkins, a schedule that outpaces its builds does not pile them up.
-    let is_queued = controller
-        .runs
-        .watch()
-        .borrow()
-        .values()
-        .any(|run| run.id.job == *job && run.status().start_time.is_none());
+fn fire_if_due(controller: &Controller, job: &JobId, born: i64, tick: Tick) {
+    let triggers = super::of(controller, job).unwrap_or_default();
+    let name = controller.full_name(job);
+    let mistake = [&triggers.cron, &triggers.poll_scm].into_iter().flatten().find_map(|text| {
+        Schedule::parse(text, &name).err().map(|reason| format!("its schedule never fires: {reason}"))
+    });
+    troubles::note(controller, job, Trouble::ScheduleInvalid, mistake);
+
+    let is_waiting = super::waiting_causes(controller, job).contains(&Cause::Timer);
     let placed = orders::place(controller, job, |state| {
-        let is_new = minute > state.last_fired;
-        state.last_fired = state.last_fired.max(minute);
-        (is_new && !is_queued).then(|| Order::new(job, &minute.to_string(), Cause::Timer))
+        let minute = take_due(state, triggers.cron.as_deref().unwrap_or_default(), &name, born, tick)?;
+        // A scheduled build that has yet to start stands for this one too, so that they do not pile up.
+        (!is_waiting).then(|| Order::new(job, &minute.to_string(), Cause::Timer))
     });
     if let Err(error) = placed {
-        tracing::error!(%job, %error, "could not order a scheduled build");
+        tracing::error!(%job, %error, "could not order a scheduled build; trying again in a minute");
     }
+}
+
+/// The latest minute for which the job owes a build, however long ago. A schedule owes none for before it was set.
+fn take_due(state: &mut JobState, text: &str, name: &str, born: i64, tick: Tick) -> Option<i64> {
+    let since = match &state.schedule {
+        Some(noted) if noted.text == text => noted.since,
+        Some(_) => tick.previous.unwrap_or(tick.now),
+        None => tick.previous.unwrap_or(tick.now - UNNOTED_MINUTES),
+    };
+    state.schedule = Some(NotedSchedule { text: text.into(), since });
+    let minute =
+        Schedule::parse(text, name).ok()?.last_due(since.max(born).max(state.last_fired), tick.now)?;
+    state.last_fired = minute;
+    Some(minute)
 }
 
 fn minute_of(time: Timestamp) -> i64 {
     time.as_second().div_euclid(60)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NIGHTLY: &str = "0 2 * * *";
+    const DAY: i64 = 24 * 60;
+
+    fn running(state: &mut JobState, text: &str, now: i64) -> Option<i64> {
+        take_due(state, text, "job", 0, Tick { previous: Some(now - 1), now })
+    }
+
+    fn starting(state: &mut JobState, text: &str, now: i64) -> Option<i64> {
+        take_due(state, text, "job", 0, Tick { previous: None, now })
+    }
+
+    #[test]
+    fn a_missed_schedule_fires_once_however_long_the_controller_was_down() {
+        let state = &mut JobState::default();
+        assert_eq!(running(state, NIGHTLY, 60), None);
+        assert_eq!(starting(state, NIGHTLY, 400 * DAY + 600), Some(400 * DAY + 120));
+        assert_eq!(running(state, NIGHTLY, 400 * DAY + 601), None);
+        assert_eq!(starting(state, NIGHTLY, 400 * DAY + 602), None);
+        assert_eq!(running(state, NIGHTLY, 401 * DAY + 120), Some(401 * DAY + 120));
+    }
+
+    #[test]
+    fn a_schedule_that_is_new_changed_or_enabled_again_owes_nothing_for_the_past() {
+        for before in ["", "0 3 1 6 *"] {
+            for tick in [running, starting] {
+                let state = &mut JobState::default();
+                assert_eq!(running(state, before, 1), None);
+                assert_eq!(tick(state, NIGHTLY, DAY + 121), None);
+                assert_eq!(running(state, NIGHTLY, DAY + 122), None);
+            }
+        }
+        let made_just_after = 121;
+        let tick = Tick { previous: None, now: 123 };
+        assert_eq!(take_due(&mut JobState::default(), NIGHTLY, "job", made_just_after, tick), None);
+    }
+
+    #[test]
+    fn a_schedule_fires_in_the_first_minute_after_it_is_set_and_through_an_upgrade() {
+        assert_eq!(running(&mut JobState::default(), NIGHTLY, 120), Some(120));
+        assert_eq!(starting(&mut JobState::default(), NIGHTLY, 123), Some(120));
+    }
 }

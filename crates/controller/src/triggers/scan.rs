@@ -1,18 +1,23 @@
 //! Compares a repository with what its jobs last saw, and orders a build for each head that has moved.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, bail};
-use bailey_api::{Branch, Cause, GitSource, Pipeline};
+use bailey_api::{Branch, Cause, GitSource, Multibranch, Pipeline, conditions};
 use kube::ResourceExt;
 use tokio::sync::Semaphore;
 
 use super::orders::{self, Order};
+use crate::forge::{ForgeClient, Listing};
 use crate::git::{MAX_CALLS, Repository};
-use crate::heads::{self, Head, KnownHead};
+use crate::heads::{self, Head, KnownHead, Selection};
 use crate::source::{self, Source};
 use crate::status::Reason;
 use crate::store::JobId;
 use crate::{Controller, pipelines};
 
+/// The condition that is there, and false, while branches, tags or pull requests are left out.
+const COMPLETE: &str = "Complete";
 /// Half of Git's calls are left to builds, however many repositories are slow to answer.
 static SCANS: Semaphore = Semaphore::const_new(MAX_CALLS / 2);
 
@@ -31,8 +36,15 @@ pub async fn scan(controller: &Controller, pipeline: &Pipeline, git: &GitSource)
     let repository = source::open_for(controller, pipeline, git).await?;
     match &pipeline.spec.multibranch {
         Some(wanted) => {
-            let heads = heads::named(wanted, &repository).await?;
-            scan_all(controller, &repository, pipeline, git, heads).await
+            let (name, hooked) = (pipeline.name_any(), &controller.signals.hooked);
+            let is_hooked = hooked.remove(&name).is_some();
+            let scan = Scan { controller, repository: &repository, pipeline, git, is_hooked };
+            let outcome = scan.all(wanted).await;
+            // The next try stands for the hook too.
+            if is_hooked && outcome.is_err() {
+                hooked.insert(name);
+            }
+            outcome
         }
         None => scan_one(controller, &repository, pipeline, git).await,
     }
@@ -60,62 +72,95 @@ async fn scan_one(
     Ok(())
 }
 
-async fn scan_all(
-    controller: &Controller,
-    repository: &Repository<'_>,
-    pipeline: &Pipeline,
-    git: &GitSource,
-    mut heads: Vec<Head>,
-) -> anyhow::Result<()> {
-    let name = pipeline.name_any();
-    let (mut branches, mut outcome) = (Vec::new(), Ok(()));
-    // While the forge fails, branches are still built and pull requests stay as they were.
-    heads.extend(heads::pull_requests(controller, pipeline).await.unwrap_or_else(|error| {
-        outcome = Err(error.context("cannot list pull requests"));
-        let known =
-            controller.store.jobs_of(&name).into_iter().filter_map(|job| controller.store.job(&job).head);
-        known.map(|known| known.head).filter(|head| head.pull_request.is_some()).collect()
-    }));
-    for job in controller.store.jobs_of(&name) {
-        if job.branch().is_some_and(|branch| heads.iter().all(|head| head.name != branch)) {
-            controller.store.update_job(&job, |state| state.head = None)?;
-        }
-    }
-    for head in heads {
-        let job = JobId::new(&name, Some(&head.name));
-        // One head that cannot be read does not keep the others from building.
-        let looked = look_at(controller, repository, pipeline, git, &job, head).await;
-        outcome = outcome.and(looked.with_context(|| job.to_string()));
-        let known = controller.store.job(&job).head.filter(|known| known.has_jenkinsfile);
-        branches.extend(known.map(|KnownHead { head, .. }| Branch {
-            kind: head.kind(),
-            name: head.name,
-            title: head.pull_request.map(|request| request.title),
-        }));
-    }
-    pipelines::report_parameters(controller, &name).await;
-    pipelines::report(controller, &name, |status| status.branches.clone_from(&branches)).await;
-    outcome?;
-    let summary = format!("Branches, tags and pull requests with a {}: {}.", git.path(), branches.len());
-    pipelines::report_readiness(controller, pipeline, (Reason::Runnable, summary)).await;
-    Ok(())
+/// One look at a multibranch Pipeline's repository.
+struct Scan<'a> {
+    controller: &'a Controller,
+    repository: &'a Repository<'a>,
+    pipeline: &'a Pipeline,
+    git: &'a GitSource,
+    is_hooked: bool,
 }
 
-async fn look_at(
-    controller: &Controller,
-    repository: &Repository<'_>,
-    pipeline: &Pipeline,
-    git: &GitSource,
-    job: &JobId,
-    head: Head,
-) -> anyhow::Result<()> {
-    let known = controller.store.job(job).head;
-    let has_jenkinsfile = known.is_some_and(|known| known.has_jenkinsfile && known.head.builds_like(&head))
-        || {
-            let source = Source::at(repository, pipeline, git, head.clone()).await?;
-            source.as_ref().map(|source| pipelines::learn(controller, job, source)).transpose()?.is_some()
+impl Scan<'_> {
+    async fn all(&self, wanted: &Multibranch) -> anyhow::Result<()> {
+        let Self { controller, pipeline, .. } = *self;
+        let name = pipeline.name_any();
+        let (Selection { heads, left_out }, mut outcome) = self.select(wanted).await?;
+        let current: HashSet<_> = heads.iter().map(|head| head.name.as_str()).collect();
+        for job in controller.store.jobs_of(&name) {
+            if job.branch().is_some_and(|branch| !current.contains(branch)) {
+                controller.store.update_job(&job, |state| state.head = None)?;
+            }
+        }
+        let mut branches = Vec::new();
+        for head in heads {
+            let job = JobId::new(&name, Some(&head.name));
+            // One head that cannot be read does not keep the others from building.
+            outcome = outcome.and(self.look_at(&job, head).await.with_context(|| job.to_string()));
+            let known = controller.store.job(&job).head.filter(|known| known.has_jenkinsfile);
+            branches.extend(known.map(|KnownHead { head, .. }| Branch {
+                kind: head.kind(),
+                name: head.name,
+                title: head.pull_request.map(|request| request.title),
+            }));
+        }
+        let summary =
+            format!("Branches, tags and pull requests with a {}: {}.", self.git.path(), branches.len());
+        pipelines::report_parameters(controller, &name).await;
+        pipelines::report(controller, &name, |status| status.branches = branches).await;
+        if outcome.is_ok() {
+            let summary = [&[summary], &left_out[..]].concat().join(" ");
+            pipelines::report_readiness(controller, pipeline, (Reason::Runnable, summary)).await;
+        }
+        pipelines::report(controller, &name, |status| match left_out.join(" ").as_str() {
+            "" => status.conditions.retain(|condition| condition.type_ != COMPLETE),
+            message => conditions::set(
+                &mut status.conditions,
+                conditions::new(COMPLETE, false, "LeftOut", message, None),
+            ),
+        })
+        .await;
+        outcome
+    }
+
+    /// While the forge fails, branches are still built and pull requests stay as they were.
+    async fn select(&self, wanted: &Multibranch) -> anyhow::Result<(Selection, anyhow::Result<()>)> {
+        let jobs =
+            self.controller.store.jobs_where(&self.pipeline.name_any(), |job| job.id.branch().is_some());
+        let known: Vec<_> = jobs.into_iter().filter_map(|job| Some(job.head?.head)).collect();
+        let mut selection = Selection::default();
+        selection.add_named(wanted, &self.repository.refs().await?, &known);
+        if wanted.pull_requests == Some(false) || self.pipeline.spec.forge.is_none() {
+            return Ok((selection, Ok(())));
+        }
+        let (listing, outcome) = match self.pull_requests(&known).await {
+            Ok(listing) => (listing, Ok(())),
+            Err(error) => (Listing::default(), Err(error.context("cannot list pull requests"))),
         };
-    Ok(note(controller, job, KnownHead { head, has_jenkinsfile }, has_jenkinsfile)?)
+        selection.add_requests(listing, &known);
+        Ok((selection, outcome))
+    }
+
+    async fn pull_requests(&self, known: &[Head]) -> anyhow::Result<Listing> {
+        let forge = ForgeClient::of(self.controller, self.pipeline).await?.context("it has no spec.forge")?;
+        let numbers = known.iter().filter_map(|head| heads::request_number(&head.name)).collect();
+        Ok(forge.pull_requests(&numbers).await?)
+    }
+
+    async fn look_at(&self, job: &JobId, head: Head) -> anyhow::Result<()> {
+        let Self { controller, repository, pipeline, git, is_hooked } = *self;
+        let state = controller.store.job(job);
+        let has_jenkinsfile = match state.head.filter(|known| known.has_jenkinsfile) {
+            Some(known) if known.head.builds_like(&head) => true,
+            // The commit stays new, so that its hook builds it even if that comes after this look.
+            Some(_) if state.properties.skips_indexing && !is_hooked => return Ok(()),
+            _ => {
+                let source = Source::at(repository, pipeline, git, head.clone()).await?;
+                source.as_ref().map(|source| pipelines::learn(controller, job, source)).transpose()?.is_some()
+            }
+        };
+        Ok(note(controller, job, KnownHead { head, has_jenkinsfile }, has_jenkinsfile)?)
+    }
 }
 
 /// Remembers where a head is. If it has moved and `builds`, that commit gets a build, unless it has just had one.

@@ -2,6 +2,7 @@
 
 pub mod agent;
 mod arguments;
+mod changes;
 mod environment;
 pub mod options;
 mod pattern;

@@ -1,11 +1,11 @@
 //! The conditions of `when`.
 
-use bailey_record::Change;
 use bailey_syntax::ast::{Expr, Name};
 use bailey_syntax::declarative::{Condition, ConditionKind};
 
+use super::changes::{changelog, changeset};
 use super::pattern::{Comparator, Matcher, text_or_empty};
-use crate::error::{Error, Result, catch};
+use crate::error::{Error, Result};
 use crate::eval::{Closure, Scope};
 use crate::runtime::Context;
 use crate::value::Value;
@@ -24,23 +24,31 @@ const CHANGE_FILTERS: &[(&str, &str)] = &[
 ];
 
 pub fn all(cx: &mut Context, conditions: &[Condition], scope: &Scope) -> Result<bool> {
-    any(conditions, |condition| holds(cx, condition, scope).map(|holds| !holds)).map(|fails| !fails)
+    all_hold(cx, conditions, scope, true)
+}
+
+/// A condition that cannot know answers `in_doubt`, which is whatever lets the stage run.
+fn all_hold(cx: &mut Context, conditions: &[Condition], scope: &Scope, in_doubt: bool) -> Result<bool> {
+    any(conditions, |condition| holds(cx, condition, scope, in_doubt).map(|holds| !holds)).map(|fails| !fails)
 }
 
 fn any<T>(items: impl IntoIterator<Item = T>, test: impl FnMut(T) -> Result<bool>) -> Result<bool> {
     items.into_iter().map(test).find(|outcome| !matches!(outcome, Ok(false))).unwrap_or(Ok(false))
 }
 
-fn holds(cx: &mut Context, condition: &Condition, scope: &Scope) -> Result<bool> {
+fn holds(cx: &mut Context, condition: &Condition, scope: &Scope, in_doubt: bool) -> Result<bool> {
     cx.mark(scope, condition.span);
-    cx.nested(|cx| test(cx, &condition.kind, scope)).map_err(|error| error.at(scope.source(), condition.span))
+    cx.nested(|cx| test(cx, &condition.kind, scope, in_doubt))
+        .map_err(|error| error.at(scope.source(), condition.span))
 }
 
-fn test(cx: &mut Context, condition: &ConditionKind, scope: &Scope) -> Result<bool> {
+fn test(cx: &mut Context, condition: &ConditionKind, scope: &Scope, in_doubt: bool) -> Result<bool> {
     match condition {
-        ConditionKind::AllOf(conditions) => all(cx, conditions, scope),
-        ConditionKind::AnyOf(conditions) => any(conditions, |condition| holds(cx, condition, scope)),
-        ConditionKind::Not(condition) => holds(cx, condition, scope).map(|holds| !holds),
+        ConditionKind::AllOf(conditions) => all_hold(cx, conditions, scope, in_doubt),
+        ConditionKind::AnyOf(conditions) => {
+            any(conditions, |condition| holds(cx, condition, scope, in_doubt))
+        }
+        ConditionKind::Not(condition) => holds(cx, condition, scope, !in_doubt).map(|holds| !holds),
         ConditionKind::Expression(code) => Ok(cx.call(&Closure::from_code(code, scope), &[])?.is_true()),
         ConditionKind::Branch(pattern) => {
             let branch = variable(cx, "BRANCH_NAME")?
@@ -58,9 +66,12 @@ fn test(cx: &mut Context, condition: &ConditionKind, scope: &Scope) -> Result<bo
         ConditionKind::Changeset { pattern, case_sensitive } => {
             let ignores_case = !flag(cx, case_sensitive.as_ref(), scope)?;
             let matcher = Matcher { ignores_case, ..Matcher::of(cx, pattern, scope)? };
-            any(changes(cx)?.iter().flat_map(|commit| &commit.paths), |path| matcher.matches(cx, path))
+            Ok(changeset(cx, &matcher)?.unwrap_or(in_doubt))
         }
-        ConditionKind::Changelog(pattern) => changelog(cx, pattern, scope),
+        ConditionKind::Changelog(pattern) => {
+            let pattern = cx.eval_text(pattern, scope)?;
+            Ok(changelog(cx, &pattern)?.unwrap_or(in_doubt))
+        }
         ConditionKind::ChangeRequest { filters, comparator } => {
             change_request(cx, filters, comparator.as_ref(), scope)
         }
@@ -92,29 +103,6 @@ fn variable(cx: &mut Context, name: &str) -> Result<Option<String>> {
 
 fn flag(cx: &mut Context, expr: Option<&Expr>, scope: &Scope) -> Result<bool> {
     expr.map_or(Ok(false), |expr| cx.test(expr, scope))
-}
-
-fn changes(cx: &mut Context) -> Result<Vec<Change>> {
-    let commits = cx.build.inputs.changes().to_vec();
-    if commits.is_empty() {
-        cx.log("Warning, empty changelog. Probably because this is the first build.")?;
-    }
-    Ok(commits)
-}
-
-fn changelog(cx: &mut Context, pattern: &Expr, scope: &Scope) -> Result<bool> {
-    let pattern = cx.eval_text(pattern, scope)?;
-    let whole = Matcher::new(format!("(?ms){pattern}"), Comparator::Regexp);
-    if let Err(exception) = catch(whole.matches(cx, ""))? {
-        return Err(Error::argument(format!(
-            "\"{pattern}\" is not a valid regular expression. {}",
-            exception.summary()
-        )));
-    }
-    let commits = changes(cx)?;
-    let texts =
-        commits.iter().flat_map(|commit| commit.message.lines().take(1).chain([commit.message.as_str()]));
-    any(texts, |text| whole.matches(cx, text))
 }
 
 fn change_request(

@@ -15,7 +15,8 @@ const MAX_LIBRARY_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
 pub struct Libraries {
-    names: BTreeSet<String>,
+    /// The commit of each, by its name.
+    commits: BTreeMap<String, String>,
     /// By path. Where two libraries have the same file, the first to be loaded wins.
     files: BTreeMap<String, Rc<File>>,
     /// The `vars/` scripts that have been used.
@@ -41,7 +42,7 @@ impl Context<'_> {
             None => (identifier.to_owned(), None),
         };
         let root = Value::native(Package("".into()));
-        if self.build.program.libraries.borrow().names.contains(&name) {
+        if self.build.program.libraries.borrow().commits.contains_key(&name) {
             return Ok(root);
         }
         let wanted = name.clone();
@@ -67,8 +68,12 @@ impl Context<'_> {
             heap::charge(content.len());
             libraries.files.entry(path).or_insert_with(|| Rc::new(File { library: name.clone(), content }));
         }
-        libraries.names.insert(name);
+        libraries.commits.insert(name, commit);
         Ok(root)
+    }
+
+    pub fn library_commit(&self, name: &str) -> Option<String> {
+        self.build.program.libraries.borrow().commits.get(name).cloned()
     }
 
     pub fn library_file(&self, path: &str) -> Option<Rc<File>> {

@@ -82,7 +82,7 @@ impl Native for CurrentBuild {
         Some(Ok(match name {
             "result" => cx.build.status.borrow().result().map(|result| result.to_string()).into(),
             "buildCauses" => build_causes(&cx.build.inputs.causes, None),
-            "changeSets" => change_sets(cx.build.inputs.changes()),
+            "changeSets" => return Some(change_sets(cx)),
             _ => return Self::summary(cx).property(cx, name),
         }))
     }

@@ -55,6 +55,8 @@ pub enum Concurrency {
 pub enum Trigger {
     Cron(String),
     PollScm(String),
+    /// With `ignorePostCommitHooks`.
+    PollScmWithoutHooks(String),
     /// After a build of one of `pipelines` whose result is `threshold` or better.
     Upstream {
         pipelines: Vec<String>,

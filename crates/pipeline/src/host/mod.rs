@@ -68,6 +68,16 @@ pub trait Host: Send + Sync + 'static {
     /// Fetches a shared library, at its default version if none is given.
     async fn library(&self, name: &str, version: Option<&str>) -> HostResult<Library>;
 
+    /// What is new in a library since the job last loaded that version, if this host keeps builds.
+    async fn library_changes(
+        &self,
+        _name: &str,
+        _version: &str,
+        _commit: &str,
+    ) -> HostResult<Option<LibraryChanges>> {
+        Ok(None)
+    }
+
     /// Reads a file from the commit that the Jenkinsfile came from, for `yamlFile` and `readTrusted`.
     async fn read_source(&self, path: &str) -> HostResult<String>;
 

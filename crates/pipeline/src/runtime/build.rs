@@ -8,6 +8,7 @@ use std::sync::Arc;
 use bailey_record::{Record, WriterId};
 use jiff::Timestamp;
 
+use super::changes::ChangeLogs;
 use super::driver::Link;
 use super::environment::BuildVariables;
 use super::holding::Held;
@@ -40,6 +41,7 @@ pub struct Build {
     pub host: Arc<dyn Host>,
     pub status: RefCell<Status>,
     pub variables: BuildVariables,
+    pub change_logs: ChangeLogs,
     pub program: Program,
     /// What the host has been asked for and must be given back, however the build ends.
     pub(super) held: RefCell<BTreeSet<Held>>,
@@ -71,6 +73,7 @@ impl Build {
         link: Link,
     ) -> Self {
         Self {
+            change_logs: ChangeLogs::starting_with(start.inputs.scm.as_ref()),
             inputs: Arc::new(start.inputs),
             started: start.time,
             version: start.interpreter,

@@ -2,6 +2,7 @@
 
 mod activity;
 mod build;
+mod changes;
 mod console;
 mod context;
 mod driver;

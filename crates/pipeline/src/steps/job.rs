@@ -25,7 +25,7 @@ pub const STEPS: &[Step] = &[Step {
 const BUILD_DISCARDER: &[Param] = &[required("strategy", Any)];
 const CONCURRENCY: &[Param] = &[optional("abortPrevious", Flag)];
 const CRON: &[Param] = &[required("spec", Text)];
-const POLL_SCM: &[Param] = &[required("scmpoll_spec", Text), ignored("ignorePostCommitHooks")];
+const POLL_SCM: &[Param] = &[required("scmpoll_spec", Text), optional("ignorePostCommitHooks", Flag)];
 const UPSTREAM: &[Param] = &[required("upstreamProjects", Text), optional("threshold", Text)];
 
 /// The job properties that can be `options`.
@@ -153,7 +153,12 @@ pub fn trigger(cx: &mut Context, description: &Description) -> Result<Trigger> {
         "cron" | "TimerTrigger" => Trigger::Cron(description.arguments(cx, CRON)?.text("spec")),
         "pollSCM" | "SCMTrigger" => {
             let args = description.arguments(cx, POLL_SCM)?;
-            Trigger::PollScm(args.text("scmpoll_spec"))
+            let kind = if args.flag("ignorePostCommitHooks") {
+                Trigger::PollScmWithoutHooks
+            } else {
+                Trigger::PollScm
+            };
+            kind(args.text("scmpoll_spec"))
         }
         "upstream" => {
             let args = description.arguments(cx, UPSTREAM)?;

@@ -2,8 +2,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::Kind::Text;
-use super::{Block, Step, ignored, optional, required};
+use super::Kind::{Flag, Text};
+use super::{Block, Step, optional, required};
 use crate::error::Result;
 use crate::runtime::Context;
 use crate::value::Value;
@@ -12,9 +12,16 @@ pub const STEPS: &[Step] = &[
     Step {
         name: "library",
         summary: "Loads one of the team's shared libraries, as `name` or `name@version`.",
-        params: &[required("identifier", Text), ignored("changelog")],
+        params: &[required("identifier", Text), optional("changelog", Flag)],
         block: Block::None,
-        run: |cx, args| cx.load_library(&args.text("identifier")),
+        run: |cx, args| {
+            let identifier = args.text("identifier");
+            let library = cx.load_library(&identifier)?;
+            if args.flag("changelog") {
+                cx.add_library_changes(&identifier)?;
+            }
+            Ok(library)
+        },
     },
     Step {
         name: "libraryResource",

@@ -21,17 +21,18 @@ pub fn repository() -> TempDir {
     dir
 }
 
-fn job(repository: &TempDir) -> Job {
+pub fn job(repository: &TempDir) -> Job {
     Job::default().env("REPO", format!("file://{}", repository.path().display()))
 }
 
 #[tokio::test]
-async fn the_git_step_checks_out_a_local_branch_and_sets_variables() {
+async fn the_git_step_checks_out_a_local_branch_and_only_returns_its_variables() {
     let repository = repository();
     let steps = r#"
         def given = git url: env.REPO, branch: 'main'
         echo "${given.GIT_COMMIT} ${given.GIT_BRANCH} ${given.GIT_LOCAL_BRANCH}"
-        sh 'test "$GIT_COMMIT $GIT_URL" = "$(git rev-parse HEAD) $REPO"; git symbolic-ref HEAD; echo edited > is'
+        assert [given.GIT_URL, env.GIT_COMMIT, env.GIT_LOCAL_BRANCH] == [env.REPO, null, null]
+        sh 'git symbolic-ref HEAD; echo edited > is'
         git url: env.REPO, branch: 'release/2'
         assert readFile('is') == 'release'
         git env.REPO

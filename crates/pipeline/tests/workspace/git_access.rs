@@ -63,6 +63,39 @@ async fn a_password_reaches_the_server_and_is_not_left_behind() {
 }
 
 #[tokio::test]
+async fn submodules_get_the_login_only_with_parent_credentials() {
+    let (parent, module) = (repository(), repository());
+    let mut urls = Vec::new();
+    for folder in [&parent, &module] {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        urls.push(format!("http://{}/.git", listener.local_addr().unwrap()));
+        tokio::spawn(serve(listener, folder.path().into()));
+    }
+    let (commit, url) = (sh(module.path(), "git rev-parse v1"), &urls[1]);
+    let add_module = format!(
+        "git config -f .gitmodules submodule.m.path m; git config -f .gitmodules submodule.m.url {url}
+        git add .; git update-index --add --cacheinfo 160000,{commit},m; git commit -qm Module; git update-server-info"
+    );
+    sh(parent.path(), &add_module);
+    let check_out = async |shares_login: bool| {
+        let login = Credential::UsernamePassword { username: "robot".into(), password: PASSWORD.into() };
+        let steps = format!(
+            "checkout scmGit(branches: [[name: 'main']], userRemoteConfigs: [[url: env.REPO, credentialsId: 'login']],
+                extensions: [submodule(parentCredentials: {shares_login})])
+            assert readFile('m/is') == 'first'"
+        );
+        Job::default()
+            .env("REPO", &urls[0])
+            .env("no_proxy", "127.0.0.1")
+            .credential("login", login)
+            .on_node(&steps)
+            .await
+    };
+    check_out(true).await.succeeded();
+    check_out(false).await.failed_with("set parentCredentials: true");
+}
+
+#[tokio::test]
 #[ignore = "needs the sshd that `make tools` installs"]
 async fn ssh_needs_the_key_and_a_known_host() {
     let (repository, server) = (repository(), temp());

@@ -6,6 +6,8 @@ mod docker;
 mod files;
 mod git;
 mod git_access;
+mod git_changes;
+mod git_options;
 mod html_reports;
 mod notify;
 mod resume;

@@ -114,16 +114,23 @@ impl Parser<'_, '_> {
     }
 
     fn library_annotation(&mut self) -> Parsed<()> {
-        let start = self.span();
+        let (start, first) = (self.span(), self.script.libraries.len());
+        let mut has_changelog = false;
         for arg in self.arguments()? {
             let Arg::Positional(arg) = arg else { continue };
             match &arg.kind {
                 ExprKind::Assign { target, value, .. } if target.as_name() == Some("value") => {
                     self.library_names(value)?;
                 }
-                ExprKind::Assign { .. } => {}
+                ExprKind::Assign { target, value, .. } => {
+                    has_changelog |=
+                        target.as_name() == Some("changelog") && matches!(value.kind, ExprKind::Bool(true));
+                }
                 _ => self.library_names(&arg)?,
             }
+        }
+        if has_changelog {
+            self.script.libraries_with_changes.extend_from_slice(&self.script.libraries[first..]);
         }
         if self.is_name_at(self.at) && self.text_at(self.at + 1) == "{" {
             let message = "`@Library` must be followed by `_` or an import";

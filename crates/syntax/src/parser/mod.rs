@@ -99,6 +99,7 @@ impl<'a, 'r> Parser<'a, 'r> {
             package: None,
             imports: Vec::new(),
             libraries: Vec::new(),
+            libraries_with_changes: Vec::new(),
             annotations: Vec::new(),
             functions: Vec::new(),
             classes: Vec::new(),

@@ -2,6 +2,7 @@
 
 use axum::extract::{Query, RawQuery};
 use axum::response::{IntoResponse, Redirect, Response};
+use bailey_api::conditions::READY;
 use bailey_api::{Build, Pipeline};
 use bailey_record::{Stage, TestCounts};
 use itertools::Itertools;
@@ -91,6 +92,9 @@ fn about(controller: &Controller, pipeline: &Pipeline, job: &JobId) -> Markup {
             p.banner.aborted { "This branch is no longer built. Its history stays until retention removes it." }
         }
         @if let Some(problem) = job_list::problem(pipeline) { pre.banner.failure { (problem) } }
+        @for trouble in pipeline.status.iter().flat_map(|status| &status.conditions).filter(|it| it.type_ != READY) {
+            pre.banner.unstable { (trouble.message) }
+        }
     }
 }
 

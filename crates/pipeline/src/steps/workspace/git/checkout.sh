@@ -1,13 +1,20 @@
 #!/bin/sh
-# Checks out a revision in the current directory, and prints its commit and the branch that was found.
+# Checks out a revision in the current directory. It prints a line each for its commit, the branch that was found
+# and the local branch, and then what has changed.
 # All that the Jenkinsfile says arrives in BAILEY_* variables, so none of it is ever read as shell.
-set -eu
+set -euf
 command -v git >/dev/null || exit 127
 exec 3>&1 1>&2
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
-export GIT_TERMINAL_PROMPT=0 GIT_LFS_SKIP_SMUDGE=1
+export GIT_TERMINAL_PROMPT=0
+# One pull afterwards is quicker.
+[ -z "${BAILEY_LFS-}" ] || export GIT_LFS_SKIP_SMUDGE=1
 remote=$BAILEY_REMOTE
-spec=${BAILEY_BRANCH-}
+name=${BAILEY_BRANCH-}
+own_ssh=${GIT_SSH_COMMAND:-ssh}
+# The password goes to the repository's own server alone, not to one that it redirects to.
+helper_key=${BAILEY_ORIGIN:+credential.$BAILEY_ORIGIN.helper}
+minutes=
 
 BAILEY_PRIVATE=$(mktemp -d "${0%/*}/git-XXXXXX")
 export BAILEY_PRIVATE
@@ -17,7 +24,7 @@ trap 'exit 143' TERM
 # shellcheck disable=SC2016 # The shell that Git starts expands these.
 prepare_ssh() {
   printf '%s\n' "${BAILEY_KNOWN_HOSTS-}" >"$BAILEY_PRIVATE/known_hosts"
-  ssh="${GIT_SSH_COMMAND:-ssh} -o StrictHostKeyChecking=yes"
+  ssh="$own_ssh -o StrictHostKeyChecking=yes"
   ssh=$ssh' -o "GlobalKnownHostsFile=\"$BAILEY_PRIVATE/known_hosts\" /etc/ssh/ssh_known_hosts"'
   if [ -n "${BAILEY_KEY-}" ]; then
     (umask 077 && printf %s "$BAILEY_KEY" >"$BAILEY_PRIVATE/key")
@@ -35,90 +42,151 @@ prepare_ssh() {
   export GIT_SSH_COMMAND="$ssh" GIT_SSH_VARIANT=ssh
 }
 
-# The password goes to the repository's own server alone, not to those of its submodules.
 # shellcheck disable=SC2016 # As above.
 git() {
-  if [ -n "${BAILEY_ORIGIN-}" ]; then
+  if [ -n "$helper_key" ]; then
     helper='!f() { printf "username=%s\npassword=%s\n" "${BAILEY_USER-}" "${BAILEY_PASSWORD-}"; }; f'
-    set -- -c credential.helper= -c "credential.$BAILEY_ORIGIN.helper=$helper" "$@"
+    set -- -c credential.helper= -c "$helper_key=$helper" "$@"
   fi
-  command git -c advice.detachedHead=false -c init.defaultBranch=master "$@"
+  set -- git -c advice.detachedHead=false -c init.defaultBranch=master -c core.hooksPath=/dev/null "$@"
+  [ -n "$minutes" ] || { command "$@"; return; }
+  timeout "$((minutes * 60))" "$@" && return
+  status=$?
+  case $status in 124 | 143) echo "Git was stopped by the checkout's timeout of $minutes min" >&2 ;; esac
+  return $status
 }
 
-fetch() {
-  git fetch --quiet --force --update-shallow --update-head-ok "$BAILEY_TAGS" ${BAILEY_DEPTH:+"--depth=$BAILEY_DEPTH"} "$@"
-}
+fetch() (
+  minutes=${BAILEY_FETCH_MINUTES-}
+  git fetch --quiet --force --update-shallow --update-head-ok ${BAILEY_DEPTH:+"--depth=$BAILEY_DEPTH"} "$@"
+)
 
 commit_of() {
   git rev-parse --quiet --verify "$1^{commit}"
 }
 
+# Of the refs that fit a pattern, the one with the newest commit.
+newest() {
+  git for-each-ref --sort=-creatordate --format='%(refname)' "$1" | sed '\|/HEAD$|d' | sed -n 1p
+}
+
 # Sets `commit` and `branch` from what the branch specifier names.
 resolve() {
-  case $spec in
-  '' | '*' | '**' | '*/*' | '*/**')
-    name=$(git ls-remote --symref -- "$remote" HEAD | sed -n 's|^ref: refs/heads/\(.*\)[[:space:]]HEAD$|\1|p')
-    ;;
-  *)
-    name=$spec
-    for prefix in refs/heads/ "refs/remotes/$remote/" "remotes/$remote/" "$remote/" '*/' '**/'; do
-      case $spec in "$prefix"*) name=${spec#"$prefix"} ;; esac
-    done
-    ;;
-  esac
-  # Of the branches that match a wildcard, the one with the newest commit.
   case $name in
-  *'*'*) name=$(git for-each-ref --count=1 --sort=-committerdate --format='%(refname:lstrip=3)' "refs/remotes/$remote/$name") ;;
+  refs/tags/*'*'*) name=$(newest "$name") ;;
+  *'*'*) name=$(newest "refs/remotes/$remote/$name") && name=${name#"refs/remotes/$remote/"} ;;
   esac
   [ -n "$name" ] || return
   branch=$remote/$name
   commit=$(commit_of "refs/remotes/$branch") && return
+  [ -z "${BAILEY_ONLY_BRANCH-}" ] || return
   branch=$name
-  commit=$(commit_of "refs/tags/${name#refs/tags/}") && return
+  commit=$(commit_of "refs/tags/$name") && return
   case $name in
+  FETCH_HEAD | refs/* | tags/*) commit=$(commit_of "$name") && return ;;
   *[!0-9a-f]*) ;;
-  *) commit=$(commit_of "$name") && return ;;
+  *) branch=detached && commit=$(commit_of "$name") && return ;;
   esac
-  fetch -- "$remote" "$name" && commit=$(commit_of FETCH_HEAD)
+  fetch --no-tags -- "$remote" "$name" && commit=$(commit_of FETCH_HEAD)
 }
+
+# As in Jenkins, the paths of an earlier sparse checkout do not outlast it.
+choose_paths() {
+  [ -n "${BAILEY_SPARSE-}" ] || [ -e .git/info/sparse-checkout ] || return 0
+  git config core.sparseCheckout true
+  mkdir -p .git/info
+  printf '%s\n' "${BAILEY_SPARSE:-/*}" >.git/info/sparse-checkout
+}
+
+update_submodules() {
+  if [ -n "${BAILEY_PARENT_CREDENTIALS-}" ]; then
+    helper_key=${helper_key:+credential.helper}
+  else
+    helper_key='' BAILEY_KEY=''
+    prepare_ssh
+  fi
+  minutes=${BAILEY_SUBMODULE_MINUTES-}
+  # shellcheck disable=SC2086 # It is a list of options that Bailey chose.
+  git submodule --quiet sync --recursive && git submodule --quiet update --force $BAILEY_SUBMODULES || return
+  [ -z "${BAILEY_CLEAN-}" ] || git submodule --quiet foreach --recursive git clean --quiet -fdx
+}
+
+# The commits that earlier builds had of this branch: the latest, and the latest that succeeded.
+earlier_commits() {
+  printf '%s\n' "${BAILEY_EARLIER-}" | while read -r known commits; do
+    [ "$known" != "$branch" ] || echo "$commits"
+  done
+}
+
+# Prints a listing of the changes since a commit, and fails if they cannot be known.
+# shellcheck disable=SC2086 # The options are a list that Bailey chose.
+list_changes() (
+  if [ -e .git/shallow ]; then
+    # The workspace is to stay as shallow as was asked.
+    mkdir "$BAILEY_PRIVATE/history" && cd "$BAILEY_PRIVATE/history" && git init --quiet || exit
+    case $BAILEY_URL in /* | *:*) url=$BAILEY_URL ;; *) url=$OLDPWD/$BAILEY_URL ;; esac
+    git remote add origin "$url" || exit
+    BAILEY_DEPTH=2000 fetch --no-tags --filter=blob:none origin "$commit" "$1" 2>/dev/null || exit
+    if [ -e .git/shallow ] && git rev-list "$1...$commit" | grep -qxFf .git/shallow; then exit 1; fi
+  fi
+  git -c log.showSignature=false log $BAILEY_LOG_OPTIONS "$1..$commit" -- 2>/dev/null &&
+    printf '\0\0paths\0' &&
+    git diff-tree -r --name-only -z "$1" "$commit" -- &&
+    git -c log.showSignature=false log --format= --root "$commit..$1" --name-only --no-renames -z --
+)
 
 prepare_ssh
 [ -e .git ] || git init --quiet
 git config -- "remote.$remote.url" "$BAILEY_URL"
-git config --replace-all -- "remote.$remote.fetch" "+refs/heads/*:refs/remotes/$remote/*"
+git config --unset-all -- "remote.$remote.fetch" || true
+for refspec in ${BAILEY_BRANCHES_REFSPEC-} ${BAILEY_REFSPECS-}; do
+  git config --add -- "remote.$remote.fetch" "$refspec"
+done
 echo "Fetching upstream changes from $BAILEY_URL"
-set -f
-# shellcheck disable=SC2086 # It is a list.
-fetch --prune -- "$remote" $BAILEY_REFSPECS || exit 3
+# The Jenkinsfile's own refspecs come last and by themselves, so that FETCH_HEAD is theirs.
+for refspecs in "${BAILEY_BRANCHES_REFSPEC-}" "${BAILEY_REFSPECS-}"; do
+  # shellcheck disable=SC2086 # It is a list.
+  [ -z "$refspecs" ] || fetch "$BAILEY_TAGS" --prune -- "$remote" $refspecs || exit 3
+done
 
 if [ -n "${BAILEY_COMMIT-}" ]; then
-  branch=$remote/$spec
-  commit=$(commit_of "$BAILEY_COMMIT") || { fetch -- "$remote" "$BAILEY_COMMIT" && commit=$BAILEY_COMMIT; } || exit 4
+  branch=$remote/$name
+  commit=$(commit_of "$BAILEY_COMMIT") || { fetch --no-tags -- "$remote" "$BAILEY_COMMIT" && commit=$BAILEY_COMMIT; } || exit 4
 else
   resolve || exit 4
 fi
 
 echo "Checking out Revision $commit ($branch)"
-if [ -n "${BAILEY_SPARSE-}" ]; then
-  git config core.sparseCheckout true
-  mkdir -p .git/info
-  printf '%s\n' "$BAILEY_SPARSE" >.git/info/sparse-checkout
-fi
+choose_paths
 case ${BAILEY_LOCAL_BRANCH-} in
 '') local_branch= ;;
 '**') local_branch=${branch#"$remote/"} ;;
 *) local_branch=$BAILEY_LOCAL_BRANCH ;;
 esac
+minutes=${BAILEY_CHECKOUT_MINUTES-}
 if [ -n "$local_branch" ]; then
   git checkout --quiet --force -B "$local_branch" "$commit" --
 else
   git checkout --quiet --force --detach "$commit" --
 fi
-[ -z "${BAILEY_CLEAN-}" ] || git clean --quiet -ffdx
+[ -z "${BAILEY_CLEAN-}" ] || git clean --quiet "$BAILEY_CLEAN"
 [ -z "${BAILEY_LFS-}" ] || git lfs pull "$remote"
-if [ -n "${BAILEY_SUBMODULES-}" ]; then
-  # shellcheck disable=SC2086 # It is a list of options that Bailey chose.
-  git submodule --quiet update --force $BAILEY_SUBMODULES
-fi
+minutes=
 git --no-pager log -1 --format='Commit message: "%s"'
 printf '%s\n' "$commit" "$branch" "$local_branch" >&3
+
+# Jenkins's workspace would still have these after a force push, for `git diff $GIT_PREVIOUS_COMMIT`.
+earlier=$(earlier_commits)
+for wanted in $earlier; do
+  [ -e .git/shallow ] || commit_of "$wanted" >/dev/null || fetch --no-tags -- "$remote" "$wanted" 2>/dev/null || true
+done
+previous=${earlier%% *}
+if [ -n "${BAILEY_LOG_OPTIONS-}" ] && [ "${previous:-$commit}" != "$commit" ]; then
+  if list_changes "$previous" >"$BAILEY_PRIVATE/changes"; then
+    head -c "$BAILEY_MAX_LISTING_BYTES" "$BAILEY_PRIVATE/changes" >&3
+  else
+    printf unknown >&3
+  fi
+fi
+
+[ -z "${BAILEY_SUBMODULES-}" ] || update_submodules || exit 5

@@ -1,12 +1,14 @@
 //! What to check out and how, read from the many ways that a Jenkinsfile can say it.
 
 use super::scm::{BUILD_BRANCH, Bean};
+use super::specifier::Specifier;
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 use crate::steps::workspace::expand;
 use crate::steps::{Arguments, Description, Kind, Param, ignored, optional, required};
 use crate::value::Value;
 
+/// What is ignored is for links on pages, picks among installations, or is ignored by Jenkins too.
 const GIT_SCM: &[Param] = &[
     required("userRemoteConfigs", Kind::List),
     optional("branches", Kind::List),
@@ -29,7 +31,7 @@ const CLONE: &[Param] = &[
     optional("noTags", Kind::Flag),
     optional("honorRefspec", Kind::Flag),
     ignored("reference"),
-    ignored("timeout"),
+    optional("timeout", Kind::Number),
 ];
 const SUBMODULES: &[Param] = &[
     optional("disableSubmodules", Kind::Flag),
@@ -37,11 +39,13 @@ const SUBMODULES: &[Param] = &[
     optional("trackingSubmodules", Kind::Flag),
     optional("shallow", Kind::Flag),
     optional("depth", Kind::Number),
-    ignored("parentCredentials"),
+    optional("parentCredentials", Kind::Flag),
     ignored("reference"),
     ignored("threads"),
-    ignored("timeout"),
+    optional("timeout", Kind::Number),
 ];
+const CHECKOUT: &[Param] = &[optional("timeout", Kind::Number)];
+const CLEAN: &[Param] = &[optional("deleteUntrackedNestedRepositories", Kind::Flag)];
 const LOCAL_BRANCH: &[Param] = &[optional("localBranch", Kind::Text)];
 const TARGET_DIR: &[Param] = &[required("relativeTargetDir", Kind::Text)];
 const SPARSE: &[Param] = &[required("sparseCheckoutPaths", Kind::List)];
@@ -55,27 +59,44 @@ pub struct Checkout {
     pub credentials_id: String,
     pub refspecs: String,
     pub only_refspecs: bool,
-    /// A branch, tag or commit, or a pattern such as `*/main`.
-    pub branch: String,
+    pub branch: Specifier,
     /// The commit to take, wherever the branch is by now.
     pub commit: String,
-    pub previous_commit: String,
     /// `**` names it after the remote branch.
     pub local_branch: String,
     pub target_dir: String,
     pub depth: Option<i64>,
     pub no_tags: bool,
     pub wipe: bool,
-    pub clean: bool,
+    /// The option for `git clean`.
+    pub clean: &'static str,
     pub lfs: bool,
-    /// The options for `git submodule update`.
-    pub submodules: Vec<String>,
+    pub submodules: Submodules,
     pub sparse_paths: Vec<String>,
+    pub fetch_minutes: Option<i64>,
+    pub checkout_minutes: Option<i64>,
+    /// Whether its new commits count among the build's changes.
+    pub changelog: bool,
+    /// Whether a new commit starts the job, if that follows commits.
+    pub poll: bool,
+}
+
+#[derive(Default)]
+pub struct Submodules {
+    /// The options for `git submodule update`. With none, they are left alone.
+    options: Vec<String>,
+    pub parent_credentials: bool,
+    minutes: Option<i64>,
 }
 
 impl Checkout {
     pub fn new(url: String) -> Self {
         Self { url: url.trim().into(), remote: "origin".into(), ..Self::default() }
+    }
+
+    /// Whether it is of the commit that the build was started for.
+    pub fn is_pinned(&self) -> bool {
+        !self.commit.is_empty()
     }
 
     /// Reads `scm`, `scmGit(...)` or `[$class: 'GitSCM', ...]`.
@@ -101,7 +122,7 @@ impl Checkout {
         checkout.remote =
             remote.optional_text("name").filter(|name| !name.is_empty()).unwrap_or(checkout.remote);
         match &args.list("branches")[..] {
-            [] => checkout.branch = "*/master".into(),
+            [] => checkout.branch = Specifier::parse("*/master", &checkout.remote),
             [branch] => checkout.set_branch(cx, branch)?,
             _ => {
                 return Err(Error::argument(
@@ -120,22 +141,23 @@ impl Checkout {
         let inputs = cx.inputs();
         match inputs.scm.as_ref().filter(|scm| scm.url == self.url && branch.is_instance(BUILD_BRANCH)) {
             Some(scm) => {
-                self.branch = name;
+                self.branch = Specifier { name, is_branch: true };
                 self.commit = scm.commit.clone();
-                self.previous_commit = scm.previous_commit.clone().unwrap_or_default();
             }
-            None => self.branch = expand(cx, name.trim())?,
+            None => self.branch = Specifier::parse(&expand(cx, name.trim())?, &self.remote),
         }
         Ok(())
     }
 
     fn extend(&mut self, cx: &mut Context, extension: &Description) -> Result<()> {
         let depth = |args: &Arguments| args.flag("shallow").then(|| args.number("depth").unwrap_or(1).max(1));
+        let minutes =
+            |args: &Arguments| args.number("timeout").filter(|minutes| (1..1_000_000).contains(minutes));
         match extension.name.as_str() {
             "cloneOption" | "CloneOption" => {
                 let args = extension.arguments(cx, CLONE)?;
                 (self.depth, self.no_tags) = (depth(&args), args.flag("noTags"));
-                self.only_refspecs = args.flag("honorRefspec");
+                (self.only_refspecs, self.fetch_minutes) = (args.flag("honorRefspec"), minutes(&args));
             }
             "submodule" | "SubmoduleOption" => {
                 let args = extension.arguments(cx, SUBMODULES)?;
@@ -145,8 +167,15 @@ impl Checkout {
                     args.flag("trackingSubmodules").then(|| "--remote".into()),
                     depth(&args).map(|depth| format!("--depth={depth}")),
                 ];
-                self.submodules =
-                    options.into_iter().flatten().filter(|_| !args.flag("disableSubmodules")).collect();
+                self.submodules = Submodules {
+                    options: options
+                        .into_iter()
+                        .flatten()
+                        .filter(|_| !args.flag("disableSubmodules"))
+                        .collect(),
+                    parent_credentials: args.flag("parentCredentials"),
+                    minutes: minutes(&args),
+                };
             }
             "localBranch" | "LocalBranch" => {
                 let name = extension.arguments(cx, LOCAL_BRANCH)?.text("localBranch");
@@ -163,12 +192,16 @@ impl Checkout {
                 }
             }
             "cleanBeforeCheckout" | "CleanBeforeCheckout" | "cleanAfterCheckout" | "CleanCheckout" => {
-                self.clean = true
+                let is_thorough = extension.arguments(cx, CLEAN)?.flag("deleteUntrackedNestedRepositories");
+                self.clean = if is_thorough || self.clean == "-ffdx" { "-ffdx" } else { "-fdx" };
             }
             "lfs" | "GitLFSPull" => self.lfs = true,
             "WipeWorkspace" => self.wipe = true,
-            // Stale branches are always pruned, and the `timeout` step limits a checkout.
-            "pruneStaleBranch" | "PruneStaleBranch" | "checkoutOption" | "CheckoutOption" => {}
+            "checkoutOption" | "CheckoutOption" => {
+                self.checkout_minutes = minutes(&extension.arguments(cx, CHECKOUT)?)
+            }
+            // They always are: a workspace is the build's own.
+            "pruneStaleBranch" | "PruneStaleBranch" => {}
             _ => return Err(extension.unsupported("a Git extension")),
         }
         Ok(())
@@ -181,13 +214,13 @@ impl Checkout {
         let names = [
             ("URL", &self.url),
             ("remote", &self.remote),
-            ("branch", &self.branch),
+            ("branch", &self.branch.name),
             ("branch", &self.local_branch),
         ];
         for (what, value) in names.into_iter().map(|(what, value)| (what, value.as_str())).chain(refspecs) {
             let is_wrong = match what {
                 "URL" => is_helper || value.is_empty(),
-                "branch" => value.contains(':') || value.contains("/-"),
+                "branch" => value.contains(':'),
                 _ => false,
             };
             if is_wrong || value.starts_with('-') || value.contains(char::is_control) {
@@ -198,26 +231,31 @@ impl Checkout {
     }
 
     /// The script's variables, less their prefix.
-    pub fn settings(&self) -> [(&'static str, String); 12] {
+    pub fn settings(&self) -> [(&'static str, String); 18] {
         let flag = |is_set: bool| if is_set { "true" } else { "" }.to_owned();
+        let number = |number: Option<i64>| number.map(|number| number.to_string()).unwrap_or_default();
+        let refspecs = self.refspecs.trim();
         let branches = format!("+refs/heads/*:refs/remotes/{}/*", self.remote);
-        let skip_branches = self.only_refspecs && !self.refspecs.trim().is_empty();
+        let skips_branches = self.only_refspecs && !refspecs.is_empty() || refspecs == branches;
         [
             ("URL", self.url.clone()),
             ("REMOTE", self.remote.clone()),
-            (
-                "REFSPECS",
-                if skip_branches { self.refspecs.clone() } else { format!("{branches} {}", self.refspecs) },
-            ),
-            ("BRANCH", self.branch.clone()),
+            ("BRANCHES_REFSPEC", if skips_branches { String::new() } else { branches }),
+            ("REFSPECS", refspecs.into()),
+            ("BRANCH", self.branch.name.clone()),
+            ("ONLY_BRANCH", flag(self.branch.is_branch)),
             ("COMMIT", self.commit.clone()),
             ("LOCAL_BRANCH", self.local_branch.clone()),
-            ("DEPTH", self.depth.map(|depth| depth.to_string()).unwrap_or_default()),
+            ("DEPTH", number(self.depth)),
             ("TAGS", if self.no_tags { "--no-tags" } else { "--tags" }.into()),
-            ("CLEAN", flag(self.clean)),
+            ("CLEAN", self.clean.into()),
             ("LFS", flag(self.lfs)),
-            ("SUBMODULES", self.submodules.join(" ")),
+            ("SUBMODULES", self.submodules.options.join(" ")),
+            ("PARENT_CREDENTIALS", flag(self.submodules.parent_credentials)),
             ("SPARSE", self.sparse_paths.join("\n")),
+            ("FETCH_MINUTES", number(self.fetch_minutes)),
+            ("CHECKOUT_MINUTES", number(self.checkout_minutes)),
+            ("SUBMODULE_MINUTES", number(self.submodules.minutes)),
         ]
     }
 }
