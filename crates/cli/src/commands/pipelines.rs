@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use bailey_api::{Pipeline, conditions};
+use bailey_api::Pipeline;
 use itertools::Itertools;
 use kube::{Api, ResourceExt};
 
@@ -29,8 +29,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
 
 fn rows(pipeline: &Pipeline) -> Vec<[String; 4]> {
     let (name, status) = (pipeline.name_any(), pipeline.status.clone().unwrap_or_default());
-    let problem =
-        conditions::find(&status.conditions, conditions::READY).filter(|ready| ready.status != "True");
+    let problem = status.conditions.iter().find(|condition| condition.status != "True");
     let state = match problem {
         _ if pipeline.spec.disabled => Some("disabled"),
         problem => problem.and_then(|problem| problem.message.lines().next()),

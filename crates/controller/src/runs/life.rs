@@ -47,7 +47,10 @@ async fn see_through(controller: &Arc<Controller>, run: &Arc<Run>, ticket: Ticke
     if run.status().start_time.is_some() {
         native::clean_up(controller, run).await;
     }
-    if let Ok(record) = &record {
+    // The build that takes its place is to find the same changes.
+    if let Ok(record) = &record
+        && !ending.reason.as_deref().is_some_and(super::is_supersession)
+    {
         triggers::remember_checkouts(controller, &run.id, record, ending.result);
     }
     triggers::follow_upstream(controller, run, record.as_ref().ok(), ending.result);

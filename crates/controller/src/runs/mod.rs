@@ -17,7 +17,7 @@ use futures::future::join_all;
 use kube::ResourceExt;
 pub use queue::Queue;
 pub use resume::resume;
-pub use run::{Abort, Run};
+pub use run::{Abort, Run, is_supersession};
 use tokio::sync::watch;
 
 use crate::Controller;

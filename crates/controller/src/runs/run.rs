@@ -27,6 +27,11 @@ pub struct Abort {
     pub reason: String,
 }
 
+/// Whether a build ended for this reason because a newer one took its place.
+pub fn is_supersession(reason: &str) -> bool {
+    reason.starts_with("Superseded by ")
+}
+
 impl Run {
     pub fn new(id: RunId, build: Build) -> Arc<Self> {
         Arc::new(Self {

@@ -11,29 +11,34 @@ const MAX_SINCE: usize = 8;
 #[derive(Debug, Default, PartialEq)]
 pub struct Earlier {
     pub is_first_build: bool,
-    /// Of the latest build that has finished. One that runs, or was superseded, may never act on its changes.
+    /// Of the latest build that has had its chance to act on its changes. One that runs may yet be superseded.
+    pub baseline: Option<String>,
+    /// Of the builds after that one.
+    pub since: Vec<String>,
     pub previous: Option<String>,
     pub successful: Option<String>,
-    /// Of the builds after `previous`.
-    pub since: Vec<String>,
 }
 
 impl Earlier {
     /// `history` has the newest first.
-    pub fn among(history: &[Summary], number: i64) -> Self {
-        let earlier = history.iter().filter(|build| build.number < number);
-        let built = earlier.filter_map(|build| Some((build.result, build.commit.clone()?)));
-        let counts =
-            |result: Option<BuildResult>| result.is_some_and(|result| result != BuildResult::NotBuilt);
-        let latest = |is_wanted: fn(Option<BuildResult>) -> bool| {
-            built.clone().find(|(result, _)| is_wanted(*result)).map(|(_, commit)| commit)
+    pub fn among(history: &[Summary], number: i64, was_superseded: impl Fn(i64) -> bool) -> Self {
+        let built = history.iter().filter(|build| build.number < number && build.commit.is_some());
+        let is_baseline = |build: &Summary| match build.result {
+            // It has no changes to lose.
+            _ if build.number == 1 => true,
+            Some(BuildResult::NotBuilt) => !was_superseded(build.number),
+            result => result.is_some(),
         };
-        let since = built.clone().take_while(|(result, _)| !counts(*result)).map(|(_, commit)| commit);
+        let latest =
+            |is_wanted: &dyn Fn(&Summary) -> bool| built.clone().find(|it| is_wanted(it))?.commit.clone();
+        let since =
+            built.clone().take_while(|build| !is_baseline(build)).filter_map(|build| build.commit.clone());
         Self {
             is_first_build: number == 1,
-            previous: latest(counts),
-            successful: latest(|result| result == Some(BuildResult::Success)),
+            baseline: latest(&is_baseline),
             since: since.unique().take(MAX_SINCE).collect(),
+            previous: latest(&|build| build.result != Some(BuildResult::NotBuilt) && is_baseline(build)),
+            successful: latest(&|build| build.result == Some(BuildResult::Success)),
         }
     }
 }
@@ -49,9 +54,10 @@ mod tests {
         let builds = [
             (Some(Success), Some("good")),
             (Some(Unstable), Some("shaky")),
-            (Some(Aborted), None),
+            (Some(NotBuilt), Some("skipped")),
             (Some(NotBuilt), Some("superseded")),
             (None, Some("running")),
+            (Some(Aborted), None),
             (None, None),
             (Some(Success), Some("later")),
         ];
@@ -64,11 +70,15 @@ mod tests {
         let history: Vec<_> = builds.into_iter().enumerate().map(summary).rev().collect();
         let expected = Earlier {
             is_first_build: false,
+            baseline: Some("skipped".into()),
             previous: Some("shaky".into()),
             successful: Some("good".into()),
             since: vec!["running".into(), "superseded".into()],
         };
-        assert_eq!(Earlier::among(&history, 6), expected);
-        assert_eq!(Earlier::among(&history, 1), Earlier { is_first_build: true, ..Earlier::default() });
+        assert_eq!(Earlier::among(&history, 7, |number| number == 4), expected);
+        assert_eq!(
+            Earlier::among(&history, 1, |_| false),
+            Earlier { is_first_build: true, ..Earlier::default() }
+        );
     }
 }

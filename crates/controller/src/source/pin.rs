@@ -8,8 +8,8 @@ use super::Source;
 use super::earlier::Earlier;
 use crate::git::{Base, Repository, Tip};
 use crate::heads::{self, Head};
-use crate::runs::{Ending, Run};
-use crate::store::{JobId, files};
+use crate::runs::{self, Ending, Run};
+use crate::store::{JobId, RunId, files};
 use crate::{Controller, pipelines, retry};
 
 /// The record keeps changes in the order of their sources, and those that steps find count from 1.
@@ -80,7 +80,11 @@ async fn fetch(
     let mut source = Source::at(&repository, pipeline, git, head.clone()).await?.context(missing)?;
     repository.ensure(&head.commit, &head.reference).await?;
     repository.keep(&head.commit, &format!("{} {}", run.id.job, run.id.number % KEPT_COMMITS)).await?;
-    let earlier = Earlier::among(&controller.store.history(&run.id.job), run.id.number);
+    let was_superseded = |number| {
+        let build = controller.store.read(&RunId { number, ..run.id.clone() }).ok().flatten();
+        build.and_then(|build| build.status?.message).is_some_and(|reason| runs::is_supersession(&reason))
+    };
+    let earlier = Earlier::among(&controller.store.history(&run.id.job), run.id.number, was_superseded);
     if let Some(checkout) = &mut source.checkout {
         checkout.changes = changes(&repository, &head, &earlier).await?;
         (checkout.previous_commit, checkout.previous_successful_commit) =
@@ -92,7 +96,7 @@ async fn fetch(
 /// A pull request's changes are all that its target lacks, and a branch's those since its previous build.
 async fn changes(repository: &Repository<'_>, head: &Head, earlier: &Earlier) -> anyhow::Result<Changes> {
     let tip = Tip { commit: &head.commit, reference: &head.reference };
-    Ok(match (&head.pull_request, &earlier.previous) {
+    Ok(match (&head.pull_request, &earlier.baseline) {
         (Some(request), previous) => {
             let reference = &request.target_reference();
             let target = Tip { commit: &repository.fetch(reference).await?, reference };

@@ -58,7 +58,7 @@ fn remember(known: &mut Vec<KnownCheckout>, number: i64, checkouts: Vec<CheckedO
             && hex::decode(&it.commit).is_ok()
             && texts.map(String::len).sum::<usize>() <= 2000
     };
-    for checkout in checkouts.into_iter().filter(is_sound).filter(|_| result != BuildResult::NotBuilt) {
+    for checkout in checkouts.into_iter().filter(is_sound) {
         let same =
             |it: &KnownCheckout| (&it.checkout.url, &it.checkout.branch) == (&checkout.url, &checkout.branch);
         if known.iter().any(|it| same(it) && it.number > number) {
@@ -74,40 +74,34 @@ fn remember(known: &mut Vec<KnownCheckout>, number: i64, checkouts: Vec<CheckedO
     }
 }
 
-/// Those of the latest build that had any, less the Pipeline's own branch, which a scan looks at.
-fn polled<'a>(
-    job: &'a JobState,
-    own_url: Option<&'a str>,
-) -> impl Iterator<Item = (&'a CheckedOut, &'a Poll)> {
+/// Those of the latest build that had any.
+fn polled(job: &JobState) -> impl Iterator<Item = (&CheckedOut, &Poll)> {
     let latest = job.checkouts.iter().map(|known| known.number).max();
-    let own = own_url.zip(job.head.as_ref().map(|known| known.head.reference.as_str()));
     let current = job.checkouts.iter().filter(move |known| Some(known.number) == latest);
-    let polls = current.filter_map(|known| Some((&known.checkout, known.checkout.poll.as_ref()?)));
-    polls.filter(move |(checkout, poll)| own != Some((&checkout.url, &poll.refs)))
+    current.filter_map(|known| Some((&known.checkout, known.checkout.poll.as_ref()?)))
 }
 
 /// The addresses that a Pipeline's hooks may name besides its own.
 pub fn polled_urls(controller: &Controller, pipeline: &str) -> Vec<String> {
     let jobs = controller.store.jobs_where(pipeline, |job| !job.checkouts.is_empty());
-    jobs.iter().flat_map(|job| polled(job, None)).map(|(checkout, _)| checkout.url.clone()).collect()
+    jobs.iter().flat_map(polled).map(|(checkout, _)| checkout.url.clone()).collect()
 }
 
 /// Orders a build of each of a Pipeline's jobs that follows commits, if one of its repositories has a new one.
 pub async fn poll_checkouts(controller: &Controller, pipeline: &Pipeline) {
-    let own_url = pipeline.spec.git.as_ref().map(|git| git.url.as_str());
     for job in controller.store.jobs_of(&pipeline.name_any()) {
-        poll(controller, &job, own_url).await;
+        poll(controller, &job).await;
     }
 }
 
-async fn poll(controller: &Controller, job: &JobId, own_url: Option<&str>) {
+async fn poll(controller: &Controller, job: &JobId) {
     let state = controller.store.job(job);
     // A multibranch Pipeline's own `pollSCM` is only for its branches' heads.
     let triggers = super::of(controller, job)
         .map(|triggers| if job.branch().is_some() { state.properties.triggers.clone() } else { triggers });
     let mut failure = None;
     if triggers.is_some_and(|triggers| triggers.follows_commits()) {
-        for (checkout, poll) in polled(&state, own_url) {
+        for (checkout, poll) in polled(&state) {
             let outcome = poll_one(controller, &state, checkout, poll).await;
             failure = failure.or(outcome.with_context(|| format!("cannot poll {}", checkout.url)).err());
         }
@@ -141,12 +135,18 @@ async fn poll_one(
         credential,
         known_hosts: controller.settings().known_hosts,
     };
+    let _turn = super::scan::SCANS.acquire().await?;
     let tips = controller.git.open(&remote).await?.tips(&poll.refs).await?;
     // A build that has yet to start will check out the latest.
     let is_waiting = super::waiting_causes(controller, &job.id).iter().any(|cause| cause.commit().is_some());
     Ok(orders::place(controller, &job.id, |state| {
         let found = take_new(&mut state.checkouts, checkout, tips).filter(|_| !is_waiting)?;
-        let commit = state.head.as_ref().map_or(found, |known| known.head.commit.clone());
+        // A scan sees to the Pipeline's own branch, by whatever address a step knows it.
+        let commit = match &state.head {
+            Some(own) if own.head.commit == found => return None,
+            Some(own) => own.head.commit.clone(),
+            None => found,
+        };
         Some(Order::new(&job.id, &jiff::Timestamp::now().to_string(), Cause::Commit { commit }))
     })?)
 }
@@ -166,7 +166,7 @@ fn take_new(known: &mut [KnownCheckout], polled: &CheckedOut, tips: BTreeSet<Str
 
 #[cfg(test)]
 mod tests {
-    use BuildResult::{Failure, NotBuilt, Success};
+    use BuildResult::{Failure, Success};
 
     use super::*;
 
@@ -178,19 +178,15 @@ mod tests {
     #[test]
     fn a_branch_has_the_commits_of_its_latest_build_and_of_its_latest_success() {
         let mut job = JobState::default();
-        for (number, commit, result) in [
-            (1, "01", Success),
-            (3, "03", Failure),
-            (2, "02", Failure),
-            (4, "04", NotBuilt),
-            (5, "--no", Success),
-        ] {
+        for (number, commit, result) in
+            [(1, "01", Success), (3, "03", Failure), (2, "02", Failure), (5, "--no", Success)]
+        {
             remember(&mut job.checkouts, number, vec![at("main", commit)], result);
         }
         remember(&mut job.checkouts, 6, vec![at("other", "06")], Success);
         let main = job.checkouts[1].clone().earlier();
         assert_eq!((&*main.commit, main.successful_commit.as_deref()), ("03", Some("01")));
-        assert_eq!(polled(&job, None).map(|(_, poll)| &poll.refs).collect::<Vec<_>>(), ["refs/heads/other"]);
+        assert_eq!(polled(&job).map(|(_, poll)| &poll.refs).collect::<Vec<_>>(), ["refs/heads/other"]);
     }
 
     #[test]

@@ -19,7 +19,7 @@ use crate::{Controller, pipelines};
 /// The condition that is there, and false, while branches, tags or pull requests are left out.
 const COMPLETE: &str = "Complete";
 /// Half of Git's calls are left to builds, however many repositories are slow to answer.
-static SCANS: Semaphore = Semaphore::const_new(MAX_CALLS / 2);
+pub(super) static SCANS: Semaphore = Semaphore::const_new(MAX_CALLS / 2);
 
 pub async fn scan(controller: &Controller, pipeline: &Pipeline, git: &GitSource) -> anyhow::Result<()> {
     // What happens meanwhile is found when it is enabled again.
@@ -69,6 +69,10 @@ async fn scan_one(
     let is_first = controller.store.job(&job).head.is_none();
     note(controller, &job, KnownHead { head, has_jenkinsfile: true }, follows && !is_first)?;
     pipelines::report_runnable(controller, pipeline, &source).await;
+    if pipeline.status.as_ref().is_some_and(|status| conditions::find(&status.conditions, COMPLETE).is_some())
+    {
+        report_left_out(controller, &pipeline.name_any(), &[]).await;
+    }
     Ok(())
 }
 
@@ -112,14 +116,7 @@ impl Scan<'_> {
             let summary = [&[summary], &left_out[..]].concat().join(" ");
             pipelines::report_readiness(controller, pipeline, (Reason::Runnable, summary)).await;
         }
-        pipelines::report(controller, &name, |status| match left_out.join(" ").as_str() {
-            "" => status.conditions.retain(|condition| condition.type_ != COMPLETE),
-            message => conditions::set(
-                &mut status.conditions,
-                conditions::new(COMPLETE, false, "LeftOut", message, None),
-            ),
-        })
-        .await;
+        report_left_out(controller, &name, &left_out).await;
         outcome
     }
 
@@ -161,6 +158,15 @@ impl Scan<'_> {
         };
         Ok(note(controller, job, KnownHead { head, has_jenkinsfile }, has_jenkinsfile)?)
     }
+}
+
+async fn report_left_out(controller: &Controller, pipeline: &str, left_out: &[String]) {
+    let condition = conditions::new(COMPLETE, false, "LeftOut", &left_out.join(" "), None);
+    pipelines::report(controller, pipeline, |status| match left_out {
+        [] => status.conditions.retain(|condition| condition.type_ != COMPLETE),
+        _ => conditions::set(&mut status.conditions, condition),
+    })
+    .await;
 }
 
 /// Remembers where a head is. If it has moved and `builds`, that commit gets a build, unless it has just had one.

@@ -7,7 +7,7 @@ use bailey_record::Changes;
 use super::bean;
 use crate::error::Result;
 use crate::runtime::Context;
-use crate::value::{Native, Value};
+use crate::value::{List, Native, Value};
 
 /// One list for each repository that has new commits. The log says what they cannot.
 pub fn change_sets(cx: &mut Context) -> Result<Value> {
@@ -47,7 +47,8 @@ impl Native for Commits {
     fn property(self: Rc<Self>, cx: &mut Context, name: &str) -> Option<Result<Value>> {
         Some(match name {
             "kind" => Ok("git".into()),
-            "items" | "logs" => self.entries(cx).map(Value::from),
+            "items" => self.entries(cx).map(|entries| List::array("Object", entries).into()),
+            "logs" => self.entries(cx).map(Value::from),
             "emptySet" => Ok(false.into()),
             _ => return None,
         })
@@ -75,7 +76,7 @@ impl Native for Commit {
             "author" => bean("User", ["fullName", "displayName", "id"].map(|key| (key, author.clone()))),
             "authorName" => author,
             "authorEmail" => (&commit.email).into(),
-            "timestamp" => commit.time.as_millisecond().into(),
+            "timestamp" => Value::long(commit.time.as_millisecond()),
             "msg" => commit.message.lines().next().unwrap_or_default().trim().into(),
             "comment" => format!("{}\n", commit.message).into(),
             "affectedPaths" => commit.paths.iter().collect(),
