@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bailey_api::names::{self, Purpose, label};
 use bailey_api::policy::{Ceilings, PodLimits, PodPolicy, PodSecurity};
+use bailey_api::sealing::PublicKey;
 use bailey_api::{Engine, Inherited, Instance, Parameter};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Namespace;
@@ -74,6 +75,8 @@ pub struct Facts {
     pub instance: Option<Arc<Instance>>,
     /// For a new Build: the parameters of its Pipeline, if that exists.
     pub parameters: Option<Arc<Vec<Parameter>>>,
+    /// For a Build with new values: what its controller has passwords sealed to, once it has said so.
+    pub key: Option<PublicKey>,
     /// Those of Bailey's namespaces whose accounts the object names as subjects or members.
     pub mentioned: HashMap<String, Arc<Territory>>,
 }

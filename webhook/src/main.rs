@@ -6,6 +6,7 @@ mod defaults;
 mod facts;
 mod metrics;
 mod pace;
+mod passwords;
 mod request;
 mod review;
 mod rules;

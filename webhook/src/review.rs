@@ -10,11 +10,12 @@ use k8s_openapi::ByteString;
 use serde_json::{Value, json};
 
 use crate::cluster::{Cluster, Read};
-use crate::defaults;
+use crate::facts::Facts;
 use crate::metrics::Metrics;
 use crate::pace::Pace;
 use crate::request::Request;
 use crate::rules::{self, Permission};
+use crate::{defaults, passwords};
 
 /// Less than the API server waits, so that the caller learns the cause.
 const DEADLINE: Duration = Duration::from_secs(8);
@@ -45,9 +46,17 @@ impl Reviewer {
     }
 
     pub async fn mutate(&self, request: Request) -> Value {
+        let request = Arc::new(request);
         let decide = async {
-            let facts = self.cluster.facts(&request, Read::Cached).await?;
-            let patch = json_patch::diff(&request.object, &defaults::apply(&request, &facts));
+            let facts = match passwords::change(&request) {
+                Some(_) => self.cluster.facts_for_sealing(&request).await?,
+                None => self.cluster.facts(&request, Read::Cached).await?,
+            };
+            let found = rules::check_as_sent(&request, &facts);
+            if !found.is_empty() {
+                return Ok(Decision::Refuse(found));
+            }
+            let patch = json_patch::diff(&request.object, &work_out(&request, facts, defaults::apply).await?);
             Ok(if patch.is_empty() {
                 Decision::Allow { warnings: Vec::new() }
             } else {
@@ -75,13 +84,7 @@ impl Reviewer {
     async fn judge(&self, request: &Arc<Request>, read: Read) -> anyhow::Result<Decision> {
         let facts = self.cluster.facts(request, read).await?;
         let mut warnings = rules::warnings(request, &facts);
-        let mut found = if request.holds_script() {
-            // One team's large scripts must not hold up the admission of another's builds.
-            let request = request.clone();
-            tokio::task::spawn_blocking(move || rules::check(&request, &facts)).await?
-        } else {
-            rules::check(request, &facts)
-        };
+        let mut found = work_out(request, facts, rules::check).await?;
 
         let exceptions: Vec<_> =
             found.0.iter().filter_map(|it| Permission::lifting(it.rule)).unique().collect();
@@ -139,6 +142,19 @@ impl Reviewer {
             "refused"
         );
     }
+}
+
+/// One team's large scripts must not hold up the admission of another's builds.
+async fn work_out<T: Send + 'static>(
+    request: &Arc<Request>,
+    facts: Facts,
+    answer: fn(&Request, &Facts) -> T,
+) -> anyhow::Result<T> {
+    if !request.holds_script() {
+        return Ok(answer(request, &facts));
+    }
+    let request = request.clone();
+    Ok(tokio::task::spawn_blocking(move || answer(&request, &facts)).await?)
 }
 
 fn deferral(namespace: &str, pace: &Pace) -> Value {

@@ -28,7 +28,6 @@ spec:
         description: A login token for an instance's controller, named by the token's SHA-256 in hex.
         properties:
           spec:
-            description: A login token for an instance's controller, named by the token's SHA-256 in hex.
             properties:
               expiresAt:
                 description: When the token stops working.

@@ -75,7 +75,7 @@ spec:
                     parameters:
                       additionalProperties:
                         type: string
-                      description: Values for the input's parameters.
+                      description: Values for the input's parameters. The webhook seals a password.
                       type: object
                     proceed:
                       description: True lets the build go on; false aborts it.
@@ -92,7 +92,9 @@ spec:
               parameters:
                 additionalProperties:
                   type: string
-                description: Values for declared parameters.
+                description: >-
+                  Values for declared parameters. The webhook seals a password, so that only the
+                  controller can read it.
                 type: object
               pipeline:
                 description: The Pipeline to run. Set this or `script`.
@@ -206,6 +208,9 @@ spec:
                             items:
                               type: string
                             type: array
+                          computed:
+                            description: "In a status: only a run of the Jenkinsfile can tell its default and choices."
+                            type: boolean
                           default:
                             description: The value when none is given. For a choice it is otherwise the first.
                             nullable: true
@@ -217,6 +222,9 @@ spec:
                           name:
                             description: The name, which is also that of its environment variable.
                             type: string
+                          trim:
+                            description: Strips white space from both ends of a String's value.
+                            type: boolean
                           type:
                             default: String
                             description: What kind of value it takes.
@@ -252,6 +260,34 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              parameters:
+                description: Every parameter that the build runs with, defaults included.
+                items:
+                  description: A parameter as a build had it.
+                  properties:
+                    name:
+                      description: The parameter's name.
+                      type: string
+                    type:
+                      default: String
+                      description: Its kind when the build ran.
+                      enum:
+                      - String
+                      - Text
+                      - Boolean
+                      - Choice
+                      - Password
+                      type: string
+                    value:
+                      description: |-
+                        Its value, sealed if it is a password or holds a credential. Absent if it was too large to keep, or was sealed
+                        and has been through a backup.
+                      nullable: true
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
               phase:
                 default: Queued
                 description: How far the build has come.

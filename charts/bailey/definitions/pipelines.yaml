@@ -196,6 +196,9 @@ spec:
                       items:
                         type: string
                       type: array
+                    computed:
+                      description: "In a status: only a run of the Jenkinsfile can tell its default and choices."
+                      type: boolean
                     default:
                       description: The value when none is given. For a choice it is otherwise the first.
                       nullable: true
@@ -207,6 +210,9 @@ spec:
                     name:
                       description: The name, which is also that of its environment variable.
                       type: string
+                    trim:
+                      description: Strips white space from both ends of a String's value.
+                      type: boolean
                     type:
                       default: String
                       description: What kind of value it takes.
@@ -412,6 +418,9 @@ spec:
                       items:
                         type: string
                       type: array
+                    computed:
+                      description: "In a status: only a run of the Jenkinsfile can tell its default and choices."
+                      type: boolean
                     default:
                       description: The value when none is given. For a choice it is otherwise the first.
                       nullable: true
@@ -423,6 +432,9 @@ spec:
                     name:
                       description: The name, which is also that of its environment variable.
                       type: string
+                    trim:
+                      description: Strips white space from both ends of a String's value.
+                      type: boolean
                     type:
                       default: String
                       description: What kind of value it takes.

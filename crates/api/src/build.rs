@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::conditions::Condition;
 use crate::names::annotation;
 use crate::validation::{is_dns_subdomain, is_variable_name};
-use crate::{Identity, Parameter, Problems, Validate, script};
+use crate::{Identity, Parameter, ParameterValue, Problems, Validate, script, sealing};
 
 const MAX_PARAMETER_BYTES: usize = 128 * 1024;
 const MAX_ANSWERS: usize = 256;
@@ -42,7 +42,7 @@ pub struct BuildSpec {
     /// A Jenkinsfile to run once. Only job admins may set it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub script: Option<String>,
-    /// Values for declared parameters.
+    /// Values for declared parameters. The webhook seals a password, so that only the controller can read it.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub parameters: BTreeMap<String, String>,
     /// Set it to stop the build. It cannot be unset.
@@ -60,7 +60,7 @@ pub struct Answer {
     pub input: String,
     /// True lets the build go on; false aborts it.
     pub proceed: bool,
-    /// Values for the input's parameters.
+    /// Values for the input's parameters. The webhook seals a password.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub parameters: BTreeMap<String, String>,
     /// Who answered. The webhook stamps it.
@@ -89,6 +89,9 @@ pub struct BuildStatus {
     /// The commit that the Jenkinsfile was read from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
+    /// Every parameter that the build runs with, defaults included.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<ParameterValue>,
     /// The inputs that wait for an answer.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub inputs: Vec<PendingInput>,
@@ -269,7 +272,9 @@ fn check_values(problems: &mut Problems, field: &str, values: &BTreeMap<String, 
             "must not hold a NUL character",
         );
     }
-    let size: usize = values.iter().map(|(name, value)| name.len() + value.len()).sum();
+    // A sealed value is in Base64.
+    let length = |value: &str| if sealing::is_sealed(value) { value.len() / 4 * 3 } else { value.len() };
+    let size: usize = values.iter().map(|(name, value)| name.len() + length(value)).sum();
     problems.require(
         size < MAX_PARAMETER_BYTES,
         field,

@@ -1,12 +1,13 @@
 //! The parameters that a pipeline or an input declares.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Problems;
+use crate::sealing::is_sealed;
 use crate::validation::is_variable_name;
 
 /// A value that whoever starts a build may set.
@@ -26,6 +27,33 @@ pub struct Parameter {
     /// Help for whoever sets it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
+    /// Strips white space from both ends of a String's value.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub trim: bool,
+    /// In a status: only a run of the Jenkinsfile can tell its default and choices.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub computed: bool,
+}
+
+/// A parameter as a build had it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ParameterValue {
+    /// The parameter's name.
+    pub name: String,
+    /// Its kind when the build ran.
+    #[serde(rename = "type", default)]
+    pub kind: ParameterKind,
+    /// Its value, sealed if it is a password or holds a credential. Absent if it was too large to keep, or was sealed
+    /// and has been through a backup.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+}
+
+impl ParameterValue {
+    /// The value, if anyone may see it.
+    pub fn plain(&self) -> Option<&str> {
+        self.value.as_deref().filter(|value| self.kind != ParameterKind::Password && !is_sealed(value))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -39,13 +67,29 @@ pub enum ParameterKind {
 }
 
 impl Parameter {
+    pub fn is_password(&self) -> bool {
+        self.kind == ParameterKind::Password
+    }
+
+    /// What a build gets if it is given nothing, unless only the Jenkinsfile can tell.
+    pub fn default_value(&self) -> Option<&str> {
+        let fallback = if self.kind == ParameterKind::Boolean { "false" } else { "" };
+        let default = self.default.as_ref().or(self.choices.first()).map_or(fallback, String::as_str);
+        (!self.computed).then(|| self.trimmed(default))
+    }
+
+    /// As in Java, white space is whatever comes no later than the space.
+    pub fn trimmed<'a>(&self, value: &'a str) -> &'a str {
+        if self.trim { value.trim_matches(|c| c <= ' ') } else { value }
+    }
+
     /// Says why `value` does not suit this parameter.
     pub fn objection(&self, value: &str) -> Option<String> {
         match self.kind {
             ParameterKind::Boolean if value.to_ascii_lowercase().parse::<bool>().is_err() => {
                 Some("must be true or false".into())
             }
-            ParameterKind::Choice if !self.choices.iter().any(|choice| choice == value) => {
+            ParameterKind::Choice if !self.computed && !self.choices.iter().any(|choice| choice == value) => {
                 Some(format!("must be one of: {}", self.choices.join(", ")))
             }
             _ => None,
@@ -53,7 +97,55 @@ impl Parameter {
     }
 }
 
-/// Checks that each of `values` is declared and suits its declaration.
+/// What a Jenkinsfile declares, from what its text says and what its last run `learnt`.
+pub fn combine(written: Vec<Parameter>, learnt: &[Parameter]) -> Vec<Parameter> {
+    let by_name: HashMap<_, _> = learnt.iter().map(|parameter| (&parameter.name, parameter)).collect();
+    let completed = written.into_iter().map(|parameter| {
+        let is_worked_out = |learnt: &&&Parameter| {
+            learnt.kind == parameter.kind && (learnt.default.is_some() || !learnt.choices.is_empty())
+        };
+        let known = by_name.get(&parameter.name).filter(is_worked_out).filter(|_| parameter.computed);
+        known.map(|known| Parameter::clone(known)).unwrap_or(parameter)
+    });
+    completed.chain(learnt.iter().cloned()).unique_by(|parameter| parameter.name.clone()).collect()
+}
+
+/// A Jenkinsfile's parameters, and then the others of its Pipeline's spec. What the spec calls a password stays one.
+pub fn with_spec(jenkinsfile: Vec<Parameter>, spec: &[Parameter]) -> Vec<Parameter> {
+    let passwords: HashMap<_, _> =
+        spec.iter().filter(|it| it.is_password()).map(|it| (&it.name, it)).collect();
+    let own = jenkinsfile.into_iter().map(|parameter| match passwords.get(&parameter.name) {
+        Some(password) if !parameter.is_password() => Parameter::clone(password),
+        _ => parameter,
+    });
+    own.chain(spec.iter().cloned()).unique_by(|parameter| parameter.name.clone()).collect()
+}
+
+/// One declaration of each name, which takes whatever any of its declarations takes.
+pub fn union(parameters: impl IntoIterator<Item = Parameter>) -> Vec<Parameter> {
+    let (mut united, mut places) = (Vec::<Parameter>::new(), HashMap::new());
+    for parameter in parameters {
+        let place = *places.entry(parameter.name.clone()).or_insert(united.len());
+        match united.get_mut(place) {
+            None => united.push(parameter),
+            Some(known) if known.kind == parameter.kind => {
+                known.choices.extend(parameter.choices);
+                known.computed |= parameter.computed;
+            }
+            Some(known) => {
+                let is_password = known.is_password() || parameter.is_password();
+                let kind = if is_password { ParameterKind::Password } else { ParameterKind::String };
+                *known = Parameter { name: parameter.name, kind, computed: true, ..Default::default() };
+            }
+        }
+    }
+    for parameter in &mut united {
+        parameter.choices = parameter.choices.drain(..).unique().collect();
+    }
+    united
+}
+
+/// Checks that each of `values` is declared and suits its declaration. The build checks a sealed one.
 pub fn check_values(
     problems: &mut Problems,
     field: &str,
@@ -62,7 +154,7 @@ pub fn check_values(
 ) {
     for (name, value) in values {
         let objection = match declared.iter().find(|parameter| parameter.name == *name) {
-            Some(parameter) => parameter.objection(value),
+            Some(parameter) => parameter.objection(value).filter(|_| !is_sealed(value)),
             None if declared.is_empty() => Some("is not declared, nor is any other parameter".into()),
             None => {
                 Some(format!("is not declared; use one of: {}", declared.iter().map(|p| &p.name).join(", ")))
@@ -90,6 +182,9 @@ pub(crate) fn check_declarations(problems: &mut Problems, field: &str, parameter
             at("choices"),
             "is needed for type Choice, and only for it",
         );
+        let can_trim = parameter.kind == ParameterKind::String;
+        problems.require(can_trim || !parameter.trim, at("trim"), "is only for type String");
+        problems.require(!parameter.computed, at("computed"), "is only for a status; remove it");
         if let Some(objection) = parameter.default.as_deref().and_then(|value| parameter.objection(value)) {
             problems.add(at("default"), objection);
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cache::{CacheVolume, check_caches};
 use crate::conditions::Condition;
-use crate::parameter::check_declarations;
+use crate::parameter::{self, check_declarations};
 use crate::validation::is_dns_subdomain;
 use crate::{
     Branch, BuildResult, Forge, GitSource, Multibranch, Parameter, Problems, Retention, Triggers, Validate,
@@ -154,14 +154,8 @@ impl Pipeline {
     /// Every parameter that is known to be declared: by the spec, an inline script or the last run.
     pub fn declared_parameters(&self) -> Vec<Parameter> {
         let inline = self.spec.script.as_deref().map(script::parameters).unwrap_or_default();
-        let learnt = self.status.iter().flat_map(|status| &status.parameters);
-        let mut declared = Vec::<Parameter>::new();
-        for parameter in inline.iter().chain(learnt).chain(&self.spec.parameters) {
-            if declared.iter().all(|known| known.name != parameter.name) {
-                declared.push(parameter.clone());
-            }
-        }
-        declared
+        let learnt = self.status.as_ref().map_or(&[][..], |status| &status.parameters);
+        parameter::with_spec(parameter::combine(inline, learnt), &self.spec.parameters)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use bailey_syntax::{Code, DeclaredParameter, ParameterKind as Declared};
 
-use crate::{Parameter, ParameterKind, Problems};
+use crate::{Parameter, ParameterKind, Problems, parameter};
 
 const FILE: &str = "Jenkinsfile";
 
@@ -18,11 +18,12 @@ pub(crate) fn check(problems: &mut Problems, field: &str, text: &str) {
 /// The parameters that a Jenkinsfile declares literally.
 pub fn parameters(text: &str) -> Vec<Parameter> {
     let Ok(script) = bailey_syntax::parse(FILE, text) else { return Vec::new() };
-    bailey_syntax::declared(&script).parameters.into_iter().map(Parameter::from).collect()
+    parameter::union(bailey_syntax::declared(&script).parameters.into_iter().map(Parameter::from))
 }
 
 impl From<DeclaredParameter> for Parameter {
-    fn from(DeclaredParameter { name, kind, default, choices, description }: DeclaredParameter) -> Self {
+    fn from(declared: DeclaredParameter) -> Self {
+        let DeclaredParameter { name, kind, default, choices, description, trim, is_computed } = declared;
         let kind = match kind {
             Declared::String => ParameterKind::String,
             Declared::Text => ParameterKind::Text,
@@ -30,9 +31,11 @@ impl From<DeclaredParameter> for Parameter {
             Declared::Choice => ParameterKind::Choice,
             Declared::Password => ParameterKind::Password,
         };
-        // Everyone in the team can read where these end up.
-        let default = default.filter(|_| kind != ParameterKind::Password);
-        Self { name, kind, default, choices, description }
+        // Everyone in the team can read where these end up, so a password's default stays in the Jenkinsfile.
+        let computed = is_computed || (kind == ParameterKind::Password && default.is_some());
+        // A choice has no default but its first.
+        let default = default.filter(|_| !computed && kind != ParameterKind::Choice);
+        Self { name, kind, default, choices, description, trim, computed }
     }
 }
 

@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::{Problems, Validate};
 
 /// A login token for an instance's controller, named by the token's SHA-256 in hex.
+/// The header by which `bailey ui` says that it has a Log out of its own.
+pub const UI_HEADER: &str = "x-bailey-ui";
+
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "bailey.ci", version = "v1alpha1", kind = "AccessToken", namespaced)]
 #[kube(doc = "A login token for an instance's controller, named by the token's SHA-256 in hex.")]

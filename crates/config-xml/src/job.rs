@@ -147,6 +147,8 @@ impl Job {
             default,
             choices: choices.into_iter().map(|choice| choice.entered().element.text.clone()).collect(),
             description: text(definition, "description"),
+            trim: kind == ParameterKind::String && definition.is_true("trim"),
+            computed: false,
         });
     }
 

@@ -64,7 +64,7 @@ pub fn parameters(definitions: impl IntoIterator<Item = Element>) -> Element {
     )
 }
 
-pub fn parameter(Parameter { name, kind, default, choices, description }: &Parameter) -> Element {
+pub fn parameter(Parameter { name, kind, default, choices, description, trim, .. }: &Parameter) -> Element {
     let value = match kind {
         ParameterKind::Choice => {
             // The first choice is the default.
@@ -79,7 +79,9 @@ pub fn parameter(Parameter { name, kind, default, choices, description }: &Param
     let description = Element::leaf("description", description.as_deref().unwrap_or_default());
     Element::new(
         &format!("hudson.model.{kind:?}ParameterDefinition"),
-        [Element::leaf("name", name), description, value],
+        [Element::leaf("name", name), description, value]
+            .into_iter()
+            .chain(trim.then(|| Element::leaf("trim", true))),
     )
 }
 

@@ -19,6 +19,7 @@ use crate::http::{Folders, Grants, Sessions};
 use crate::jenkins::Jenkins;
 use crate::metrics::Metrics;
 use crate::native::{Agents, Loans, Locks, Warnings};
+use crate::parameters::Passwords;
 use crate::retry;
 use crate::runs::{Queue, Runs};
 use crate::store::{JobId, RunId, Store};
@@ -45,6 +46,7 @@ pub struct Controller {
     pub loans: Loans,
     pub warnings: Warnings,
     pub agents: Agents,
+    pub passwords: Passwords,
     pub folders: Folders,
     pub grants: Grants,
     pub sessions: Sessions,
@@ -72,6 +74,7 @@ impl Controller {
             ),
         )?;
         let store = Store::open(data).with_context(|| format!("opening {}", data.display()))?;
+        let agents = Agents::open(&data.join("identity.json"), own)?;
         Ok(Self {
             git: Git::new(data.join("git"))?,
             runs: Runs::default(),
@@ -79,7 +82,8 @@ impl Controller {
             locks: Locks::open(data.join("locks.json"))?,
             loans: Loans::default(),
             warnings: Warnings::default(),
-            agents: Agents::open(&data.join("identity.json"), own)?,
+            passwords: Passwords::new(agents.secret_for("passwords")),
+            agents,
             folders: Folders::open(data.join("folders.json"))?,
             grants: Grants::default(),
             sessions: Sessions::open(data.join("sessions.json")),

@@ -15,6 +15,7 @@ mod jenkins;
 mod metrics;
 mod names;
 mod native;
+mod parameters;
 mod pipelines;
 mod retention;
 mod retry;
@@ -66,6 +67,13 @@ async fn main() -> anyhow::Result<()> {
 async fn serve(args: Args) -> anyhow::Result<()> {
     tracing::info!(version = env!("CARGO_PKG_VERSION"), "starting");
     let controller = Arc::new(Controller::start(args.settings, &args.data_dir).await?);
+    let Controller { store, passwords, config, .. } = &*controller;
+    parameters::publish_key(controller.api(), &config.instance, passwords.key()).await?;
+    if let Err(error) =
+        parameters::seal_history(store, passwords, |job| parameters::declared(&controller, job))
+    {
+        tracing::error!(%error, "could not seal the passwords of earlier builds");
+    }
     let listen = |port| TcpListener::bind((Ipv4Addr::UNSPECIFIED, port));
     let (people, agents, scrapers) =
         tokio::try_join!(listen(HTTP_PORT), listen(AGENT_PORT), listen(METRICS_PORT))?;
@@ -84,6 +92,7 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     duties.spawn(native::sweep_pods(controller.clone()));
     duties.spawn(native::sweep_caches(controller.clone()));
     duties.spawn(jenkins::manage(controller.clone()));
+    duties.spawn(parameters::seal_exposed(controller.clone()));
     duties.spawn(retention::enforce(controller.clone()));
     duties.spawn(tokens::delete_expired(controller.clone()));
     duties.spawn(busy::report(controller.clone()));

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use bailey_api::{LastBuild, Parameter, Pipeline, PipelineStatus, Validate, conditions, script};
-use itertools::Itertools;
+use bailey_api::{LastBuild, Parameter, Pipeline, PipelineStatus, Validate, conditions, parameter, script};
 use kube::ResourceExt;
 use tokio::sync::Mutex;
 use tokio_util::task::AbortOnDropHandle;
@@ -82,9 +81,8 @@ async fn inspect(controller: &Controller, pipeline: &Pipeline) -> anyhow::Result
 pub fn learn(controller: &Controller, job: &JobId, source: &Source) -> std::io::Result<()> {
     let (parameters, triggers) = (script::parameters(&source.script), native::declared_triggers(source));
     controller.store.update_job(job, |job| {
-        if triggers.is_some() || job.properties.parameters.is_empty() {
-            job.properties.parameters = parameters;
-        }
+        let learnt = if triggers.is_some() { &[][..] } else { &job.properties.parameters };
+        job.properties.parameters = parameter::combine(parameters, learnt);
         // Jenkins runs a Jenkinsfile's triggers itself.
         if let Some(triggers) = triggers.filter(|_| controller.jenkins.is_none()) {
             job.properties.triggers = triggers;
@@ -119,16 +117,7 @@ pub async fn report_parameters(controller: &Controller, name: &str) {
 fn parameters(controller: &Controller, name: &str) -> Vec<Parameter> {
     let jobs = controller.store.jobs_of(name).into_iter().map(|job| controller.store.job(&job));
     let current = jobs.filter(|job| job.id.branch().is_none() || job.head.is_some());
-    let mut parameters = Vec::<Parameter>::new();
-    for parameter in current.flat_map(|job| job.properties.parameters) {
-        match parameters.iter_mut().find(|known| known.name == parameter.name) {
-            Some(known) => {
-                known.choices = known.choices.iter().chain(&parameter.choices).unique().cloned().collect()
-            }
-            None => parameters.push(parameter),
-        }
-    }
-    parameters
+    parameter::union(current.flat_map(|job| job.properties.parameters))
 }
 
 pub async fn report_last_build(controller: &Controller, job: &JobId) {

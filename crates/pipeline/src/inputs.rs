@@ -7,7 +7,7 @@ use bailey_record::{Change, Unlisted};
 use serde::{Deserialize, Serialize};
 
 use crate::BuildResult;
-use crate::host::Parameter;
+use crate::host::{Parameter, SecretValues};
 
 /// All that a build is given. The journal pins it, so a resumed build ignores what it is given the second time,
 /// except for `parameters`: those may be passwords and are never written down.
@@ -20,6 +20,9 @@ pub struct Inputs {
     /// The values that the submitter gave. Only those that are declared reach the build.
     #[serde(skip)]
     pub parameters: BTreeMap<String, String>,
+    /// Those of them that are masked, whatever they are declared as.
+    #[serde(skip)]
+    pub secret_parameters: SecretValues,
     /// The parameters that are declared outside the Jenkinsfile.
     pub declared_parameters: Vec<Parameter>,
     /// `BUILD_NUMBER`, `JOB_NAME`, `BUILD_URL`, `BRANCH_NAME` and the like, and the team's own variables.

@@ -1,12 +1,10 @@
 //! The main branch of a build: read the Jenkinsfile, set the scene, run it, and report what it threw.
 
-use bailey_syntax::DeclaredParameter;
-
 use crate::BuildResult;
 use crate::check;
 use crate::error::{Error, Exception, Result};
-use crate::host::Parameter;
 use crate::runtime::Context;
+use crate::steps::job;
 
 pub fn run(cx: &mut Context) {
     if let Err(Error::Thrown(exception)) = run_script(cx) {
@@ -20,10 +18,9 @@ fn run_script(cx: &mut Context) -> Result<()> {
     let inputs = cx.inputs();
     let script = cx.parse(&inputs.file_name, &inputs.script)?;
     // Code before `pipeline { }` or `properties` already sees the parameters that those declare.
-    let literal = bailey_syntax::declared(&script).parameters.into_iter().map(Parameter::from);
-    for parameter in inputs.declared_parameters.iter().cloned().chain(literal) {
-        cx.declare_parameter(&parameter)?;
-    }
+    let written = bailey_syntax::declared(&script).parameters.into_iter();
+    let written = written.map(|parameter| job::written(parameter, cx.build.version));
+    cx.declare_parameters(&inputs.declared_parameters.iter().cloned().chain(written).collect::<Vec<_>>())?;
     for library in script
         .libraries
         .iter()
@@ -43,11 +40,5 @@ impl Context<'_> {
         let label = if exception.result == BuildResult::Failure { "ERROR: " } else { "" };
         self.log(&format!("{label}{}", exception.summary()))?;
         exception.site.get().map_or(Ok(()), |site| self.log(&format!("  at {site}")))
-    }
-}
-
-impl From<DeclaredParameter> for Parameter {
-    fn from(DeclaredParameter { name, kind, default, choices, description }: DeclaredParameter) -> Self {
-        Self { name, kind: kind.into(), default, choices, description }
     }
 }

@@ -1,5 +1,7 @@
 //! The parameters and triggers that a script declares, as far as that can be known without running it.
 
+use std::collections::{HashMap, HashSet};
+
 use crate::ast::{Call, Expr, ExprKind, MapEntry, Script, Stmt, StmtKind, TemplatePart};
 use crate::declarative::Pipeline;
 use crate::visit::{Visitor, walk_block, walk_expr, walk_script};
@@ -16,11 +18,13 @@ pub struct Declared {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DeclaredParameter {
     pub name: String,
-    /// A choice whose list is computed reads as `String`, since any value may turn out to be allowed.
     pub kind: ParameterKind,
     pub default: Option<String>,
     pub choices: Vec<String>,
     pub description: Option<String>,
+    pub trim: bool,
+    /// Only a run can tell its default or choices: they are not literal, or another declaration of it has others.
+    pub is_computed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +74,25 @@ pub fn declared(script: &Script) -> Declared {
     // Beside a `pipeline` block, libraries supply steps; without one, they may supply the whole job.
     let is_settled = finder.declarations == unconditional && (finder.has_pipeline || !delegates);
     finder.declared.is_certain &= is_settled;
+    mark_rivals(&mut finder.declared.parameters);
     finder.declared
+}
+
+/// The arms of an `if` may declare one parameter in different ways.
+fn mark_rivals(parameters: &mut [DeclaredParameter]) {
+    let mut first = HashMap::new();
+    let rivals = parameters.iter().filter(|it| first.entry(&it.name).or_insert(*it) != it);
+    let rivals: HashSet<_> = rivals.map(|parameter| parameter.name.clone()).collect();
+    for parameter in parameters {
+        parameter.is_computed |= rivals.contains(&parameter.name);
+    }
+}
+
+/// The choices in a text, one to a line. As in Java's `split`, empty lines at the end are dropped.
+pub fn choices_in(text: &str) -> Vec<String> {
+    let mut choices: Vec<_> = text.lines().map(str::to_owned).collect();
+    while choices.pop_if(|last| last.is_empty()).is_some() {}
+    if text.is_empty() { vec![String::new()] } else { choices }
 }
 
 fn is_properties(stmt: &Stmt) -> bool {
@@ -141,7 +163,7 @@ fn literal(expr: &Expr) -> Option<String> {
 fn literal_choices(expr: &Expr) -> Option<Vec<String>> {
     match &expr.kind {
         ExprKind::List(items) => items.iter().map(literal).collect(),
-        _ => Some(literal(expr)?.lines().map(str::to_owned).collect()),
+        _ => Some(choices_in(&literal(expr)?)),
     }
 }
 
@@ -182,18 +204,27 @@ impl Finder {
     }
 
     fn parameter(&mut self, parameter: Described) -> Option<()> {
-        let mut kind = ParameterKind::named(parameter.kind()?)?;
+        let kind = ParameterKind::named(parameter.kind()?)?;
         let name = literal(parameter.main_field("name")?)?;
-        let default = parameter.field("defaultValue").and_then(|value| self.known(literal(value)));
         let description = parameter.field("description").and_then(literal).filter(|text| !text.is_empty());
-        let mut choices = Vec::new();
-        if kind == ParameterKind::Choice {
-            match self.known(parameter.field("choices").and_then(literal_choices)) {
-                Some(listed) => choices = listed,
-                None => kind = ParameterKind::String,
-            }
-        }
-        self.declared.parameters.push(DeclaredParameter { name, kind, default, choices, description });
+        // Each is `Some(None)` if it is there and not literal.
+        let default = parameter.field("defaultValue").map(literal);
+        let trim = parameter.field("trim").filter(|_| kind == ParameterKind::String).map(literal);
+        let choices = (kind == ParameterKind::Choice).then(|| literal_choices(parameter.field("choices")?));
+        let is_computed = match &choices {
+            Some(choices) => choices.is_none(),
+            None => default == Some(None) || trim == Some(None),
+        };
+        self.declared.is_certain &= !is_computed;
+        self.declared.parameters.push(DeclaredParameter {
+            name,
+            kind,
+            default: default.flatten(),
+            choices: choices.flatten().unwrap_or_default(),
+            description,
+            trim: trim.flatten().is_some_and(|trim| trim == "true"),
+            is_computed,
+        });
         Some(())
     }
 

@@ -201,5 +201,5 @@ fn what_is_computed_or_conditional_is_not_certain() {
         assert_eq!(declares(&text).is_certain, is_certain, "{text}");
     }
     let computed = declares(&with_sections("parameters { choice(name: 'A', choices: list()) }"));
-    assert_eq!((computed.parameters[0].kind, computed.is_certain), (ParameterKind::String, false));
+    assert_eq!((computed.parameters[0].is_computed, computed.is_certain), (true, false));
 }

@@ -29,6 +29,7 @@ mod oidc;
 mod operators;
 mod other_builds;
 mod pages;
+mod parameters;
 mod pods;
 mod restart;
 mod roles;

@@ -139,6 +139,17 @@ async fn claims_become_the_clusters_names_and_rbac_does_the_rest() {
     browser.run("document.body.innerHTML = arguments[0]", &[&form]).await;
     browser.click("button").await;
     browser.wait_for("h1", "You are logged out").await;
+
+    // The provider still knows the browser, and yet it takes a click and a password to get back in.
+    browser.open("/job/app/").await;
+    browser.wait_for("h1", "You are logged out").await;
+    browser.click("a.primary").await;
+    browser.fill("[name=login]", "dana").await;
+    browser.fill("[name=password]", "any\n").await;
+    browser.wait_for(".user", "sso:dana@example.com").await;
+    // As if in another tab, while this page keeps itself up to date.
+    browser.run("return fetch('/logout', {method: 'POST'}).then(() => {})", &[]).await;
+    browser.wait_for("h1", "You are logged out").await;
     drop(browser);
 
     configure("").await;

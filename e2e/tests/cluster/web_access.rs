@@ -8,29 +8,29 @@ use serde_json::json;
 use crate::cli::forward;
 use crate::pages::log_in;
 
-fn request(method: Method, url: String) -> RequestBuilder {
+pub fn request(method: Method, url: String) -> RequestBuilder {
     let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
     client.build().unwrap().request(method, url)
 }
 
-async fn answer(request: RequestBuilder) -> String {
+pub async fn answer(request: RequestBuilder) -> String {
     let response = request.send().await.unwrap();
     format!("{} {}", response.status().as_u16(), response.text().await.unwrap())
 }
 
 #[track_caller]
-fn assert_says(answer: String, status: u16, text: &str) {
+pub fn assert_says(answer: String, status: u16, text: &str) {
     assert!(
         answer.starts_with(&status.to_string()) && answer.contains(text),
         "not {status} {text}: {answer}"
     );
 }
 
-async fn token(actor: &Actor) -> String {
+pub async fn token(actor: &Actor) -> String {
     actor.bailey("token").await.succeeded().stdout.trim().into()
 }
 
-async fn build_count(team: &TestInstance) -> usize {
+pub async fn build_count(team: &TestInstance) -> usize {
     team.developer.api::<Build>().list(&Default::default()).await.unwrap().items.len()
 }
 

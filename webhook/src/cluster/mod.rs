@@ -5,8 +5,11 @@ mod cache;
 
 use std::sync::Arc;
 
+use anyhow::Context;
+use bailey_api::sealing::{KEY_ANNOTATION, KEY_LEASE, PublicKey};
 use bailey_api::{Instance, InstanceSpec, Parameter, Pipeline, names};
 use jiff::Timestamp;
+use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::api::ObjectMeta;
 use kube::runtime::watcher;
@@ -56,14 +59,32 @@ impl Cluster {
             let instance = instance.filter(|instance| territory.belongs_to(instance, &request.namespace));
             facts.instance = instance.map(|instance| territory.with_defaults(instance));
         }
-        if let Some(name) = rules::pipeline_to_run(request) {
-            let api = Api::namespaced(self.client.clone(), &request.namespace);
-            facts.parameters = self.pipelines.get(api, name, read).await?;
-        }
+        facts.parameters = self.parameters(request, read).await?;
         facts.mentioned = rules::mentioned_namespaces(request)
             .filter_map(|name| Some((name.to_owned(), self.namespaces.peek(None, name)?)))
             .collect();
         Ok(facts)
+    }
+
+    /// The facts for sealing a Build's values. A cache could miss that a parameter has just become a password.
+    pub async fn facts_for_sealing(&self, request: &Request) -> anyhow::Result<Facts> {
+        let mut facts = self.facts(request, Read::Cached).await?;
+        if facts.purpose() == Some(names::Purpose::Controller) {
+            let pipeline = self.parameters(request, Read::Live);
+            (facts.parameters, facts.key) = tokio::try_join!(pipeline, self.key(&request.namespace))?;
+        }
+        Ok(facts)
+    }
+
+    async fn parameters(&self, request: &Request, read: Read) -> anyhow::Result<Option<Arc<Vec<Parameter>>>> {
+        let Some(name) = rules::pipeline_to_run(request) else { return Ok(None) };
+        self.pipelines.get(Api::namespaced(self.client.clone(), &request.namespace), name, read).await
+    }
+
+    async fn key(&self, namespace: &str) -> anyhow::Result<Option<PublicKey>> {
+        let leases = Api::<Lease>::namespaced(self.client.clone(), namespace);
+        let lease = leases.get_opt(KEY_LEASE).await.context("cannot read the controller's key")?;
+        Ok(lease.and_then(|lease| lease.metadata.annotations?.get(KEY_ANNOTATION)?.parse().ok()))
     }
 
     async fn territory(&self, request: &Request, read: Read) -> anyhow::Result<Option<Territory>> {

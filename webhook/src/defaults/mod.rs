@@ -1,6 +1,7 @@
-//! What the webhook fills in before it validates: pod defaults, and who did what.
+//! What the webhook fills in before it validates: pod defaults, who did what, and sealed passwords.
 
 mod pod;
+mod seal;
 mod stamp;
 
 use bailey_api::names::GROUP;
@@ -17,7 +18,10 @@ pub fn apply(request: &Request, facts: &Facts) -> Value {
     }
     match (request.resource.group.as_str(), request.plural()) {
         ("", "pods") if facts.territory.is_some() => pod::apply(&mut object, facts),
-        (GROUP, "builds") => stamp::build(&mut object, request, facts),
+        (GROUP, "builds") => {
+            seal::build(&mut object, request, facts);
+            stamp::build(&mut object, request, facts);
+        }
         (GROUP, "accesstokens") => stamp::token(&mut object, request),
         _ => {}
     }

@@ -7,12 +7,13 @@ use bailey_api::names::label;
 use bailey_api::parameter::check_values;
 use bailey_api::policy::Rule;
 use bailey_api::validation::is_dns_subdomain;
-use bailey_api::{Answer, Build};
+use bailey_api::{Answer, Build, BuildSpec};
 use itertools::Itertools;
 use kube::ResourceExt;
+use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Case, resource};
+use super::{Case, password, resource};
 use crate::request::{Change, Request};
 
 /// The Pipeline that the request starts, if it starts one.
@@ -25,10 +26,11 @@ pub fn check(case: &mut Case, change: &Change<Build>) {
     resource::check_namespaced(case, change);
     match &change.old {
         None => check_order(case, &change.new),
-        Some(old) => check_fixed(case, old, &change.new),
+        Some(_) => check_fixed(case, &password::stored_but_for_sealing(case, change)["spec"]),
     }
     resource::check_lifecycle(case, change);
     check_answers(case, change);
+    password::check(case, change);
     check_stamps(case, change);
     if !case.facts.is_from_controller(case.request) {
         check_reserved(case, "metadata.labels", change, Build::labels);
@@ -57,9 +59,9 @@ fn check_order(case: &mut Case, build: &Build) {
 }
 
 /// Lists what may change, so that a field that is added later is fixed too.
-fn check_fixed(case: &mut Case, old: &Build, new: &Build) {
+fn check_fixed(case: &mut Case, before: &Value) {
     let Case { request, found, .. } = case;
-    let (before, after) = (&request.old_object["spec"], &request.object["spec"]);
+    let after = &request.object["spec"];
     let fields = [before, after].into_iter().filter_map(Value::as_object).flat_map(|spec| spec.keys());
     for field in fields.unique().filter(|field| !matches!(field.as_str(), "abort" | "answers")) {
         let is_unchanged = before[field] == after[field];
@@ -70,7 +72,7 @@ fn check_fixed(case: &mut Case, old: &Build, new: &Build) {
             "is fixed at submission",
         );
     }
-    let (old, new) = (&old.spec, &new.spec);
+    let [old, new] = [before, after].map(|spec| BuildSpec::deserialize(spec).unwrap_or_default());
     found.require(new.abort || !old.abort, Rule::ImmutableField, "spec.abort", "cannot be taken back");
     found.require(
         new.answers.starts_with(&old.answers),

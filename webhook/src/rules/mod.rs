@@ -7,6 +7,7 @@ mod ingress;
 mod instance;
 mod namespace;
 mod operator;
+mod password;
 mod permission;
 mod pod;
 mod resource;
@@ -24,6 +25,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::binding::mentioned_namespaces;
 pub use self::build::pipeline_to_run;
+pub use self::password::check_as_sent;
 pub use self::permission::Permission;
 pub use self::warnings::warnings;
 use crate::facts::Facts;

@@ -13,15 +13,15 @@ use crate::defaults;
 use crate::facts::{Facts, Settings, Territory};
 use crate::request::Request;
 
-const CONTROLLER: &str = "system:serviceaccount:a-ci:controller";
+pub(super) const CONTROLLER: &str = "system:serviceaccount:a-ci:controller";
 const JENKINS: &str = "system:serviceaccount:a-ci:jenkins";
 
-fn yaml<T: DeserializeOwned>(text: &str) -> T {
+pub(super) fn yaml<T: DeserializeOwned>(text: &str) -> T {
     serde_saphyr::from_str(text).unwrap()
 }
 
 /// A namespace of the instance `a`.
-fn facts(purpose: Purpose, spec: &str) -> Facts {
+pub(super) fn facts(purpose: Purpose, spec: &str) -> Facts {
     let (operator, instance) = (names::OPERATOR.into(), Some("a".into()));
     Facts {
         territory: Some(Territory {
@@ -36,7 +36,7 @@ fn facts(purpose: Purpose, spec: &str) -> Facts {
     }
 }
 
-fn create(user: &str, group: &str, resource: &str, object: Value) -> Request {
+pub(super) fn create(user: &str, group: &str, resource: &str, object: Value) -> Request {
     let resource = json!({"group": group, "resource": resource});
     serde_json::from_value(json!({"userInfo": {"username": user}, "resource": resource, "object": object}))
         .unwrap()
@@ -55,7 +55,7 @@ spec:
     create(user, "", "pods", pod)
 }
 
-fn broken(request: &Request, facts: &Facts) -> Vec<Rule> {
+pub(super) fn broken(request: &Request, facts: &Facts) -> Vec<Rule> {
     super::check(request, facts).0.iter().map(|violation| violation.rule).collect()
 }
 

@@ -11,6 +11,11 @@ rules:
   - apiGroups: ["", bailey.ci]
     resources: [namespaces, instances, pipelines]
     verbs: [get, list, watch]
+  # The public key that each controller has passwords sealed to.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [sealing-key]
+    verbs: [get]
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]

@@ -55,6 +55,7 @@ pub enum Rule {
     ControllerNamespace,
     BuildScript,
     BuildParameter,
+    BuildPassword,
     BuildAnswer,
     ReservedMetadata,
     Lifecycle,
@@ -111,6 +112,9 @@ impl Rule {
             Self::ControllerNamespace => "Its members can create it in the instance's controller namespace",
             Self::BuildScript => "A job admin may; developers start a Pipeline with spec.pipeline",
             Self::BuildParameter => "A job admin can declare it in the Pipeline",
+            Self::BuildPassword => {
+                "The webhook seals passwords with a key that the running controller publishes"
+            }
             Self::BuildAnswer => "Those whom a waiting input names may answer it, once",
             Self::ReservedMetadata => "Only the instance's controller may set it",
             Self::Lifecycle => "A job admin may",

@@ -40,6 +40,7 @@ impl Controller {
         let headers = request.headers().iter().filter(|(name, _)| PASSED_ON.contains(name));
         let headers = headers.map(|(name, value)| (name.clone(), value.clone())).collect();
         let sending = self.http.request(request.method().clone(), url).headers(headers).bearer_auth(secret);
+        let sending = sending.header(bailey_api::UI_HEADER, "true");
         sending.body(request.body().clone()).send().await.map_err(|error| self.route.explain(error))
     }
 

@@ -1,14 +1,14 @@
 //! What a caller can do to builds. The controller writes with its own account, so each action first
 //! asks RBAC what it would have asked of the caller, and then records the caller's name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use axum::http::StatusCode;
 use bailey_api::names::annotation;
 use bailey_api::parameter::check_values;
+use bailey_api::sealing::Place;
 use bailey_api::{Answer, Build, BuildSpec, Parameter, Problems};
-use itertools::Itertools;
 use kube::ResourceExt;
 use kube::api::Patch;
 use serde_json::json;
@@ -16,13 +16,11 @@ use serde_json::json;
 use super::auth::{Action, Caller};
 use super::builds::Found;
 use super::error::Error;
-use crate::Controller;
+use crate::parameters::{self, Passwords, Values};
 use crate::store::JobId;
+use crate::{Controller, digest};
 
 const PUBLICATION_TIME: Duration = Duration::from_secs(10);
-
-/// Values for parameters, by name.
-pub type Values = BTreeMap<String, String>;
 
 impl Action {
     pub const START_BUILDS: Self = Self { verb: "create", resource: "builds" };
@@ -32,23 +30,38 @@ impl Action {
     pub const CREATE_PIPELINES: Self = Self { verb: "create", resource: "pipelines" };
 }
 
-/// Starts a build of a job, and returns once it has a number. Every value must be declared.
-pub async fn start(
-    controller: &Controller,
-    caller: &Caller,
-    job: &JobId,
-    parameters: Values,
-) -> Result<Found, Error> {
-    caller.require(controller, Action::START_BUILDS).await?;
-    let Order { spec, declared } = order(controller, job)?;
-    check(&parameters, &declared)?;
-    submit(controller, caller, BuildSpec { parameters, ..spec }).await
-}
-
-/// What it takes to start a job.
+/// What it takes to start a job or a one-off script.
+#[derive(Clone)]
 pub struct Order {
     spec: BuildSpec,
     pub declared: Vec<Parameter>,
+    /// The Build's name, if the order may be placed again and must count once.
+    name: Option<String>,
+}
+
+impl Order {
+    pub fn of_script(script: String, declared: Vec<Parameter>) -> Self {
+        Self { spec: BuildSpec { script: Some(script), ..Default::default() }, declared, name: None }
+    }
+
+    /// All of a caller's orders for the same job and `occasion` give one build.
+    pub fn once(self, caller: &Caller, occasion: Option<&str>) -> Self {
+        let (user, what) = (&caller.identity.user, json!(self.spec).to_string());
+        let name = occasion.map(|occasion| self.prefix() + &digest::short(&[user, &what, occasion]));
+        Self { name, ..self }
+    }
+
+    /// The build that this order has given already.
+    pub async fn placed(&self, controller: &Controller) -> Result<Option<Found>, Error> {
+        match self.name.as_ref().filter(|name| controller.store.find_by_name(name).is_some()) {
+            Some(name) => Found::by_reference(controller, name).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    fn prefix(&self) -> String {
+        format!("{}-", self.spec.pipeline.as_deref().unwrap_or("script"))
+    }
 }
 
 /// How a job is started, or why it cannot be.
@@ -66,39 +79,33 @@ pub fn order(controller: &Controller, job: &JobId) -> Result<Order, Error> {
     }
     let branch = job.branch().map(String::from);
     let spec = BuildSpec { pipeline: Some(pipeline.name_any()), branch, ..Default::default() };
-    Ok(Order { spec, declared: parameters(controller, job) })
+    Ok(Order { spec, declared: parameters::declared(controller, job), name: None })
 }
 
-/// The parameters that a job declares. A branch that has run has its own.
-pub fn parameters(controller: &Controller, job: &JobId) -> Vec<Parameter> {
-    let Some(pipeline) = controller.pipeline_of(job) else {
-        return Vec::new();
-    };
-    if job.branch().is_none() || controller.store.last_finished(job, i64::MAX).is_none() {
-        return pipeline.declared_parameters();
-    }
-    let own = controller.store.job(job).properties.parameters.into_iter();
-    own.chain(pipeline.spec.parameters.clone()).unique_by(|parameter| parameter.name.clone()).collect()
-}
-
-/// Starts a one-off script, and returns once it has a number.
-pub async fn start_script(
+/// Starts a build, and returns once it has a number. Every value must be declared.
+pub async fn start(
     controller: &Controller,
     caller: &Caller,
-    script: String,
-    parameters: Values,
+    order: Order,
+    values: Values,
 ) -> Result<Found, Error> {
     caller.require(controller, Action::START_BUILDS).await?;
-    caller.require(controller, Action::CREATE_PIPELINES).await?;
-    submit(controller, caller, BuildSpec { script: Some(script), parameters, ..Default::default() }).await
-}
-
-async fn submit(controller: &Controller, caller: &Caller, spec: BuildSpec) -> Result<Found, Error> {
-    let mut build = Build { metadata: Default::default(), spec, status: None };
-    build.metadata.generate_name = Some(format!("{}-", build.spec.pipeline.as_deref().unwrap_or("script")));
+    if order.spec.script.is_some() {
+        caller.require(controller, Action::CREATE_PIPELINES).await?;
+    }
+    let place = |name: &str| Place::of_parameter(&order.spec, name);
+    let parameters = check_and_seal(&controller.passwords, values, &order.declared, place)?;
+    let mut build = Build::new("", BuildSpec { parameters, ..order.spec.clone() });
+    (build.metadata.name, build.metadata.generate_name) = match &order.name {
+        Some(name) => (Some(name.clone()), None),
+        None => (None, Some(order.prefix())),
+    };
     build.annotations_mut().insert(annotation::SUBMITTED_BY.into(), caller.identity.user.clone());
-    let created = controller.builds.api.create(&Default::default(), &build).await.map_err(Error::refused)?;
-    Found::by_reference(controller, &created.name_any()).await
+    let name = match (controller.builds.api.create(&Default::default(), &build).await, order.name) {
+        (Err(kube::Error::Api(status)), Some(name)) if status.is_already_exists() => name,
+        (created, _) => created.map_err(Error::refused)?.name_any(),
+    };
+    Found::by_reference(controller, &name).await
 }
 
 /// Stops a build. Doing so again, or after it has finished, changes nothing.
@@ -114,12 +121,43 @@ pub async fn abort(controller: &Controller, caller: &Caller, build: &Build) -> R
     .await
 }
 
-/// Answers one of a build's inputs. The answer's `by` becomes the caller.
+/// What a caller says to one of a build's inputs.
+#[derive(Clone)]
+pub struct Reply {
+    pub input: String,
+    pub proceed: bool,
+    pub values: Values,
+}
+
+impl Reply {
+    /// Whether the build has just this answer, from this caller.
+    pub async fn stands(
+        self,
+        controller: &Controller,
+        caller: &Caller,
+        build: &Build,
+    ) -> Result<bool, Error> {
+        let Some(latest) = controller.builds.api.get_opt(&build.name_any()).await? else { return Ok(false) };
+        let Some(answer) = latest.spec.answers.iter().find(|it| it.input == self.input) else {
+            return Ok(false);
+        };
+        let comparable = |values: Values| {
+            let texts = parameters::texts(values).into_iter().filter(|(_, text)| !text.is_empty());
+            texts.map(|(name, text)| (name, text.replace('\r', ""))).collect::<Vec<_>>()
+        };
+        Ok(answer.proceed == self.proceed
+            && answer.by.as_ref() == Some(&caller.identity)
+            && controller.passwords.open_answer(&latest, answer).map(comparable)
+                == Ok(comparable(self.values)))
+    }
+}
+
+/// Answers in the caller's name.
 pub async fn answer(
     controller: &Controller,
     caller: &Caller,
     build: &Build,
-    answer: Answer,
+    answer: Reply,
 ) -> Result<(), Error> {
     caller.require(controller, Action::STEER_BUILDS).await?;
     let too_late = || {
@@ -133,8 +171,14 @@ pub async fn answer(
     if !input.may_be_answered_by(&caller.identity) {
         return Err(Error::forbidden(format!("only {} may answer this input", input.submitters.join(", "))));
     }
-    check(&answer.parameters, &input.parameters)?;
-    let answer = Answer { by: Some(caller.identity.clone()), ..answer };
+    let uid = build.uid().unwrap_or_default();
+    let place = |name: &str| Place::of_answer(&uid, &input.id, name);
+    let answer = Answer {
+        parameters: check_and_seal(&controller.passwords, answer.values, &input.parameters, place)?,
+        input: answer.input,
+        proceed: answer.proceed,
+        by: Some(caller.identity.clone()),
+    };
     update(controller, &build, build.patch_to_answer(&answer).map_err(std::io::Error::from)?).await
 }
 
@@ -166,8 +210,17 @@ async fn update(
     Ok(())
 }
 
-fn check(values: &Values, declared: &[Parameter]) -> Result<(), Error> {
+/// Sealed here, a password is not even in the request that the cluster's audit log may keep.
+fn check_and_seal(
+    passwords: &Passwords,
+    mut values: Values,
+    declared: &[Parameter],
+    place: impl Fn(&str) -> Place,
+) -> Result<BTreeMap<String, String>, Problems> {
     let mut problems = Problems::default();
-    check_values(&mut problems, "parameters", values, declared);
-    Ok(problems.into_result()?)
+    check_values(&mut problems, "parameters", &parameters::texts(values.clone()), declared);
+    problems.into_result()?;
+    let secret: HashSet<_> = declared.iter().filter(|it| it.is_password()).map(|it| &it.name).collect();
+    values.iter_mut().for_each(|(name, given)| given.is_secret |= secret.contains(name));
+    passwords.hide_all(values, place)
 }

@@ -44,7 +44,7 @@ impl Found {
             None if controller.store.contains(&id) => controller.store.read(&id)?,
             None => None,
         };
-        Ok(build.map(|build| Self { id, build, run }))
+        Ok(build.map(|build| Self { id, build: build.concealed(), run }))
     }
 
     /// The build's log, stages and artifacts, or nothing while it is queued.

@@ -9,6 +9,7 @@ mod badge;
 mod builds;
 mod compat;
 mod error;
+mod form;
 mod guard;
 mod hooks;
 mod login;

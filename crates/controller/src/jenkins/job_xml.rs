@@ -59,9 +59,14 @@ impl Job {
         stored.retain(|it| !it.at("description").text.ends_with(PARAMETER_MARK));
         let mut all = Vec::new();
         for parameter in self.parameters.iter().filter(|it| it.name != marker.name).chain([&marker]) {
+            let is_as_secret = |it: &Element| !parameter.is_password() || it.kind().contains("Password");
             all.push(match stored.extract_if(.., |it| it.at("name").text == parameter.name).next() {
                 // Only a run knows a computed default, computed choices or a password.
-                Some(it) if parameter.default.is_none() && parameter.choices.is_empty() => it,
+                Some(it)
+                    if parameter.default.is_none() && parameter.choices.is_empty() && is_as_secret(&it) =>
+                {
+                    it
+                }
                 _ => marked(parameter),
             });
         }
@@ -110,7 +115,7 @@ mod tests {
             kind: ParameterKind::Choice,
             default: Some("live".into()),
             choices: vec!["test".into(), "live".into()],
-            description: None,
+            ..Default::default()
         };
         Job {
             name: "app".into(),

@@ -107,11 +107,12 @@ fn known_definition(controller: &Controller, pipeline: &Pipeline) -> Option<Defi
 /// Without a Pipeline, the job of one-off scripts.
 pub fn job_of(controller: &Controller, pipeline: Option<&Pipeline>, definition: Definition) -> Job {
     let spec = pipeline.map(|pipeline| pipeline.spec.clone()).unwrap_or_default();
+    let declared = pipeline.map(Pipeline::declared_parameters).unwrap_or_default();
     Job {
         name: pipeline.map_or(ONE_OFF.into(), |pipeline| pipeline.name_any()),
         description: spec.description.unwrap_or_default(),
         definition,
-        parameters: pipeline.map(Pipeline::declared_parameters).unwrap_or_default(),
+        parameters: declared.into_iter().filter(|parameter| !parameter.computed).collect(),
         disabled: spec.disabled,
         retention: spec.retention.or(controller.settings().retention).unwrap_or(retention::DEFAULT),
         retention_overrides: spec.retention.is_some(),

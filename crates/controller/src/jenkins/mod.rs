@@ -16,6 +16,7 @@ mod groovy;
 mod job_xml;
 mod jobs;
 mod mounts;
+mod parameters;
 mod pod;
 mod restart;
 mod revision;

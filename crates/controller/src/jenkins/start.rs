@@ -7,9 +7,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bailey_api::jenkins::BUILD_PARAMETER;
-use bailey_api::{BuildResult, Parameter, script};
+use bailey_api::{BuildResult, Pipeline, parameter, script};
 use futures::FutureExt;
-use itertools::Itertools;
 use reqwest::StatusCode;
 use reqwest::header::LOCATION;
 use serde::{Deserialize, Serialize};
@@ -19,8 +18,9 @@ use tokio::time::{Instant, sleep};
 
 use super::client::{self, Error, found};
 use super::job_xml::{Definition, Job};
-use super::{Mirror, groovy, jobs};
+use super::{Mirror, groovy, jobs, parameters};
 use crate::backup;
+use crate::parameters::{Values, record, texts};
 use crate::runs::{Abort, Ending};
 use crate::source::Source;
 use crate::store::{self, JobId, files};
@@ -68,9 +68,11 @@ struct Entry {
 
 impl Entry {
     fn is_marked(&self, uid: &str) -> bool {
-        let mut parameters =
-            self.actions.iter().filter_map(|action| action["parameters"].as_array()).flatten();
-        parameters.any(|parameter| parameter["name"] == BUILD_PARAMETER && parameter["value"] == uid)
+        self.parameters().any(|parameter| parameter["name"] == BUILD_PARAMETER && parameter["value"] == uid)
+    }
+
+    fn parameters(&self) -> impl Iterator<Item = &Value> {
+        self.actions.iter().filter_map(|action| action["parameters"].as_array()).flatten()
     }
 }
 
@@ -78,10 +80,12 @@ impl Mirror<'_> {
     /// Gives the run's number in Jenkins.
     pub async fn start(&self, source: &Source) -> Result<i64, Ending> {
         let mut misses = 0;
+        let given = self.controller.passwords.open_parameters(&self.run.build()).map_err(Ending::failure)?;
+        let job = self.job_for(source, &given);
         loop {
             let step = match files::read(&self.request_file()).map_err(volume_failed)?.flatten() {
                 Some(Request { number: Some(number), .. }) => return Ok(number),
-                Some(request) => self.track(request, &mut misses).await.map_err(as_passing),
+                Some(request) => self.track(request, &mut misses, &job, &given).await.map_err(as_passing),
                 None => {
                     tokio::select! {
                         biased;
@@ -89,7 +93,7 @@ impl Mirror<'_> {
                         ready = self.wait_until_due() => ready?,
                     }
                     misses = 0;
-                    self.ask(source).await.map(|()| None)
+                    self.ask(&self.job_for(source, &given), &given).await.map(|()| None)
                 }
             };
             match step {
@@ -133,10 +137,10 @@ impl Mirror<'_> {
         }
     }
 
-    async fn ask(&self, source: &Source) -> client::Result<()> {
+    async fn ask(&self, job: &Job, given: &Values) -> client::Result<()> {
         let (client, path) = (&self.jenkins.client, format!("job/{}/", self.job));
         let _writing = self.jenkins.writing.lock().await;
-        jobs::write(self.jenkins, &self.job_for(source)).await?;
+        jobs::write(self.jenkins, job).await?;
         let mut first_number = self.next_number().await?;
         if first_number < self.run.id.number {
             groovy::skip_numbers(client, &self.job, self.run.id.number).await?;
@@ -145,7 +149,7 @@ impl Mirror<'_> {
 
         let request = Request { first_number, ..Default::default() };
         self.note(Some(request))?;
-        let mut values = self.run.build().spec.parameters;
+        let mut values = texts(given.clone());
         values.insert(BUILD_PARAMETER.into(), self.run.uid.clone());
         let reply = match client::send(client.post(&format!("{path}buildWithParameters")).form(&values)).await
         {
@@ -164,8 +168,8 @@ impl Mirror<'_> {
         self.note(Some(Request { queue_id, ..request }))
     }
 
-    /// The job as this build needs it. Jenkins drops the values of parameters that a job does not define.
-    fn job_for(&self, source: &Source) -> Job {
+    /// The job as this build needs it.
+    fn job_for(&self, source: &Source, given: &Values) -> Job {
         let definition = match &source.checkout {
             None => Definition::Script(source.script.clone()),
             Some(checkout) => Definition::Git {
@@ -177,21 +181,29 @@ impl Mirror<'_> {
         };
         let pipeline = self.controller.pipeline_of(&self.run.id.job);
         let job = jobs::job_of(self.controller, pipeline.as_deref(), definition);
-        let given =
-            self.run.build().spec.parameters.into_keys().map(|name| Parameter { name, ..Default::default() });
-        let parameters = script::parameters(&source.script).into_iter().chain(job.parameters).chain(given);
-        let parameters = parameters.unique_by(|parameter| parameter.name.clone()).collect();
+        let known = pipeline.as_deref().map(Pipeline::declared_parameters).unwrap_or_default();
+        let declared = parameter::with_spec(script::parameters(&source.script), &known);
+        let parameters = parameters::definitions(declared, &self.run.build().spec, given);
         Job { name: self.job.clone(), parameters, disabled: false, ..job }
     }
 
     /// Takes one look at what became of a request. Gives the build's ending, if that is it.
-    async fn track(&self, request: Request, misses: &mut u32) -> client::Result<Option<Ending>> {
+    async fn track(
+        &self,
+        request: Request,
+        misses: &mut u32,
+        job: &Job,
+        given: &Values,
+    ) -> client::Result<Option<Ending>> {
         let (client, abort) = (&self.jenkins.client, self.run.aborted().now_or_never());
         let whereabouts = self.locate(request).await?;
         *misses = if matches!(whereabouts, Whereabouts::Missing { .. }) { *misses + 1 } else { 0 };
         match whereabouts {
             // Until then it may not have read its script, which the next build would replace.
             Whereabouts::Started(run) if run.in_progress || !run.building || abort.is_some() => {
+                let build = (&self.controller.passwords, &self.run.build().spec, given);
+                let values = parameters::recorded(run.parameters(), &job.parameters, build);
+                self.run.update(|status| record::extend(&mut status.parameters, values));
                 if self.run.id.job == JobId::OneOff {
                     // Or the script's triggers would run it again.
                     client.act(&format!("job/{}/disable", self.job)).await?;

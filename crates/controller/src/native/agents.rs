@@ -75,6 +75,12 @@ impl Agents {
         }
     }
 
+    /// A key for something else, which lasts as long as the volume. No agent gets it, since `purpose` has no slash.
+    pub fn secret_for(&self, purpose: &'static str) -> [u8; 32] {
+        let tag = hmac::sign(&self.secret_key, purpose.as_bytes());
+        std::array::from_fn(|index| tag.as_ref()[index])
+    }
+
     /// The agent of each container that the node cannot do without.
     pub fn of(&self, pod: &Pod) -> Vec<Agent> {
         main_containers(pod).iter().map(|container| self.hub.agent(&pod.name_any(), container)).collect()

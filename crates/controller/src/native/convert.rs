@@ -23,17 +23,24 @@ twins!(api_result, engine_result, BuildResult { Success, Unstable, Failure, NotB
 twins!(api_kind, engine_kind, ParameterKind { String, Text, Boolean, Choice, Password });
 
 /// A password's default stays out, since everyone in the team reads a status.
-pub fn api_parameter(
-    engine::Parameter { name, kind, default, choices, description }: engine::Parameter,
-) -> api::Parameter {
-    let default = default.filter(|_| kind != engine::ParameterKind::Password);
-    api::Parameter { name, kind: api_kind(kind), default, choices, description }
+pub fn api_parameter(parameter: engine::Parameter) -> api::Parameter {
+    let engine::Parameter { name, kind, default, choices, description, trim, is_computed } = parameter;
+    let computed = is_computed || (kind == engine::ParameterKind::Password && default.is_some());
+    let default = default.filter(|_| !computed);
+    api::Parameter { name, kind: api_kind(kind), default, choices, description, trim, computed }
 }
 
-pub fn engine_parameter(
-    api::Parameter { name, kind, default, choices, description }: api::Parameter,
-) -> engine::Parameter {
-    engine::Parameter { name, kind: engine_kind(kind), default, choices, description }
+pub fn engine_parameter(parameter: api::Parameter) -> engine::Parameter {
+    let api::Parameter { name, kind, default, choices, description, trim, computed } = parameter;
+    engine::Parameter {
+        name,
+        kind: engine_kind(kind),
+        default,
+        choices,
+        description,
+        trim,
+        is_computed: computed,
+    }
 }
 
 pub fn retention(discarder: engine::Discarder) -> Option<api::Retention> {

@@ -9,8 +9,8 @@ use serde_json::json;
 use super::convert;
 use super::host::ClusterHost;
 use super::locks::Claim;
-use crate::pipelines;
 use crate::store::{Properties, in_words};
+use crate::{parameters, pipelines};
 
 /// Keeps a Build's status small.
 const MAX_INPUT_BYTES: usize = 32 * 1024;
@@ -42,20 +42,15 @@ impl ClusterHost {
         let _idle = self.controller.queue.idle(&self.run.id);
         let mut changes = self.run.watch();
         loop {
-            let answer = changes.borrow_and_update().spec.answers.iter().find_map(|answer| {
-                let by = answer
-                    .by
-                    .as_ref()
-                    .filter(|by| answer.input == input.id && input.may_be_answered_by(by))?;
-                Some(InputAnswer {
-                    proceed: answer.proceed,
-                    submitter: by.user.clone(),
-                    values: answer.parameters.clone(),
-                })
+            let build = changes.borrow_and_update().clone();
+            let answer = build.spec.answers.iter().find_map(|answer| {
+                let by = answer.by.as_ref()?;
+                (answer.input == input.id && input.may_be_answered_by(by)).then_some((answer, by))
             });
-            if let Some(answer) = answer {
+            if let Some((answer, by)) = answer {
                 self.stop_asking(step);
-                return Ok(answer);
+                let values = parameters::texts(self.controller.passwords.open_answer(&build, answer)?);
+                return Ok(InputAnswer { proceed: answer.proceed, submitter: by.user.clone(), values });
             }
             changes.changed().await.map_err(|error| error.to_string())?;
         }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bailey_api::names::annotation;
+use bailey_api::sealing::Place;
 use bailey_api::{Build, BuildResult, Pipeline};
 use bailey_pipeline::{BuildRequest, Console, Downstream, HostResult};
 use kube::ResourceExt;
@@ -98,7 +99,9 @@ impl ClusterHost {
         });
 
         let mut build = Order { name: self.downstream_name(step), cause }.build(target);
-        build.spec.parameters = parameters;
+        let values = super::parameters::values(parameters, &request.secret_parameters);
+        let sealed = controller.passwords.hide_all(values, |name| Place::of_parameter(&build.spec, name));
+        build.spec.parameters = sealed.map_err(|problems| format!("cannot start {target}: {problems}"))?;
         let annotations = [
             (annotation::STEP, Some(step.into())),
             (annotation::SUBMITTED_BY, run.build().submitted_by().map(Into::into)),

@@ -116,6 +116,10 @@ impl Host for ClusterHost {
         self.declare(properties, &console).await
     }
 
+    fn note_parameters(&self, values: Vec<bailey_pipeline::ParameterValue>) {
+        super::parameters::note(&self.controller.passwords, &self.run, values);
+    }
+
     async fn mail(&self, mail: Mail) -> HostResult<()> {
         in_words(notify::mail(&self.controller, mail).await.context("cannot send mail"))
     }

@@ -3,19 +3,18 @@
 use bailey_api::BranchKind;
 use bailey_pipeline::{Inputs, PreviousBuild};
 
-use super::{convert, other_builds};
+use super::{convert, other_builds, parameters};
 use crate::Controller;
 use crate::heads::Head;
+use crate::parameters::{Values, texts};
 use crate::runs::Run;
 use crate::source::Source;
 use crate::store::{JobId, RunId};
 use crate::triggers::KnownCheckout;
 
-pub fn inputs(controller: &Controller, run: &Run, source: &Source) -> Inputs {
+pub fn inputs(controller: &Controller, run: &Run, source: &Source, given: Values) -> Inputs {
     let RunId { job, number } = &run.id;
     let (build, settings) = (run.build(), controller.settings());
-    let pipeline = controller.pipeline_of(job);
-    let declared = pipeline.map(|pipeline| pipeline.spec.parameters.clone()).unwrap_or_default();
     let previous = controller.store.last_finished(job, *number).filter(|_| *job != JobId::OneOff);
     let head = source.checkout.as_ref().map(|checkout| &checkout.head).filter(|_| job.branch().is_some());
     let variables =
@@ -24,8 +23,9 @@ pub fn inputs(controller: &Controller, run: &Run, source: &Source) -> Inputs {
         script: source.script.clone(),
         file_name: source.file_name.clone(),
         causes: vec![other_builds::cause(controller, job, &build)],
-        parameters: build.spec.parameters,
-        declared_parameters: declared.into_iter().map(convert::engine_parameter).collect(),
+        secret_parameters: parameters::secrets_among(&given),
+        parameters: texts(given),
+        declared_parameters: parameters::declared_beforehand(controller, job),
         env: settings.env.into_iter().chain(variables.map(|(name, value)| (name.into(), value))).collect(),
         scm: source.checkout.as_ref().map(convert::engine_scm),
         earlier_checkouts: controller

@@ -14,6 +14,7 @@ mod milestones;
 mod nodes;
 mod notify;
 mod other_builds;
+mod parameters;
 mod pod;
 mod startup;
 mod warnings;
@@ -41,7 +42,10 @@ pub async fn execute(controller: &Arc<Controller>, run: &Arc<Run>, record: &Reco
         Ok(source) => source,
         Err(ending) => return ending,
     };
-    let inputs = inputs::inputs(controller, run, &source);
+    let inputs = match controller.passwords.open_parameters(&run.build()) {
+        Ok(given) => inputs::inputs(controller, run, &source, given),
+        Err(reason) => return Ending::failure(reason),
+    };
     let scope = source.scope(&run.id.job);
     let host = Arc::new(ClusterHost {
         controller: controller.clone(),

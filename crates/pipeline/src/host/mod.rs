@@ -106,6 +106,9 @@ pub trait Host: Send + Sync + 'static {
     /// Replaces what the Jenkinsfile says about its job. With `disableConcurrentBuilds` this may wait.
     async fn set_properties(&self, properties: JobProperties, console: Console) -> HostResult<()>;
 
+    /// Hears what parameters are worth, each time that some are declared and again in a replay. It must not wait.
+    fn note_parameters(&self, _values: Vec<ParameterValue>) {}
+
     async fn mail(&self, mail: Mail) -> HostResult<()>;
 
     async fn slack(&self, message: SlackMessage) -> HostResult<SlackReply>;

@@ -6,12 +6,14 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::SecretValues;
 use crate::{BuildResult, Outcome};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct BuildRequest {
     pub pipeline: String,
     pub parameters: BTreeMap<String, String>,
+    pub secret_parameters: SecretValues,
     pub wait: bool,
     /// Without `wait`, whether to wait until the build has left the queue.
     pub wait_for_start: bool,

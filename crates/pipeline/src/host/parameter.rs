@@ -12,6 +12,24 @@ pub struct Parameter {
     pub default: Option<String>,
     pub choices: Vec<String>,
     pub description: Option<String>,
+    #[serde(default)]
+    pub trim: bool,
+    /// Its default and choices are for the Jenkinsfile to work out. Any that it has here only stand in until then.
+    #[serde(default)]
+    pub is_computed: bool,
+}
+
+/// The names of the values that are secret, each with the credentials that are a part of it.
+pub type SecretValues = BTreeMap<String, Vec<String>>;
+
+/// What a parameter is worth in a build.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ParameterValue {
+    pub name: String,
+    pub kind: ParameterKind,
+    pub text: String,
+    /// Present if it is secret: the credentials that are a part of it.
+    pub credentials: Option<Vec<String>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

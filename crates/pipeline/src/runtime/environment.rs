@@ -12,8 +12,7 @@ use bailey_agent::{Reply, Request};
 
 use super::{Context, Place, Workspace};
 use crate::error::Result;
-use crate::host::{Parameter, ParameterKind};
-use crate::value::{Map, Text, Value};
+use crate::value::{Map, Text};
 
 /// `PATH` where there is no container to ask.
 const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
@@ -31,17 +30,6 @@ pub struct BuildVariables {
 pub struct Layer {
     variables: Vec<(Text, Text)>,
     outer: Option<Rc<Layer>>,
-}
-
-impl Parameter {
-    /// What it is worth when it is given this text, or nothing.
-    pub(crate) fn value(&self, given: Option<&String>) -> Value {
-        let text = given.or(self.default.as_ref()).or(self.choices.first()).map_or("", String::as_str);
-        match self.kind {
-            ParameterKind::Boolean => text.eq_ignore_ascii_case("true").into(),
-            _ => text.into(),
-        }
-    }
 }
 
 impl Context<'_> {
@@ -66,25 +54,6 @@ impl Context<'_> {
         let assigned = &self.build.variables.assigned;
         assigned.remove(name);
         assigned.insert(name, value);
-    }
-
-    /// Lets a parameter's value into the build. Nothing else does.
-    pub fn declare_parameter(&mut self, parameter: &Parameter) -> Result<()> {
-        let given = self.build.inputs.parameters.get(&parameter.name);
-        if let Some(given) =
-            given.filter(|given| !parameter.choices.is_empty() && !parameter.choices.contains(given))
-        {
-            let (name, choices) = (&parameter.name, parameter.choices.join(", "));
-            return Err(self
-                .build
-                .fail(format!("The parameter {name} is '{given}', and must be one of: {choices}.")));
-        }
-        let value = parameter.value(given);
-        if parameter.kind == ParameterKind::Password {
-            self.add_secret(&value.to_string());
-        }
-        self.build.variables.parameters.insert(&parameter.name, value);
-        Ok(())
     }
 
     /// The changes to make to a container's variables for a step, in order.

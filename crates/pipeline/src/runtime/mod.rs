@@ -12,6 +12,7 @@ mod holding;
 mod journal;
 mod meter;
 mod parallel;
+mod parameters;
 mod run;
 mod scheduler;
 mod secrets;

@@ -96,7 +96,8 @@ fn interpret(inputs: Inputs, record: &Record, host: Arc<dyn Host>, link: Link) -
 fn pin(journal: &mut Journal, fresh: &Start) -> io::Result<Option<Start>> {
     match journal.replay()? {
         Some(Entry::Pin { interpreter, inputs, time }) if RESUMABLE.contains(&interpreter) => {
-            let inputs = Inputs { parameters: fresh.inputs.parameters.clone(), ..*inputs };
+            let Inputs { parameters, secret_parameters, .. } = fresh.inputs.clone();
+            let inputs = Inputs { parameters, secret_parameters, ..*inputs };
             Ok(Some(Start { inputs, time, interpreter }))
         }
         Some(_) => Err(io::Error::other("another version of Bailey wrote it, so start the build again")),

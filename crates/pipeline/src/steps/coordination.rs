@@ -1,10 +1,9 @@
 //! Steps that involve people or other builds.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::Kind::{Flag, List, Number, Text};
-use super::{Arguments, Block, Description, Param, Step, ignored, job, optional, question, required};
+use super::{Arguments, Block, Param, Step, ignored, job, optional, question, required};
 use crate::BuildResult;
 use crate::error::{Error, Result};
 use crate::globals::OtherBuild;
@@ -145,16 +144,12 @@ fn unique_input_name(cx: &mut Context, wanted: Option<String>, id: &str) -> Stri
 }
 
 fn build(cx: &mut Context, args: &Arguments) -> Result<Value> {
-    let mut parameters = BTreeMap::new();
-    for item in args.list("parameters") {
-        let value = Description::of(&item, "a parameter such as string(name: ..., value: ...)")?
-            .arguments(cx, &[required("name", Text), optional("value", Text), ignored("description")])?;
-        parameters.insert(value.text("name"), value.text("value"));
-    }
+    let (parameters, secret_parameters) = job::values(cx, &args.list("parameters"))?;
     let (job, waits_for_start) = (args.text("job"), args.flag("waitForStart"));
     let request = BuildRequest {
         pipeline: job.clone(),
         parameters,
+        secret_parameters,
         wait: args.flag_or("wait", true) && !waits_for_start,
         wait_for_start: waits_for_start,
         quiet_period: args.number("quietPeriod").and_then(|it| it.try_into().ok()).map(Duration::from_secs),

@@ -7,6 +7,7 @@ mod declarative;
 mod groovy;
 mod host;
 mod libraries;
+mod parameters;
 mod pods;
 mod post;
 mod replay;

@@ -82,6 +82,7 @@ async fn a_developer_starts_what_job_admins_declared_and_nothing_else() {
     start.is_the_limit_of(&[
         (Rule::BuildScript, script, "spec.script: dave may not supply a script"),
         (Rule::BuildParameter, undeclared, "spec.parameters.PATH: is not declared; use one of: TARGET, NOTE"),
+        (Rule::BuildPassword, "spec: {parameters: {NOTE: 'bailey.ci/sealed:a'}}", "spec.parameters.NOTE: is the sealed value"),
         (Rule::BuildAnswer, "spec: {answers: [{input: a, proceed: true}]}", "spec.answers[0]: the build is not waiting"),
         (Rule::ReservedMetadata, &annotation("bailey.ci/cause", "a"), "metadata.annotations[bailey.ci/cause]"),
         (Rule::ReservedMetadata, "metadata: {labels: {bailey.ci/branch: main}}", "metadata.labels[bailey.ci/branch]"),

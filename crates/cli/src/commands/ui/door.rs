@@ -9,24 +9,27 @@ use axum_extra::extract::CookieJar;
 use axum_extra::extract::cookie::{Cookie, SameSite};
 use bailey_api::AccessToken;
 use http::header::{HOST, ORIGIN};
-use http::{Request, StatusCode};
+use http::{Method, Request, StatusCode};
+use parking_lot::Mutex;
 
 const COOKIE: &str = "bailey-ui";
 const ENTRANCE: &str = "/enter/";
+const EXIT: &str = "/logout";
+const LOGGED_OUT: &str = "You are logged out. To log in, open the link that `bailey ui` printed last.\n";
 
 pub struct Door {
     authority: String,
-    key: String,
+    key: Mutex<String>,
 }
 
 impl Door {
     pub fn new(port: u16) -> Self {
         let authority = format!("{}.localhost:{port}", hex::encode(rand::random::<[u8; 8]>()));
-        Self { authority, key: hex::encode(rand::random::<[u8; 16]>()) }
+        Self { authority, key: Mutex::new(new_key()) }
     }
 
     pub fn link(&self) -> String {
-        format!("http://{}{ENTRANCE}{}", self.authority, self.key)
+        format!("http://{}{ENTRANCE}{}", self.authority, self.key.lock())
     }
 
     /// The answer to a request that must not reach the controller.
@@ -35,25 +38,41 @@ impl Door {
         let refuse = |reason: &'static str| Some((StatusCode::FORBIDDEN, reason).into_response());
         let has_right_host = header(HOST.as_str()) == Some(&self.authority);
         if has_right_host && request.uri().path().strip_prefix(ENTRANCE).is_some_and(|key| self.fits(key)) {
-            let cookie =
-                Cookie::build((COOKIE, self.key.clone())).path("/").http_only(true).same_site(SameSite::Lax);
+            let cookie = Cookie::build((COOKIE, self.key.lock().clone()))
+                .path("/")
+                .http_only(true)
+                .same_site(SameSite::Lax);
             return Some((CookieJar::new().add(cookie), Redirect::to("/")).into_response());
         }
         let cookies = CookieJar::from_headers(request.headers());
         if !has_right_host || !cookies.get(COOKIE).is_some_and(|cookie| self.fits(cookie.value())) {
-            return refuse("open the link that `bailey ui` printed\n");
+            return refuse(LOGGED_OUT);
         }
         let is_own = header("sec-fetch-site").is_none_or(|site| matches!(site, "same-origin" | "none"))
             && header(ORIGIN.as_str())
                 .is_none_or(|origin| origin.strip_prefix("http://") == Some(&self.authority));
         let follows_link = request.method().is_safe() && header("sec-fetch-dest") == Some("document");
-        if is_own || follows_link { None } else { refuse("this request came from another site\n") }
+        if !is_own && !follows_link {
+            return refuse("this request came from another site\n");
+        }
+        (request.method() == Method::POST && request.uri().path() == EXIT).then(|| self.log_out())
+    }
+
+    /// A new key shuts out every tab, and the link in the browser's history.
+    fn log_out(&self) -> Response {
+        *self.key.lock() = new_key();
+        eprintln!("You have logged out. To log in again, open {}", self.link());
+        LOGGED_OUT.into_response()
     }
 
     /// Comparing hashes takes the same time however much of the key is right.
     fn fits(&self, key: &str) -> bool {
-        AccessToken::name_for(key) == AccessToken::name_for(&self.key)
+        AccessToken::name_for(key) == AccessToken::name_for(&self.key.lock())
     }
+}
+
+fn new_key() -> String {
+    hex::encode(rand::random::<[u8; 16]>())
 }
 
 #[cfg(test)]
@@ -64,7 +83,7 @@ mod tests {
 
     fn knock(door: &Door, method: &str, changes: &[(&'static str, &str)]) -> Option<StatusCode> {
         let mut request = Request::builder().method(method).body(()).unwrap();
-        let cookie = format!("{COOKIE}={}", door.key);
+        let cookie = format!("{COOKIE}={}", door.key.lock());
         for (name, value) in [("host", &*door.authority), ("cookie", &cookie)].iter().chain(changes) {
             request.headers_mut().insert(*name, value.parse().unwrap());
         }

@@ -5,6 +5,9 @@ use bailey_config_xml::{Element, Folder, Job, Kind, forget_declared};
 
 use crate::http::error::Error;
 
+/// Stands for a password's default, which a client that posts the file back so leaves as it is.
+const HIDDEN: &str = "********";
+
 pub enum Config {
     Job(Box<Posted>),
     Folder,
@@ -39,15 +42,25 @@ pub fn read(body: &[u8]) -> Result<Config, Error> {
     }
 }
 
-pub fn write(spec: &PipelineSpec) -> String {
+pub fn write(mut spec: PipelineSpec) -> String {
+    for default in spec.parameters.iter_mut().filter(|it| it.is_password()).flat_map(|it| &mut it.default) {
+        *default = HIDDEN.into();
+    }
     // Not 1.1, which many clients cannot read.
-    format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}\n", bailey_config_xml::write::job(spec))
+    format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}\n", bailey_config_xml::write::job(&spec))
 }
 
 impl Posted {
     /// This job as a spec, keeping from `old` what `config.xml` has no words for.
     pub fn over(self, old: PipelineSpec) -> PipelineSpec {
-        let Self(new) = self;
+        let Self(mut new) = self;
+        for parameter in new.parameters.iter_mut().filter(|it| it.default.as_deref() == Some(HIDDEN)) {
+            if let Some(password) =
+                old.parameters.iter().find(|it| it.name == parameter.name && it.is_password())
+            {
+                parameter.default = password.default.clone().filter(|_| parameter.is_password());
+            }
+        }
         let hook_credentials_id = old.triggers.and_then(|triggers| triggers.hook_credentials_id);
         let triggers = Triggers { hook_credentials_id, ..new.triggers.unwrap_or_default() };
         PipelineSpec {
@@ -67,6 +80,21 @@ impl Posted {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_passwords_default_is_hidden_and_outlasts_being_posted_back() {
+        let spec =
+            "{script: a, parameters: [{name: KEY, type: Password, default: hunter2}, {name: A, trim: true}]}";
+        let spec: PipelineSpec = serde_saphyr::from_str(spec).unwrap();
+        let xml = write(spec.clone());
+        assert!(!xml.contains("hunter2"), "{xml}");
+        let posted = |xml: &str| match read(xml.as_bytes()).unwrap() {
+            Config::Job(job) => job.over(spec.clone()).parameters,
+            Config::Folder => panic!("it is a job"),
+        };
+        assert_eq!(posted(&xml), spec.parameters);
+        assert_eq!(posted(&xml.replace("Password", "String"))[0].default, None);
+    }
 
     #[test]
     fn what_would_behave_differently_is_refused_by_name() {

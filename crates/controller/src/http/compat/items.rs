@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use super::request::Call;
 use super::runs;
 use super::tree::Tree;
-use crate::http::actions;
 use crate::http::error::Error;
 use crate::http::target::Selector;
+use crate::parameters;
 use crate::store::{JobId, RunId, Summary};
 
 pub const JOB_CLASS: &str = "org.jenkinsci.plugins.workflow.job.WorkflowJob";
@@ -85,7 +85,7 @@ pub fn extend(mut object: Value, more: Value) -> Value {
 
 fn job_details(call: &Call, job: &JobId, history: &[Summary], is_disabled: bool, tree: &Tree) -> Value {
     let state = call.controller.store.job(job);
-    let definitions: Vec<_> = actions::parameters(&call.controller, job).iter().map(definition).collect();
+    let definitions: Vec<_> = parameters::declared(&call.controller, job).iter().map(definition).collect();
     let parameters =
         json!({"_class": "hudson.model.ParametersDefinitionProperty", "parameterDefinitions": definitions});
     let properties = Vec::from_iter((!definitions.is_empty()).then_some(parameters));
@@ -135,24 +135,24 @@ fn color(history: &[Summary], is_disabled: bool) -> String {
 
 pub fn definition(parameter: &Parameter) -> Value {
     let kind = format!("{:?}ParameterDefinition", parameter.kind);
-    let default = parameter.default.as_ref().or(parameter.choices.first()).map_or("", String::as_str);
+    let default = parameter.default_value().map(|text| value(&parameter.name, parameter.kind, Some(text)));
     json!({
         "_class": format!("hudson.model.{kind}"),
         "type": kind,
         "name": parameter.name,
         "description": parameter.description,
-        "defaultParameterValue": value(parameter, default),
+        "defaultParameterValue": default,
         "choices": parameter.choices,
     })
 }
 
 /// A password's value is left out, as in Jenkins.
-pub fn value(parameter: &Parameter, text: &str) -> Value {
-    let (class, value) = match parameter.kind {
-        ParameterKind::Boolean => ("Boolean", json!(text.eq_ignore_ascii_case("true"))),
+pub fn value(name: &str, kind: ParameterKind, text: Option<&str>) -> Value {
+    let (class, value) = match kind {
+        ParameterKind::Boolean => ("Boolean", json!(text.map(|text| text.eq_ignore_ascii_case("true")))),
         ParameterKind::Password => ("Password", Value::Null),
         ParameterKind::Text => ("Text", json!(text)),
         ParameterKind::String | ParameterKind::Choice => ("String", json!(text)),
     };
-    json!({"_class": format!("hudson.model.{class}ParameterValue"), "name": parameter.name, "value": value})
+    json!({"_class": format!("hudson.model.{class}ParameterValue"), "name": name, "value": value})
 }

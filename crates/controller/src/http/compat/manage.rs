@@ -98,7 +98,7 @@ fn free_name(call: &Call, folder: &str, name: &str) -> Result<String, Error> {
 
 pub async fn read(call: Call) -> Result<Response, Error> {
     let xml = match call.job() {
-        Ok(_) => config_xml::write(&own_pipeline(&call).await?.spec),
+        Ok(_) => config_xml::write(own_pipeline(&call).await?.spec),
         Err(_) if call.controller.is_folder(&call.name()) => {
             format!("<{FOLDER_CLASS}><description/></{FOLDER_CLASS}>")
         }

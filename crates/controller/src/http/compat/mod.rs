@@ -8,6 +8,7 @@ mod request;
 mod runs;
 mod server;
 mod tree;
+mod values;
 mod workflow;
 
 use std::sync::Arc;

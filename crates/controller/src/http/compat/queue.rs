@@ -5,7 +5,6 @@ use axum::extract::Path;
 use axum::http::StatusCode;
 use axum::http::header::LOCATION;
 use axum::response::{IntoResponse, Response};
-use bailey_api::ParameterKind;
 use itertools::Itertools;
 use kube::ResourceExt;
 use serde_json::{Value, json};
@@ -26,19 +25,10 @@ pub fn id_of(uid: &str) -> u64 {
         .fold(0, |id, digit| id << 4 | u64::from(digit))
 }
 
-/// As in Jenkins, fields that name no parameter are ignored, and any boolean but `true` is false.
 pub async fn start(call: Call) -> Result<Response, Error> {
-    let job = call.job()?;
-    let mut given = call.values();
-    let values = actions::parameters(&call.controller, &job).into_iter().filter_map(|parameter| {
-        let value = given.remove(&parameter.name)?;
-        let is_boolean = parameter.kind == ParameterKind::Boolean;
-        Some((
-            parameter.name,
-            if is_boolean { value.eq_ignore_ascii_case("true").to_string() } else { value },
-        ))
-    });
-    let found = actions::start(&call.controller, &call.caller, &job, values.collect()).await?;
+    let order = actions::order(&call.controller, &call.job()?)?;
+    let values = call.values(&order.declared)?;
+    let found = actions::start(&call.controller, &call.caller, order, values).await?;
     let item = format!("{}/queue/item/{}/", call.origin, id_of(&found.build.uid().unwrap_or_default()));
     Ok((StatusCode::CREATED, [(LOCATION, item)]).into_response())
 }

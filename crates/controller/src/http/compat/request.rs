@@ -7,19 +7,22 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, OriginalUri, Request};
-use axum::http::header::{CONTENT_TYPE, HOST, LOCATION};
+use axum::http::header::{HOST, LOCATION};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
+use bailey_api::Parameter;
 use itertools::Itertools;
 use serde_json::Value;
 
 use super::tree::Tree;
+use super::values;
 use crate::Controller;
-use crate::http::actions::Values;
 use crate::http::auth::Caller;
 use crate::http::builds::Found;
 use crate::http::error::Error;
+use crate::http::form::Form;
 use crate::http::target::Target;
+use crate::parameters::Values;
 use crate::store::{JobId, RunId, escape};
 
 const MAX_DEPTH: i32 = 2;
@@ -34,6 +37,7 @@ pub struct Call {
     pub target: Option<Target>,
     /// From the query and from a form.
     pub fields: BTreeMap<String, String>,
+    form: Form,
     pub body: Bytes,
     pub tree: Tree,
     /// The size of the builds that have been described for this call.
@@ -48,12 +52,8 @@ impl FromRequest<Arc<Controller>> for Call {
         let caller = Caller::from_request_parts(&mut head, controller).await?;
         let body = Bytes::from_request(Request::new(body), &()).await;
         let body = body.map_err(|refusal| Error::new(refusal.status(), refusal.body_text()))?;
-        let mut fields = form(&head.headers, &body)
-            .await
-            .map_err(|error| Error::bad_request(format!("in the form, {error}")))?;
-        fields.extend(
-            url::form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes()).into_owned(),
-        );
+        let form = Form::read(&head.headers, &body, head.uri.query().unwrap_or_default()).await?;
+        let fields: BTreeMap<_, _> = form.fields.iter().cloned().collect();
         let tree = match (fields.get("tree"), fields.get("depth")) {
             (Some(tree), _) => Tree::parse(tree),
             (_, Some(depth)) => depth.parse().ok().map(|depth: i32| Tree::Depth(depth.clamp(0, MAX_DEPTH))),
@@ -76,6 +76,7 @@ impl FromRequest<Arc<Controller>> for Call {
             origin,
             target,
             fields,
+            form,
             body,
             tree,
             described_bytes: AtomicUsize::new(0),
@@ -87,22 +88,6 @@ fn origin(headers: &HeaderMap) -> String {
     let first = |name: &str| Some(headers.get(name)?.to_str().ok()?.split(',').next()?.trim());
     let scheme = if first("x-forwarded-proto") == Some("https") { "https" } else { "http" };
     format!("{scheme}://{}", first("x-forwarded-host").or(first(HOST.as_str())).unwrap_or("controller"))
-}
-
-async fn form(headers: &HeaderMap, body: &Bytes) -> multer::Result<BTreeMap<String, String>> {
-    let kind = headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
-    if kind.starts_with("application/x-www-form-urlencoded") {
-        return Ok(url::form_urlencoded::parse(body).into_owned().collect());
-    }
-    let mut fields = BTreeMap::new();
-    if let Ok(boundary) = multer::parse_boundary(kind) {
-        let mut parts =
-            multer::Multipart::new(futures::stream::iter([std::io::Result::Ok(body.clone())]), boundary);
-        while let Some(part) = parts.next_field().await? {
-            fields.insert(part.name().unwrap_or_default().to_owned(), part.text().await?);
-        }
-    }
-    Ok(fields)
 }
 
 impl Call {
@@ -155,20 +140,9 @@ impl Call {
         format!("{}{}", self.origin, self.build_path(id))
     }
 
-    /// Values for parameters: the form's fields, and those that Jenkins's own forms send as `json`.
-    pub fn values(&self) -> Values {
-        let sent: Value =
-            self.fields.get("json").and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
-        let sent = &sent["parameter"];
-        let listed =
-            sent.as_array().map_or(std::slice::from_ref(sent), Vec::as_slice).iter().filter_map(|it| {
-                let value = it.get("value")?;
-                Some((
-                    it["name"].as_str()?.to_owned(),
-                    value.as_str().map_or(value.to_string(), String::from),
-                ))
-            });
-        self.fields.clone().into_iter().chain(listed).collect()
+    /// The values that the call gives for these parameters.
+    pub fn values(&self, declared: &[Parameter]) -> Result<Values, Error> {
+        values::read(self.form.intact()?, declared)
     }
 
     pub fn count(&self, build: &Value) {

@@ -21,6 +21,7 @@ use crate::http::actions;
 use crate::http::auth::Action;
 use crate::http::builds::Found;
 use crate::http::error::Error;
+use crate::parameters::{self, record};
 use crate::store::RunId;
 use crate::{retention, runs};
 
@@ -144,16 +145,7 @@ pub fn actions_of(call: &Call, Found { id, build, .. }: &Found) -> Vec<Value> {
     };
     let cause =
         items::extend(cause, json!({"shortDescription": format!("Started by {}", build.started_by())}));
-    let value = |parameter: &Parameter| {
-        let text = build
-            .spec
-            .parameters
-            .get(&parameter.name)
-            .or(parameter.default.as_ref())
-            .or(parameter.choices.first());
-        items::value(parameter, text.map_or("", String::as_str))
-    };
-    let values = actions::parameters(&call.controller, &id.job).iter().map(value).collect_vec();
+    let values = values_of(build, &parameters::declared(&call.controller, &id.job));
     let commit = build.status.as_ref().and_then(|status| status.commit.as_ref());
     let actions = [
         Some(json!({"_class": "hudson.model.CauseAction", "causes": [cause]})),
@@ -161,6 +153,15 @@ pub fn actions_of(call: &Call, Found { id, build, .. }: &Found) -> Vec<Value> {
         commit.map(|commit| json!({"_class": "hudson.plugins.git.util.BuildData", "lastBuiltRevision": {"SHA1": commit}})),
     ];
     actions.into_iter().flatten().collect()
+}
+
+/// Until a build has recorded its values, the defaults that it is going to get stand in.
+fn values_of(build: &Build, declared: &[Parameter]) -> Vec<Value> {
+    let known = record::of(build, declared);
+    let is_to_come = build.result().is_none() && build.status.iter().all(|it| it.parameters.is_empty());
+    let defaults = declared.iter().filter(|it| is_to_come && !build.spec.parameters.contains_key(&it.name));
+    let defaults = defaults.filter_map(|it| Some(items::value(&it.name, it.kind, Some(it.default_value()?))));
+    known.iter().map(|it| items::value(&it.name, it.kind, it.plain())).chain(defaults).collect()
 }
 
 pub async fn tests(call: Call) -> Result<Json<Value>, Error> {

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::extract::Path;
-use bailey_api::{Answer, BuildResult, PendingInput};
+use bailey_api::{BuildResult, PendingInput};
 use bailey_record::{Record, Stage, StageId, StageState};
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -11,7 +11,7 @@ use tokio::task::block_in_place;
 
 use super::request::Call;
 use super::{items, runs};
-use crate::http::actions;
+use crate::http::actions::{self, Reply};
 use crate::http::builds::Found;
 use crate::http::error::Error;
 use crate::native::api_result;
@@ -186,7 +186,8 @@ pub async fn submit_input(call: Call) -> Result<(), Error> {
 pub async fn answer_input(Path((id, verdict)): Path<(String, String)>, call: Call) -> Result<(), Error> {
     let proceed = match verdict.as_str() {
         "proceed" | "proceedEmpty" => true,
-        "submit" => call.fields.contains_key("proceed"),
+        "submit" if call.fields.contains_key("abort") => false,
+        "submit" => call.field("proceed").map(|_| true)?,
         "abort" => false,
         _ => return Err(Error::no_such_page()),
     };
@@ -198,8 +199,7 @@ async fn answer(call: &Call, id: &str, proceed: bool) -> Result<(), Error> {
     // Jenkins capitalises an id, and scripts use either form.
     let input = pending(&found).find(|input| input.id.eq_ignore_ascii_case(id));
     let input = input.ok_or_else(|| Error::not_found(format!("the build is not waiting for input {id}")))?;
-    let mut parameters = call.values();
-    parameters.retain(|name, _| input.parameters.iter().any(|parameter| parameter.name == *name));
-    let answer = Answer { input: input.id.clone(), proceed, parameters, by: None };
+    let values = if proceed { call.values(&input.parameters)? } else { Default::default() };
+    let answer = Reply { input: input.id.clone(), proceed, values };
     actions::answer(&call.controller, &call.caller, &found.build, answer).await
 }

@@ -12,7 +12,7 @@ use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 use axum_extra::extract::CookieJar;
 use axum_extra::extract::cookie::{Cookie, SameSite};
-use bailey_api::Identity;
+use bailey_api::{Identity, UI_HEADER};
 use provider::{Attempt, Provider};
 use serde::Deserialize;
 use serde_json::json;
@@ -24,9 +24,13 @@ use super::pages;
 use crate::Controller;
 
 /// With this prefix, no other host of the domain can set the cookie; other teams have such hosts.
-pub const SESSION_COOKIE: &str = "__Host-bailey-session";
+const SESSION_COOKIE: &str = "__Host-bailey-session";
 /// Followed by the attempt's state, so that several tabs can log in at once.
 const ATTEMPT_COOKIE: &str = "__Host-bailey-login-";
+/// From Log out until the next login. The provider still knows the browser, and would let it straight back in.
+const LOGGED_OUT_COOKIE: &str = "__Host-bailey-logged-out";
+/// As long as browsers allow.
+const LOGGED_OUT_LIFETIME: time::Duration = time::Duration::days(400);
 const ATTEMPT_LIFETIME: time::Duration = time::Duration::minutes(10);
 
 pub fn routes() -> Router<Arc<Controller>> {
@@ -40,6 +44,15 @@ pub fn routes() -> Router<Arc<Controller>> {
 pub fn identify(controller: &Controller, headers: &HeaderMap) -> Option<Identity> {
     let cookies = CookieJar::from_headers(headers);
     controller.sessions.find(cookies.get(SESSION_COOKIE)?.value(), &controller.settings().oidc?)
+}
+
+/// Whether the login is one that `/logout` ends, here or in `bailey ui`.
+pub fn can_log_out(headers: &HeaderMap) -> bool {
+    headers.contains_key(UI_HEADER) || CookieJar::from_headers(headers).get(SESSION_COOKIE).is_some()
+}
+
+pub fn has_logged_out(headers: &HeaderMap) -> bool {
+    CookieJar::from_headers(headers).get(LOGGED_OUT_COOKIE).is_some()
 }
 
 /// Where a browser without a login is sent to get one, if there is a provider.
@@ -60,7 +73,8 @@ async fn begin(
     Query(Begin { next }): Query<Begin>,
     cookies: CookieJar,
 ) -> Result<impl IntoResponse, Error> {
-    let (address, state, attempt) = Provider::discover(&controller).await?.begin(next);
+    let must_ask = cookies.get(LOGGED_OUT_COOKIE).is_some();
+    let (address, state, attempt) = Provider::discover(&controller).await?.begin(next, must_ask);
     let mut memory = cookie(format!("{ATTEMPT_COOKIE}{state}"), json!(attempt).to_string());
     memory.set_max_age(ATTEMPT_LIFETIME);
     Ok((cookies.add(memory), Redirect::to(address.as_str())))
@@ -95,7 +109,8 @@ async fn complete(
     tracing::info!(user = caller.identity.user, "logged in");
 
     let session = controller.sessions.begin(caller.identity, &provider.settings)?;
-    let cookies = cookies.remove(cookie(name, String::new())).add(cookie(SESSION_COOKIE.into(), session));
+    let cookies =
+        without(cookies, [name, LOGGED_OUT_COOKIE.into()]).add(cookie(SESSION_COOKIE.into(), session));
     Ok((cookies, Redirect::to(local_path(&attempt.next))))
 }
 
@@ -106,7 +121,17 @@ async fn log_out(
     if let Some(session) = cookies.get(SESSION_COOKIE) {
         controller.sessions.end(session.value())?;
     }
-    Ok((cookies.remove(cookie(SESSION_COOKIE.into(), String::new())), pages::logged_out()))
+    // A login that another tab has begun must not go through either.
+    let attempts =
+        cookies.iter().map(|it| it.name().to_owned()).filter(|name| name.starts_with(ATTEMPT_COOKIE));
+    let ended: Vec<_> = attempts.chain([SESSION_COOKIE.into()]).collect();
+    let mut mark = cookie(LOGGED_OUT_COOKIE.into(), "true".into());
+    mark.set_max_age(LOGGED_OUT_LIFETIME);
+    Ok((without(cookies, ended).add(mark), pages::logged_out("/login")))
+}
+
+fn without(cookies: CookieJar, names: impl IntoIterator<Item = String>) -> CookieJar {
+    names.into_iter().fold(cookies, |cookies, name| cookies.remove(cookie(name, String::new())))
 }
 
 fn cookie(name: String, value: String) -> Cookie<'static> {

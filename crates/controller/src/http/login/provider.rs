@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::http::StatusCode;
 use bailey_api::{Identity, Oidc};
 use openidconnect::core::{
-    CoreAuthenticationFlow, CoreClient, CoreGenderClaim, CoreJweContentEncryptionAlgorithm,
+    CoreAuthPrompt, CoreAuthenticationFlow, CoreClient, CoreGenderClaim, CoreJweContentEncryptionAlgorithm,
     CoreJwsSigningAlgorithm, CoreProviderMetadata,
 };
 use openidconnect::{
@@ -91,9 +91,10 @@ impl Provider {
     }
 
     /// Where to send the browser, the state that it will come back with, and what it must remember.
-    pub fn begin(&self, next: String) -> (Url, String, Attempt) {
+    /// With `must_ask`, the provider has the person log in even if it still knows them.
+    pub fn begin(&self, next: String, must_ask: bool) -> (Url, String, Attempt) {
         let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
-        let (address, state, nonce) = self
+        let request = self
             .client
             .authorize_url(
                 CoreAuthenticationFlow::AuthorizationCode,
@@ -101,8 +102,9 @@ impl Provider {
                 Nonce::new_random,
             )
             .add_scopes(self.settings.scopes().into_iter().map(Scope::new))
-            .set_pkce_challenge(challenge)
-            .url();
+            .set_pkce_challenge(challenge);
+        let request = if must_ask { request.add_prompt(CoreAuthPrompt::Login) } else { request };
+        let (address, state, nonce) = request.url();
         (address, state.into_secret(), Attempt { next, nonce, verifier: verifier.into_secret() })
     }
 

@@ -10,8 +10,8 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::format::{ago, build_url, commit, duration, elapsed, job_url};
-use super::forms::start_button;
 use super::layout::{Page, Visit, empty};
+use super::start::start_button;
 use super::state::State;
 use super::{branches, job_list, stages, test_report, trends};
 use crate::Controller;

@@ -4,7 +4,7 @@ use bailey_api::{Pipeline, conditions};
 use maud::{Markup, html};
 
 use super::format::{ago, build_url, duration, elapsed, job_url};
-use super::forms::start_button;
+use super::start::start_button;
 use super::state::State;
 use super::{branches, trends};
 use crate::Controller;

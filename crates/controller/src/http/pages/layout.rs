@@ -6,12 +6,11 @@ use axum::extract::{FromRequestParts, Path};
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
-use axum_extra::extract::CookieJar;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::http::auth::{Action, Caller};
 use crate::http::error::Error;
-use crate::http::login::SESSION_COOKIE;
+use crate::http::login;
 use crate::{Controller, digest};
 
 pub const STYLE: &str = concat!(
@@ -36,7 +35,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 pub struct Visit {
     pub controller: Arc<Controller>,
     pub caller: Caller,
-    has_session: bool,
+    can_log_out: bool,
 }
 
 #[derive(Default)]
@@ -55,7 +54,7 @@ impl FromRequestParts<Arc<Controller>> for Visit {
     async fn from_request_parts(request: &mut Parts, controller: &Arc<Controller>) -> Result<Self, Error> {
         Ok(Self {
             caller: Caller::from_request_parts(request, controller).await?,
-            has_session: CookieJar::from_headers(&request.headers).get(SESSION_COOKIE).is_some(),
+            can_log_out: login::can_log_out(&request.headers),
             controller: controller.clone(),
         })
     }
@@ -85,6 +84,10 @@ impl Visit {
                     (PreEscaped(ICONS))
                     (self.top_bar(&page.trail))
                     p #offline .banner.unstable role="status" hidden { "The controller does not answer. Trying again…" }
+                    p #refused .banner.unstable role="status" hidden {
+                        "This page no longer updates: you are logged out, or it is gone. "
+                        a href="" target="_blank" { "Open it in a new tab" } " to keep what you have typed here."
+                    }
                     main #main { (page.body) }
                 }
             }
@@ -100,7 +103,7 @@ impl Visit {
                     @for (name, address) in trail { a href=(address) { (name) } }
                 }
                 span.user title=(self.caller.identity.groups.join(", ")) { (self.caller.identity.user) }
-                @if self.has_session {
+                @if self.can_log_out {
                     form method="post" action="/logout" { button.quiet { "Log out" } }
                 }
             }

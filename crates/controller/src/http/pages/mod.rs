@@ -16,6 +16,7 @@ mod notice;
 mod overview;
 mod parameters;
 mod stages;
+mod start;
 mod state;
 mod test_report;
 mod trends;
@@ -35,7 +36,7 @@ pub fn routes() -> Router<Arc<Controller>> {
         .route("/", get(home::page))
         .route("/static/{file}", get(layout::asset))
         .route("/JOB/", get(job::page))
-        .route("/JOB/start", get(forms::ask_to_start).post(forms::start))
+        .route("/JOB/start", get(start::ask_to_start).post(start::start))
         .route("/BUILD/", get(overview::page))
         .route("/BUILD/console", get(console::page))
         .route("/BUILD/console/lines", get(console::lines))
@@ -45,7 +46,7 @@ pub fn routes() -> Router<Arc<Controller>> {
         .route("/BUILD/artifact/", get(artifacts::page))
         .route("/BUILD/artifact/{*path}", get(artifacts::file))
         .route("/BUILD/changes", get(changes::page))
-        .route("/BUILD/rebuild", get(forms::ask_to_rebuild).post(forms::rebuild))
+        .route("/BUILD/rebuild", get(start::ask_to_rebuild).post(start::rebuild))
         .route("/BUILD/abort", post(forms::abort))
         .route("/BUILD/answer", post(forms::answer))
 }

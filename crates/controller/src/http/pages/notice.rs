@@ -31,15 +31,17 @@ pub async fn explain_errors(
     let accepted = request.headers().get(ACCEPT).and_then(|accept| accept.to_str().ok());
     let wants_page = accepted.is_some_and(|accepted| accepted.contains("text/html"));
     let can_be_repeated = request.method() == Method::GET;
+    let has_logged_out = login::has_logged_out(request.headers());
     let response = next.run(request).await;
     let Some(Error { status, message }) = response.extensions().get().filter(|_| wants_page) else {
         return response;
     };
     let page = match (*status, login::address(&controller, &address)) {
-        (StatusCode::UNAUTHORIZED, Some(login)) if can_be_repeated => {
+        (StatusCode::UNAUTHORIZED, Some(login)) if can_be_repeated && !has_logged_out => {
             return Redirect::to(&login).into_response();
         }
-        (StatusCode::UNAUTHORIZED, Some(_)) => logged_out(),
+        (StatusCode::UNAUTHORIZED, Some(login)) if can_be_repeated => logged_out(&login),
+        (StatusCode::UNAUTHORIZED, Some(_)) => logged_out("/login"),
         (StatusCode::UNAUTHORIZED, None) => notice(
             "Log in",
             html! {
@@ -55,8 +57,8 @@ pub async fn explain_errors(
     (*status, page).into_response()
 }
 
-pub fn logged_out() -> Response {
-    notice("You are logged out", html! { a.button.primary href="/login" { "Log in" } })
+pub fn logged_out(login: &str) -> Response {
+    notice("You are logged out", html! { a.button.primary href=(login) { "Log in" } })
 }
 
 fn notice(title: &str, body: Markup) -> Response {

@@ -9,8 +9,9 @@ use maud::{Markup, html};
 
 use super::build::{BuildPage, Tab};
 use super::window::Place;
-use super::{artifacts, changes, console, forms, parameters, stages, test_report};
+use super::{artifacts, changes, console, parameters, stages, test_report};
 use crate::http::error::Error;
+use crate::parameters::record;
 
 const LOG_LINES: usize = 200;
 /// How much of each list is shown. The tabs have the rest.
@@ -37,13 +38,13 @@ fn details(page: &BuildPage) -> Result<Markup, Error> {
     let (files, commits) = (page.read(Record::artifacts)?, page.read(Record::changes)?);
     let reports = page.read(Record::reports)?;
     let spec = &page.build.spec;
-    let declared = forms::declared(page);
+    let values = record::of(&page.build, &[]);
     let executors = page.build.status.as_ref().map(|status| status.executors.join(", ")).unwrap_or_default();
     let rest = |total: usize, path: &str| {
         html! { @if total > FEW { li { a href={ (page.url) (path) } { "and " (total - FEW) " more" } } } }
     };
     Ok(html! {
-        @if !spec.parameters.is_empty() { (card("Parameters", parameters::list(&spec.parameters, &declared))) }
+        @if !values.is_empty() { (card("Parameters", parameters::list(&values))) }
         @if !spec.answers.is_empty() { (card("Inputs", html! { dl { @for it in &spec.answers { (answer(it)) } } })) }
         @if !reports.is_empty() {
             (card("Reports", html! { ul #reports { @for it in &reports { (artifacts::report(page, it)) } } }))

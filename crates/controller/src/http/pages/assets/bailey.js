@@ -4,6 +4,11 @@ const REFRESH_MILLISECONDS = 2000;
 /** A browser gets slow with more lines of log than this. */
 const MAX_LINES = 5000;
 
+/** @type {WeakMap<Node, string>} */
+const sent = new WeakMap();
+/** The forms that the reader has entered something in. */
+const edited = new WeakSet();
+
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 
 /** @param {number} milliseconds */
@@ -28,22 +33,26 @@ async function load(address) {
     const response = await fetch(address).catch(() => undefined);
     const text = await response?.text().catch(() => undefined);
     const isAway = !response || text === undefined || response.status >= 500;
+    // The login has ended or the build is gone. A reload says which, but would discard what has been typed.
+    const isRefused = !isAway && !response.ok;
     document.getElementById("offline")?.toggleAttribute("hidden", !isAway);
-    if (isAway) {
-      await sleep(REFRESH_MILLISECONDS);
-    } else if (response.ok) {
+    document.getElementById("refused")?.toggleAttribute("hidden", !isRefused);
+    if (response?.ok && text !== undefined) {
       return new DOMParser().parseFromString(text, "text/html");
-    } else {
-      // The login has ended or the build is gone, and the page will say which.
+    }
+    if (isRefused && !all(document, "form[method=post]").some((form) => edited.has(form))) {
       location.reload();
       return new Promise(() => {});
     }
+    await sleep(REFRESH_MILLISECONDS);
   }
 }
 
-/** Replaces each `data-live` part when the server has changed it, for as long as the page can change. */
+/** Updates each `data-live` part when the server has changed it, for as long as the page can change. */
 async function refresh() {
-  const rendered = new Map(all(document, "[data-live]").map((part) => [part.id, part.innerHTML]));
+  for (const part of all(document, "[data-live]")) {
+    part.childNodes.forEach(markupOf);
+  }
   let address = document.body.dataset.refresh;
   while (address) {
     await sleep(REFRESH_MILLISECONDS);
@@ -52,29 +61,106 @@ async function refresh() {
     address = page.body.dataset.refresh;
     for (const fresh of all(page, "[data-live]")) {
       const part = document.getElementById(fresh.id);
-      if (part && rendered.get(fresh.id) !== fresh.innerHTML) {
-        rendered.set(fresh.id, fresh.innerHTML);
-        replace(part, fresh);
+      if (part) {
+        keepingPlace(part, () => update(part, fresh));
       }
     }
   }
 }
 
 /**
- * Keeps the keyboard's place.
+ * What the server sent for a node, whatever the reader has done to it since. A form's token does not count.
+ * @param {Node} node
+ */
+function markupOf(node) {
+  if (!sent.has(node)) {
+    const markup = node instanceof Element ? node.outerHTML : `text ${node.textContent}`;
+    sent.set(node, markup.replace(/<input type="hidden" name="once"[^>]*>/g, ""));
+  }
+  return sent.get(node);
+}
+
+/**
+ * Leaves alone each child that has not changed, such as a form that is being filled in.
  * @param {HTMLElement} part
  * @param {HTMLElement} fresh
  */
-function replace(part, fresh) {
+function update(part, fresh) {
+  const present = new Map([...part.childNodes].map((node) => [markupOf(node), node]));
+  const wanted = [...fresh.childNodes].map((node) => {
+    const same = present.get(markupOf(node));
+    present.delete(markupOf(node));
+    return same ?? node;
+  });
+  const stays = new Set(wanted);
+  for (const node of [...part.childNodes].filter((node) => !stays.has(node))) {
+    node.remove();
+  }
+  let next = part.firstChild;
+  for (const node of wanted) {
+    if (node === next) {
+      next = node.nextSibling;
+    } else {
+      part.insertBefore(node, next);
+    }
+  }
+}
+
+/**
+ * Makes a change, and then gives the focus and each form's token to what does the very same as before.
+ * @param {HTMLElement} part
+ * @param {() => void} change
+ */
+function keepingPlace(part, change) {
   const controls = () => all(part, "a, button, input, select, summary, textarea");
-  const name = (/** @type {Element} */ control) =>
-    control.getAttribute("href") ?? control.ariaLabel ?? control.textContent;
   const focused = controls().find((control) => control === document.activeElement);
-  part.replaceChildren(...fresh.childNodes);
-  if (focused) {
-    const same = controls().find((control) => control.tabIndex >= 0 && name(control) === name(focused));
+  const before = new Map(tokens(part).map((token) => [purpose(token), token.value]));
+  const wanted = focused && purpose(focused);
+  change();
+  for (const token of tokens(part)) {
+    token.value = before.get(purpose(token)) ?? token.value;
+  }
+  if (focused && focused !== document.activeElement) {
+    const same = controls().find((control) => control.tabIndex >= 0 && purpose(control) === wanted);
     same?.focus({ preventScroll: true });
   }
+}
+
+/**
+ * Tells a control from one that looks the same, such as the Proceed of another question.
+ * @param {HTMLElement} control
+ */
+function purpose(control) {
+  const form = control.closest("form");
+  const caption = control.getAttribute("href") ?? control.ariaLabel ?? control.textContent;
+  return JSON.stringify([form?.action, form?.dataset.input, control.getAttribute("name"), caption]);
+}
+
+/**
+ * The fields by which the server knows a form that is sent twice.
+ * @param {ParentNode} parent
+ */
+const tokens = (parent) => /** @type {HTMLInputElement[]} */ (all(parent, "[name=once]"));
+
+function guardForms() {
+  document.addEventListener("input", (event) => {
+    edited.add(/** @type {Element} */ (event.target).closest("form") ?? document.body);
+  });
+  // The second half of a double click may land on the next page, or on the next question.
+  document.addEventListener("click", (event) => {
+    if (event.detail > 1 && /** @type {Element} */ (event.target).closest("form[method=post] button")) {
+      event.preventDefault();
+    }
+  });
+  // Back can show a page from memory, whose forms may have been sent and whose login may have ended.
+  window.addEventListener("pageshow", (event) => {
+    if (event.persisted) {
+      for (const token of tokens(document)) {
+        token.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
+      }
+      load(location.href);
+    }
+  });
 }
 
 /** A log is a `.window` of `.section`s of `.line`s, with `.more` links at the ends that are not the log's. */
@@ -222,6 +308,7 @@ function offerShortcut(search) {
   });
 }
 
+guardForms();
 refresh();
 all(document, "#log").map((box) => new Log(box));
 all(document, "#fold").forEach(offerFolding);

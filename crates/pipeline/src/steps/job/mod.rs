@@ -1,10 +1,13 @@
 //! What a Jenkinsfile says about its job: parameters, triggers, retention and concurrency.
 
+mod parameters;
+
+pub use self::parameters::{PARAMETER, parameter, parameters, values, written};
 use super::Kind::{Any, Flag, List, Text};
-use super::{Arguments, Block, Description, Param, Step, ignored, optional, pace, required};
+use super::{Block, Description, Param, Step, ignored, optional, pace, required};
 use crate::BuildResult;
-use crate::error::{Error, Result};
-use crate::host::{Concurrency, Discarder, JobProperties, Parameter, ParameterKind, Trigger};
+use crate::error::Result;
+use crate::host::{Concurrency, Discarder, JobProperties, Trigger};
 use crate::runtime::Context;
 use crate::value::Value;
 
@@ -56,15 +59,6 @@ pub const IGNORED_PROPERTIES: &[&str] = &[
     "RebuildSettings",
 ];
 
-/// The arguments of every kind of parameter.
-pub const PARAMETER: &[Param] = &[
-    required("name", Text),
-    optional("defaultValue", Text),
-    optional("description", Text),
-    optional("choices", Any),
-    ignored("trim"),
-];
-
 const LOG_ROTATOR: &[Param] = &[
     optional("numToKeepStr", Text),
     optional("daysToKeepStr", Text),
@@ -74,8 +68,9 @@ const LOG_ROTATOR: &[Param] = &[
 ];
 
 /// Tells the host, and lets the parameters into the build.
-pub fn apply(cx: &mut Context, job: JobProperties) -> Result<()> {
-    job.parameters.iter().try_for_each(|parameter| cx.declare_parameter(parameter))?;
+pub fn apply(cx: &mut Context, mut job: JobProperties) -> Result<()> {
+    cx.declare_parameters(&job.parameters)?;
+    job.parameters = job.parameters.into_iter().map(|parameter| parameter.public(cx)).collect();
     if job.disables_resume && cx.build.is_replaying() && cx.build.version >= 2 {
         return Err(cx.build.fail("The controller restarted, and this pipeline disables resuming.".into()));
     }
@@ -119,35 +114,6 @@ pub fn add_property(cx: &mut Context, job: &mut JobProperties, property: &Descri
     Ok(())
 }
 
-pub fn parameters(cx: &mut Context, list: &[Value]) -> Result<Vec<Parameter>> {
-    list.iter().map(|item| parameter(cx, &Description::of(item, "a parameter")?)).collect()
-}
-
-pub fn parameter(cx: &mut Context, description: &Description) -> Result<Parameter> {
-    let kind = bailey_syntax::ParameterKind::named(&description.name)
-        .ok_or_else(|| description.unsupported("a parameter"))?;
-    let args = description.arguments(cx, PARAMETER)?;
-    args.keep();
-    let parameter = Parameter {
-        name: args.text("name"),
-        kind: kind.into(),
-        default: args.optional_text("defaultValue"),
-        choices: choices(cx, &args)?,
-        description: args.optional_text("description").filter(|text| !text.is_empty()),
-    };
-    if parameter.kind == ParameterKind::Choice && parameter.choices.is_empty() {
-        return Err(Error::argument(format!("The parameter {} needs at least one choice", parameter.name)));
-    }
-    Ok(parameter)
-}
-
-fn choices(cx: &mut Context, args: &Arguments) -> Result<Vec<String>> {
-    match args.get("choices") {
-        Some(Value::Str(lines)) => Ok(lines.lines().map(str::to_owned).collect()),
-        list => cx.items(&list.into())?.iter().map(|choice| cx.text(choice)).collect(),
-    }
-}
-
 pub fn trigger(cx: &mut Context, description: &Description) -> Result<Trigger> {
     Ok(match description.name.as_str() {
         "cron" | "TimerTrigger" => Trigger::Cron(description.arguments(cx, CRON)?.text("spec")),
@@ -179,16 +145,4 @@ pub fn trigger(cx: &mut Context, description: &Description) -> Result<Trigger> {
         "githubPush" | "bitbucketPush" | "GitHubPushTrigger" => Trigger::Push,
         _ => return Err(description.unsupported("a trigger")),
     })
-}
-
-impl From<bailey_syntax::ParameterKind> for ParameterKind {
-    fn from(kind: bailey_syntax::ParameterKind) -> Self {
-        match kind {
-            bailey_syntax::ParameterKind::String => Self::String,
-            bailey_syntax::ParameterKind::Text => Self::Text,
-            bailey_syntax::ParameterKind::Boolean => Self::Boolean,
-            bailey_syntax::ParameterKind::Choice => Self::Choice,
-            bailey_syntax::ParameterKind::Password => Self::Password,
-        }
-    }
 }

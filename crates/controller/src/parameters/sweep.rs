@@ -1,0 +1,77 @@
+//! Keeps passwords unreadable in the cluster: gives the webhook its key, and seals what got past it.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use bailey_api::Build;
+use bailey_api::names::{self, label};
+use bailey_api::sealing::{KEY_ANNOTATION, KEY_LEASE, PublicKey, Slot, is_sealed};
+use k8s_openapi::api::coordination::v1::Lease;
+use kube::api::{Patch, PatchParams};
+use kube::{Api, ResourceExt};
+use serde_json::json;
+
+use crate::store::Store;
+use crate::{Controller, retry};
+
+/// It goes in a Lease, which no member and no operator may write.
+pub async fn publish_key(leases: Api<Lease>, instance: &str, key: PublicKey) -> anyhow::Result<()> {
+    let lease = Patch::Apply(json!({
+        "apiVersion": "coordination.k8s.io/v1",
+        "kind": "Lease",
+        "metadata": {
+            "name": KEY_LEASE,
+            "labels": {label::INSTANCE: instance},
+            "annotations": {KEY_ANNOTATION: key.to_string()},
+        },
+    }));
+    let params = PatchParams::apply(names::CONTROLLER).force();
+    let published = retry::until_answered(|| leases.patch(KEY_LEASE, &params, &lease)).await;
+    published
+        .map(drop)
+        .map_err(|status| anyhow::anyhow!("cannot publish the sealing key: {}", status.message))
+}
+
+/// A value is stored readable if it was given before its parameter became a password, or before Bailey sealed any.
+pub async fn seal_exposed(controller: Arc<Controller>) {
+    let builds = &controller.builds;
+    for build in builds.filter(|build| build.slots().any(|(_, value)| !is_sealed(value))) {
+        seal(&builds.api, &build, sealed_on_volume(&controller.store, &build)).await;
+    }
+    let (mut changes, mut tried) = (builds.changes(), HashSet::new());
+    loop {
+        changes.next().await;
+        let exposed = builds.filter(|build| build.exposed().next().is_some());
+        let earlier = std::mem::take(&mut tried);
+        for build in exposed {
+            let version = (build.uid(), build.resource_version());
+            if !earlier.contains(&version) {
+                seal(&builds.api, &build, build.exposed().collect()).await;
+            }
+            tried.insert(version);
+        }
+    }
+}
+
+fn sealed_on_volume(store: &Store, seen: &Build) -> Vec<(Slot, String)> {
+    let stored = seen.uid().and_then(|uid| store.read(&store.find_by_uid(&uid)?).ok()?);
+    let is_readable = |slot: &Slot| seen.value_in(slot).is_some_and(|value| !is_sealed(value));
+    let sealed =
+        stored.iter().flat_map(Build::slots).filter(|(slot, value)| is_sealed(value) && is_readable(slot));
+    sealed.map(|(slot, value)| (slot, value.into())).collect()
+}
+
+/// The webhook then takes the values out of the Build's annotations too.
+async fn seal(api: &Api<Build>, build: &Build, sealed: Vec<(Slot, String)>) {
+    if sealed.is_empty() {
+        return;
+    }
+    let is_same = json!({"op": "test", "path": "/metadata/uid", "value": build.uid()});
+    let changes =
+        sealed.iter().map(|(slot, value)| json!({"op": "replace", "path": slot.pointer(), "value": value}));
+    let Ok(patch) = serde_json::from_value([is_same].into_iter().chain(changes).collect()) else { return };
+    let (name, params, patch) = (build.name_any(), Default::default(), Patch::<()>::Json(patch));
+    if let Err(error) = retry::until_answered(|| api.patch(&name, &params, &patch)).await {
+        tracing::warn!(build = name, reason = error.reason, "could not seal a password");
+    }
+}
