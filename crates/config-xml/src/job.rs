@@ -133,7 +133,6 @@ impl Job {
                 if other.contains("Password") { ParameterKind::Password } else { ParameterKind::String }
             }
         };
-        definition.usual(&[("trim", "false")]);
         let mut default = text(definition, "defaultValue");
         if default.take_if(|default| default.starts_with("{AQAA")).is_some() {
             self.differs(format!(
@@ -147,7 +146,7 @@ impl Job {
             default,
             choices: choices.into_iter().map(|choice| choice.entered().element.text.clone()).collect(),
             description: text(definition, "description"),
-            trim: kind == ParameterKind::String && definition.is_true("trim"),
+            trim: definition.is_true("trim") && kind == ParameterKind::String,
             computed: false,
         });
     }

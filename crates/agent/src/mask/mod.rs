@@ -18,6 +18,7 @@ pub fn mask(text: &str, secrets: &[String]) -> Result<String, BuildError> {
 }
 
 /// Masks a stream. It holds back only the bytes that may be the start of a secret.
+#[derive(Clone)]
 pub struct Masker {
     patterns: Patterns,
     /// The last few bytes that were released, and all that were not.

@@ -8,6 +8,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, BuildError, Input, MatchKind};
 /// Beyond this, the automaton that is chosen by default takes megabytes.
 const SMALL_BYTES: usize = 2048;
 
+#[derive(Clone)]
 pub struct Patterns {
     sorted: BTreeSet<Vec<u8>>,
     /// Finds overlapping patterns too, which keeps it from using SIMD.

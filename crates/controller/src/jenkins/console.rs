@@ -2,19 +2,26 @@
 //!
 //! Jenkins sends CRLF for each newline, and ends with a line that the controller writes itself.
 
+use bailey_agent::Masker;
+
 const LAST_LINE: &[u8] = b"Finished: ";
 const LONGEST_LAST_LINE: usize = "Finished: NOT_BUILT\r\n".len();
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Console {
     /// How much text has been given out.
     offset: u64,
     /// The end of what came in, while it may be the last line or half of a CRLF.
     held: Vec<u8>,
     is_mid_line: bool,
+    masker: Masker,
 }
 
 impl Console {
+    pub fn new(masker: Masker) -> Self {
+        Self { offset: 0, held: Vec::new(), is_mid_line: false, masker }
+    }
+
     /// Gives the text that is now certain, with its offset.
     pub fn push(&mut self, chunk: &[u8]) -> (u64, Vec<u8>) {
         let mut text = [&self.held[..], chunk].concat();
@@ -24,22 +31,26 @@ impl Console {
             line.starts_with(LAST_LINE) && line.len() <= LONGEST_LAST_LINE || LAST_LINE.starts_with(line);
         let held = if is_whole && may_be_last { line.len() } else { usize::from(text.ends_with(b"\r")) };
         self.held = text.split_off(text.len() - held);
-        self.give(&text)
+        self.give(&text, false)
     }
 
     /// Gives the rest, once Jenkins has no more.
     pub fn finish(&mut self) -> (u64, Vec<u8>) {
         let rest = std::mem::take(&mut self.held);
-        self.give(if rest.starts_with(LAST_LINE) { &[] } else { &rest })
+        self.give(if rest.starts_with(LAST_LINE) { &[] } else { &rest }, true)
     }
 
-    fn give(&mut self, text: &[u8]) -> (u64, Vec<u8>) {
+    fn give(&mut self, text: &[u8], is_last: bool) -> (u64, Vec<u8>) {
         let is_kept = |(index, _): &(usize, &u8)| !text[*index..].starts_with(b"\r\n");
         let text: Vec<u8> = text.iter().enumerate().filter(is_kept).map(|(_, byte)| *byte).collect();
         self.is_mid_line = text.last().map_or(self.is_mid_line, |&byte| byte != b'\n');
-        let offset = self.offset;
-        self.offset += text.len() as u64;
-        (offset, text)
+        let (offset, mut masked) = (self.offset, Vec::new());
+        self.masker.push(&text, &mut masked);
+        if is_last {
+            self.masker.finish(&mut masked);
+        }
+        self.offset += masked.len() as u64;
+        (offset, masked)
     }
 }
 
@@ -49,10 +60,9 @@ mod tests {
 
     #[test]
     fn any_chunking_gives_the_same_text_without_the_last_line() {
-        let log =
-            "Finished: SUCCESS\r\n10%\r20% größe\r\n\r\nnot Finished: X\r\nFin\r\nFinished: FAILURE\r\n";
+        let log = "Finished: SUCCESS\r\n10%\r20% größe hunter2\r\n\r\nnot Finished: X\r\nFin\r\nFinished: FAILURE\r\n";
         for size in 1..=log.len() {
-            let mut console = Console::default();
+            let mut console = Console::new(Masker::new(&["hunter2".into()]).unwrap());
             let mut parts: Vec<_> = log.as_bytes().chunks(size).map(|chunk| console.push(chunk)).collect();
             parts.push(console.finish());
             let mut text = Vec::new();
@@ -60,7 +70,7 @@ mod tests {
                 assert_eq!(offset, text.len() as u64);
                 text.extend(part);
             }
-            let expected = "Finished: SUCCESS\n10%\r20% größe\n\nnot Finished: X\nFin\n";
+            let expected = "Finished: SUCCESS\n10%\r20% größe ****\n\nnot Finished: X\nFin\n";
             assert_eq!(String::from_utf8(text).unwrap(), expected, "in chunks of {size}");
         }
     }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bailey_agent::Masker;
 use bailey_api::{BuildResult, conditions};
 use bailey_record::{Stage, StageState, WriterId};
 use futures::FutureExt;
@@ -50,11 +51,12 @@ struct Node {
     stages: Vec<Node>,
 }
 
-#[derive(Default)]
 struct Progress {
     /// Where the next part of the log starts, by Jenkins's count. After a restart it is read again from 0.
     offset: u64,
     console: Console,
+    /// For all but the log.
+    masker: Masker,
     log_failed: bool,
     stages: Vec<Stage>,
     stages_read: Option<Instant>,
@@ -63,12 +65,33 @@ struct Progress {
     stops_sent: usize,
 }
 
+impl Progress {
+    fn new(masker: Masker) -> Self {
+        Self {
+            offset: 0,
+            console: Console::new(masker.clone()),
+            masker,
+            log_failed: false,
+            stages: Vec::new(),
+            stages_read: None,
+            first_error: None,
+            aborted: None,
+            stops_sent: 0,
+        }
+    }
+}
+
 impl Mirror<'_> {
-    pub async fn follow(&self, number: i64, checkout: Option<&Checkout>) -> Result<Ending, Ending> {
+    pub async fn follow(
+        &self,
+        number: i64,
+        checkout: Option<&Checkout>,
+        masker: Masker,
+    ) -> Result<Ending, Ending> {
         let path = format!("job/{}/{number}/", self.job);
         let introduction = format!("Running in Jenkins as {}{path}\n", self.jenkins.url());
         let _ = self.record.log().append(INTRODUCTION, 0, None, introduction.as_bytes());
-        let mut progress = Progress::default();
+        let mut progress = Progress::new(masker);
         loop {
             match found(self.look(&path, number, checkout, &mut progress).await) {
                 Ok(Some(Some(result))) => return Ok(self.ending(result, progress)),
@@ -99,7 +122,8 @@ impl Mirror<'_> {
         if !run.building || progress.stages_read.is_none_or(|read| read.elapsed() > STAGE_INTERVAL) {
             self.copy_stages(path, progress).await?;
         }
-        let trimmed = |text: Option<String>| text.map(|text| conditions::trim(&text).to_owned());
+        let mut trimmed =
+            |text: Option<String>| text.map(|text| conditions::trim(&progress.masker.mask(&text)).to_owned());
         self.run.update(|status| {
             status.display_name = trimmed(run.display_name.filter(|name| *name != format!("#{number}")));
             status.description = trimmed(run.description);
@@ -155,8 +179,10 @@ impl Mirror<'_> {
         };
         progress.stages_read = Some(Instant::now());
         progress.first_error =
-            run.stages.iter().find_map(|stage| Some(stage.error["message"].as_str()?.into()));
-        let stages: Vec<_> = run.stages.iter().filter_map(Node::to_stage).collect();
+            run.stages.iter().find_map(|stage| Some(progress.masker.mask(stage.error["message"].as_str()?)));
+        let stages = run.stages.iter().filter_map(Node::to_stage);
+        let stages: Vec<_> =
+            stages.map(|stage| Stage { name: progress.masker.mask(&stage.name), ..stage }).collect();
         for stage in stages.iter().filter(|stage| !progress.stages.contains(stage)) {
             if let Err(error) = self.record.copy_stage(stage) {
                 tracing::warn!(build = %self.run.id, %error, "could not keep a stage");

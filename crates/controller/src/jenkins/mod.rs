@@ -158,9 +158,11 @@ pub async fn execute(controller: &Controller, jenkins: &Jenkins, run: &Run, reco
             return Err(Ending::failure(NO_MULTIBRANCH.into()));
         }
         let source = source::pinned(controller, run, record).await?;
-        let number = mirror.start(&source).await?;
+        let given = controller.passwords.open_parameters(&run.build()).map_err(Ending::failure)?;
+        let masker = parameters::masker(&given).map_err(Ending::failure)?;
+        let number = mirror.start(&source, &given).await?;
         jenkins.begun.insert(run.uid.clone());
-        mirror.follow(number, source.checkout.as_ref()).await
+        mirror.follow(number, source.checkout.as_ref(), masker).await
     };
     let given_up = async {
         let mut abort = run.aborted().await;

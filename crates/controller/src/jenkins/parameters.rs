@@ -1,5 +1,6 @@
 //! The parameters that a job needs in Jenkins, and the values that a run got there.
 
+use bailey_agent::Masker;
 use bailey_api::jenkins::BUILD_PARAMETER;
 use bailey_api::sealing::{Given, is_sealed};
 use bailey_api::{BuildSpec, Parameter, ParameterKind, ParameterValue, parameter};
@@ -27,6 +28,14 @@ pub fn definitions(declared: Vec<Parameter>, spec: &BuildSpec, given: &Values) -
     });
     let all = parameter::with_spec(known.collect(), &secret.collect_vec());
     all.into_iter().chain(others).unique_by(|it| it.name.clone()).collect()
+}
+
+/// Jenkins does not mask a password parameter in its own log.
+pub fn masker(given: &Values) -> Result<Masker, String> {
+    let secret =
+        given.values().filter(|it| it.is_secret).flat_map(|it| it.credentials.iter().chain([&it.text]));
+    let secrets = secret.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()).collect_vec();
+    Masker::new(&secrets).map_err(|error| format!("the build's passwords cannot be masked: {error}"))
 }
 
 /// `reported` are the entries of the run's `ParametersAction`. A password has no value there.

@@ -78,14 +78,13 @@ impl Entry {
 
 impl Mirror<'_> {
     /// Gives the run's number in Jenkins.
-    pub async fn start(&self, source: &Source) -> Result<i64, Ending> {
+    pub async fn start(&self, source: &Source, given: &Values) -> Result<i64, Ending> {
         let mut misses = 0;
-        let given = self.controller.passwords.open_parameters(&self.run.build()).map_err(Ending::failure)?;
-        let job = self.job_for(source, &given);
+        let job = self.job_for(source, given);
         loop {
             let step = match files::read(&self.request_file()).map_err(volume_failed)?.flatten() {
                 Some(Request { number: Some(number), .. }) => return Ok(number),
-                Some(request) => self.track(request, &mut misses, &job, &given).await.map_err(as_passing),
+                Some(request) => self.track(request, &mut misses, &job, given).await.map_err(as_passing),
                 None => {
                     tokio::select! {
                         biased;
@@ -93,7 +92,7 @@ impl Mirror<'_> {
                         ready = self.wait_until_due() => ready?,
                     }
                     misses = 0;
-                    self.ask(&self.job_for(source, &given), &given).await.map(|()| None)
+                    self.ask(&self.job_for(source, given), given).await.map(|()| None)
                 }
             };
             match step {

@@ -23,12 +23,16 @@ async fn builds_are_mirrored() {
 
 async fn a_build_has_its_runs_number_log_stages_and_result(jenkins: &Jenkins) {
     let team = &jenkins.team;
-    let script = "stage('Greet') {\necho \"größe <${params.WHO}> in ${env.BUILD_NUMBER}\"\n}\nstage('Fail') {\nerror 'on purpose'\n}";
-    let spec = json!({"script": script, "nextBuildNumber": 40, "parameters": [{"name": "WHO"}]});
+    let script = "stage('Greet') {\necho \"größe <${params.WHO}> in ${env.BUILD_NUMBER}\"\necho \"key ${params.KEY}.\"\n}\nstage('Fail') {\nerror 'on purpose'\n}";
+    let parameters = json!([{"name": "WHO"}, {"name": "KEY", "type": "Password"}]);
+    let spec = json!({"script": script, "nextBuildNumber": 40, "parameters": parameters});
     team.job_admin.apply(manifest("Pipeline", "app", spec)).await.succeeded();
     until("the job to appear", async || jenkins.read("job/app/", "name").await.is_some()).await;
 
-    let output = team.developer.bailey("build app -p 'WHO=a&b=c'").await;
+    let output = team.developer.bailey("build app -p 'WHO=a&b=c' -p KEY=hunter2").await;
+    output.printed("key ****.");
+    let builds = team.developer.kubectl("get builds -o json").await;
+    assert!(!builds.printed(r#""value": "a\u0026b=c""#).stdout.contains("hunter2"), "{builds}");
     output.failed_with("\ngröße <a&b=c> in 40\n").printed("ERROR: on purpose\n").printed("/job/app/40/\n");
     assert_eq!(output.stdout.matches("Finished: FAILURE\n").count(), 1, "{output}");
     assert_eq!(team.log("app#40").await, output.stdout);

@@ -4,7 +4,7 @@ mod parameters;
 
 pub use self::parameters::{PARAMETER, parameter, parameters, values, written};
 use super::Kind::{Any, Flag, List, Text};
-use super::{Block, Description, Param, Step, ignored, optional, pace, required};
+use super::{Block, Description, Param, Step, optional, pace, required};
 use crate::BuildResult;
 use crate::error::Result;
 use crate::host::{Concurrency, Discarder, JobProperties, Trigger};
