@@ -33,6 +33,7 @@ mod parameters;
 mod pods;
 mod restart;
 mod roles;
+mod secrets;
 mod triggers;
 mod web_access;
 mod wrappers;

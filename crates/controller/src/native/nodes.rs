@@ -56,6 +56,7 @@ impl ClusterHost {
             labels: plan.executor.labels(),
             workspace: format!("{}/workspace/{}", plan.root, run.id.job.folder_name()),
             root: plan.root,
+            secrets: credentials::in_variables(controller, &pod).await?,
             default_container: plan.default_container,
             checkout_container: plan.executor_container,
             tools: plan.executor.spec.tools.into_iter().map(|tool| (tool.name, tool.home)).collect(),

@@ -64,6 +64,9 @@ pub struct Node {
     pub env: BTreeMap<String, String>,
     /// The home folder of each tool, by name.
     pub tools: BTreeMap<String, String>,
+    /// What its containers' variables take from secrets: each key, and its value.
+    #[serde(default)]
+    pub secrets: Vec<(String, String)>,
 }
 
 /// One more container for a node that is running.

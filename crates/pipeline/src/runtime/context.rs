@@ -18,6 +18,9 @@ use crate::steps::nodes::Leases;
 use crate::steps::pod::PodTemplate;
 use crate::steps::workspace::Turns;
 
+/// Jenkins masks nothing shorter.
+const MIN_WORD_BYTES: usize = 3;
+
 /// What every step and built-in method is handed.
 pub struct Context<'a> {
     pub build: Rc<Build>,
@@ -37,8 +40,8 @@ pub struct Place {
     pub pod_templates: Vec<Rc<PodTemplate>>,
     /// The `auths` of the enclosing `withDockerRegistry`s.
     pub registry_logins: Rc<serde_json::Map<String, serde_json::Value>>,
-    /// Those of the bound credentials. They are ordinary words elsewhere, so only this block's log hides them.
-    usernames: Secrets,
+    /// Parts of secrets that are ordinary words elsewhere, such as user names. Only this block's log hides them.
+    hidden_words: Secrets,
     pub(super) listeners: Listeners,
     pub(super) variables: Option<Rc<Layer>>,
     pub(super) stage: Option<Rc<RunningStage>>,
@@ -116,7 +119,7 @@ impl<'a> Context<'a> {
     pub fn log(&mut self, text: &str) -> Result<()> {
         self.reserve(text.len())?;
         self.place.listeners.tell();
-        self.build.log(self.stage_id(), &self.place.usernames.mask(&self.mask(text)))
+        self.build.log(self.stage_id(), &self.place.hidden_words.mask(&self.mask(text)))
     }
 
     pub fn mask(&self, text: &str) -> String {
@@ -130,13 +133,14 @@ impl<'a> Context<'a> {
 
     /// What the output of a step must not show.
     pub fn hidden_in_log(&self) -> Vec<String> {
-        [self.secrets(), self.place.usernames.values()].concat()
+        [self.secrets(), self.place.hidden_words.values()].concat()
     }
 
-    /// Runs `body` with more user names masked in its log.
-    pub fn hiding_usernames<T>(&mut self, names: &[String], body: impl FnOnce(&mut Self) -> T) -> T {
-        let usernames = self.place.usernames.and(names);
-        self.within(|place| place.usernames = usernames, body)
+    /// Runs `body` with more words masked in its log.
+    pub fn hiding_words<T>(&mut self, words: &[String], body: impl FnOnce(&mut Self) -> T) -> T {
+        let hidden_words =
+            self.place.hidden_words.and(words.iter().filter(|word| word.trim().len() >= MIN_WORD_BYTES));
+        self.within(|place| place.hidden_words = hidden_words, body)
     }
 
     /// Keeps a value out of all that the build stores or shows from now on.

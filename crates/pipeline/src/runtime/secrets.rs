@@ -34,8 +34,8 @@ impl Secrets {
     }
 
     /// A new set, of these and some more.
-    pub fn and(&self, more: &[String]) -> Self {
-        let values = self.values().into_iter().chain(more.iter().cloned()).collect();
+    pub fn and<'a>(&self, more: impl Iterator<Item = &'a String>) -> Self {
+        let values = self.values().into_iter().chain(more.cloned()).collect();
         Self(Arc::new(Mutex::new(Known { values, masker: None })))
     }
 

@@ -102,6 +102,10 @@ pub fn on_node<T>(
                 "node",
                 |effect| async move { effect.host.allocate(&id, request, effect.console()).await },
             )?;
+        let (words, secrets): (Vec<_>, Vec<_>) =
+            node.secrets.iter().partition(|(key, value)| is_word(key, value));
+        secrets.iter().for_each(|(_, secret)| cx.add_secret(secret));
+        let words: Vec<_> = words.into_iter().map(|(_, word)| word.clone()).collect();
         cx.log(&format!("Running on {} in {}", node.name, node.workspace))?;
 
         let id = node_id.clone();
@@ -118,8 +122,13 @@ pub fn on_node<T>(
             dir: root.clone(),
             root,
         };
-        cx.with_alarm(Alarm::NodeLost, watch, |cx| move_to(cx, workspace, body))
+        cx.with_alarm(Alarm::NodeLost, watch, |cx| cx.hiding_words(&words, |cx| move_to(cx, workspace, body)))
     })
+}
+
+/// A pod's Secret often holds a user, a port or a database's name beside the password.
+fn is_word(key: &str, value: &str) -> bool {
+    value.trim().len() < 8 || key.to_lowercase().contains("user")
 }
 
 pub fn move_to<T>(

@@ -37,8 +37,6 @@ pub const PASSWORD: &str = "Username with password";
 pub const FILE: &str = "Secret file";
 pub const SSH_KEY: &str = "SSH Username with private key";
 
-/// Jenkins masks nothing shorter.
-const MIN_MASKED_USERNAME_BYTES: usize = 3;
 const MAX_MASKED_BINARY_BYTES: usize = 16 << 10;
 
 /// The variables and files of one block.
@@ -188,9 +186,7 @@ impl Bindings {
                 if cx.build.version < 2 {
                     cx.add_secret(&username);
                 }
-                let is_bound = !names.username.is_empty();
-                if is_bound && credential.masks_username && username.trim().len() >= MIN_MASKED_USERNAME_BYTES
-                {
+                if credential.masks_username && !names.username.is_empty() {
                     self.masked_usernames.push(username.clone());
                 }
                 self.variables.extend([
@@ -219,7 +215,7 @@ impl Bindings {
     fn around<T>(self, cx: &mut Context, body: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
         let Self { mut variables, files, masked_usernames } = self;
         variables.retain(|(name, _)| !name.is_empty());
-        let body = |cx: &mut Context| cx.hiding_usernames(&masked_usernames, body);
+        let body = |cx: &mut Context| cx.hiding_words(&masked_usernames, body);
         if files.is_empty() {
             return cx.with_env(variables, body);
         }
