@@ -77,6 +77,8 @@ pub struct Facts {
     pub parameters: Option<Arc<Vec<Parameter>>>,
     /// For a Build with new values: what its controller has passwords sealed to, once it has said so.
     pub key: Option<PublicKey>,
+    /// For a new pod of Jenkins's: the Secrets that no build may have.
+    pub reserved_secrets: Vec<String>,
     /// Those of Bailey's namespaces whose accounts the object names as subjects or members.
     pub mentioned: HashMap<String, Arc<Territory>>,
 }

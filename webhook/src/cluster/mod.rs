@@ -6,6 +6,7 @@ mod cache;
 use std::sync::Arc;
 
 use anyhow::Context;
+use bailey_api::policy::secrets::{RESERVED_ANNOTATION, RESERVED_LEASE};
 use bailey_api::sealing::{KEY_ANNOTATION, KEY_LEASE, PublicKey};
 use bailey_api::{Instance, InstanceSpec, Parameter, Pipeline, names};
 use jiff::Timestamp;
@@ -60,6 +61,9 @@ impl Cluster {
             facts.instance = instance.map(|instance| territory.with_defaults(instance));
         }
         facts.parameters = self.parameters(request, read).await?;
+        if request.plural() == "pods" && request.is_create() && facts.is_from_jenkins(request) {
+            facts.reserved_secrets = self.reserved_secrets(facts.instance.as_deref()).await?;
+        }
         facts.mentioned = rules::mentioned_namespaces(request)
             .filter_map(|name| Some((name.to_owned(), self.namespaces.peek(None, name)?)))
             .collect();
@@ -85,6 +89,14 @@ impl Cluster {
         let leases = Api::<Lease>::namespaced(self.client.clone(), namespace);
         let lease = leases.get_opt(KEY_LEASE).await.context("cannot read the controller's key")?;
         Ok(lease.and_then(|lease| lease.metadata.annotations?.get(KEY_ANNOTATION)?.parse().ok()))
+    }
+
+    async fn reserved_secrets(&self, instance: Option<&Instance>) -> anyhow::Result<Vec<String>> {
+        let Some(instance) = instance else { return Ok(Vec::new()) };
+        let leases = Api::<Lease>::namespaced(self.client.clone(), &instance.controller_namespace());
+        let lease = leases.get_opt(RESERVED_LEASE).await.context("cannot read which Secrets are reserved")?;
+        let names = lease.and_then(|lease| lease.metadata.annotations?.remove(RESERVED_ANNOTATION));
+        Ok(names.unwrap_or_default().split_whitespace().map(Into::into).collect())
     }
 
     async fn territory(&self, request: &Request, read: Read) -> anyhow::Result<Option<Territory>> {

@@ -1,7 +1,7 @@
 //! Pods: who creates, changes and places them, and what they may do.
 
 use bailey_api::names::Purpose;
-use bailey_api::policy::Rule;
+use bailey_api::policy::{Rule, secrets};
 use k8s_openapi::api::core::v1::Pod;
 
 use super::Case;
@@ -15,8 +15,13 @@ pub fn check(case: &mut Case, change: &Change<Pod>) {
     } else {
         check_updater(case);
     }
-    let limits = case.facts.pod_limits();
+    let (limits, reserved) = (case.facts.pod_limits(), &case.facts.reserved_secrets);
     change.check(&mut case.found, |pod, found| {
+        let named = if reserved.is_empty() { Default::default() } else { secrets::named_in(pod, &[]) };
+        for name in reserved.iter().filter(|name| named.contains(*name)) {
+            let reason = format_args!("Secret {name} is a hook's secret or a forge's token");
+            found.add(Rule::PodSecret, "spec", reason);
+        }
         if let Some(spec) = &pod.spec {
             limits.check(&pod.metadata, spec, "", found);
         }

@@ -77,6 +77,15 @@ fn jenkins_creates_agent_pods_only_for_its_own_engine_and_under_the_same_policy(
 }
 
 #[test]
+fn a_pod_of_jenkinss_gets_no_reserved_secret() {
+    let jenkins =
+        Facts { reserved_secrets: vec!["hook".into()], ..facts(Purpose::Builds, "engine: Jenkins") };
+    let pulling_with = |name| pod(JENKINS, &format!("imagePullSecrets: [{{name: {name}}}]"));
+    assert_eq!(broken_with_defaults(pulling_with("other"), &jenkins), []);
+    assert_eq!(broken_with_defaults(pulling_with("hook"), &jenkins), [Rule::PodSecret]);
+}
+
+#[test]
 fn jenkins_runs_beside_the_controller_only_for_its_own_engine() {
     let request =
         pod("system:serviceaccount:kube-system:statefulset-controller", "serviceAccountName: jenkins");

@@ -11,10 +11,10 @@ rules:
   - apiGroups: ["", bailey.ci]
     resources: [namespaces, instances, pipelines]
     verbs: [get, list, watch]
-  # The public key that each controller has passwords sealed to.
+  # The public key that each controller has passwords sealed to, and the Secrets that it keeps from Jenkins's pods.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [sealing-key]
+    resourceNames: [sealing-key, reserved-secrets]
     verbs: [get]
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]

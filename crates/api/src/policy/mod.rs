@@ -7,6 +7,7 @@ mod limits;
 mod pod;
 mod pod_policy;
 mod rule;
+pub mod secrets;
 
 pub use ceilings::{Ceilings, IngressCeilings, Patterns, PodSecurity};
 pub use claim::check_claim;

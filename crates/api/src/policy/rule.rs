@@ -25,6 +25,7 @@ pub enum Rule {
     PodBinding,
     PodServiceAccount,
     PodToken,
+    PodSecret,
     PodRegistry,
     PodRuntimeClass,
     PodVolumeType,
@@ -84,6 +85,7 @@ impl Rule {
             | Self::PodPriorityClass => {
                 "An operator admin sets the Instance's spec.podPolicy, within a cluster admin's ceilings"
             }
+            Self::PodSecret => "No build may have it: a job admin can create another credential for builds",
             Self::PodAffinity => "Nobody may steer other namespaces' pods: leave the namespaces out",
             Self::WorkloadCreator | Self::OperatorManaged => {
                 "The operator writes this: an operator admin can change the Instance"

@@ -8,8 +8,8 @@ mod scope;
 mod tests;
 
 use bailey_api::names::{annotation, credential};
+use bailey_api::policy::secrets;
 use bailey_pipeline::{Credential, FoundCredential};
-use itertools::Itertools;
 use k8s_openapi::api::core::v1::{Pod, Secret};
 use kube::ResourceExt;
 use kube::api::{ListParams, PartialObjectMeta};
@@ -56,14 +56,8 @@ pub async fn admit_to_pod(controller: &Controller, name: &str, scope: &Scope) ->
 
 /// The keys and values that a pod's variables take from Secrets, so that they can be masked.
 pub async fn in_variables(controller: &Controller, pod: &Pod) -> Result<Vec<(String, String)>, String> {
-    let containers = pod.spec.iter().flat_map(|spec| &spec.containers);
-    let variables = containers.clone().flat_map(|container| container.env.iter().flatten());
-    let single = variables.filter_map(|it| it.value_from.as_ref()?.secret_key_ref.as_ref());
-    let whole =
-        containers.flat_map(|it| it.env_from.iter().flatten()).filter_map(|it| it.secret_ref.as_ref());
-    let wanted = single.map(|it| (&it.name, Some(&it.key))).chain(whole.map(|it| (&it.name, None)));
     let mut taken = Vec::new();
-    for (name, keys) in wanted.into_group_map() {
+    for (name, keys) in secrets::in_variables(pod) {
         for (key, value) in named(controller, name).await?.and_then(|secret| secret.data).unwrap_or_default()
         {
             if keys.contains(&None) || keys.contains(&Some(&key)) {

@@ -39,6 +39,10 @@ impl Reserved {
         Self(purposes)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     /// Refuses a build the Secret of this name, if it is one of these.
     pub fn admit(&self, name: &str) -> Result<(), String> {
         self.0.get(name).map_or(Ok(()), |purpose| {

@@ -18,7 +18,7 @@ use tokio::time::{Instant, sleep};
 use super::casc::{self, Configuration, Inputs};
 use super::client::{self, Error};
 use super::mounts::{self, Boot};
-use super::{Jenkins, groovy, pod};
+use super::{Jenkins, groovy, pod, reserved};
 use crate::Controller;
 use crate::status::{Readiness, Reason};
 use crate::store::files;
@@ -104,6 +104,7 @@ impl Configurer<'_> {
         self.observe(pod.as_ref());
         let inputs = Inputs::gather(controller, jenkins).await?;
         report.veto = inputs.veto();
+        reserved::publish(controller.api(), &controller.config.instance, &inputs.reserved).await?;
 
         let wanted = &inputs.settings.jenkins;
         let login =

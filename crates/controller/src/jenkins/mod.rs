@@ -18,6 +18,7 @@ mod jobs;
 mod mounts;
 mod parameters;
 mod pod;
+mod reserved;
 mod restart;
 mod revision;
 mod start;

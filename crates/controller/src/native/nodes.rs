@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use bailey_agent::Agent;
 use bailey_api::names::{self, label};
+use bailey_api::policy::secrets;
 use bailey_pipeline::{Console, HostResult, ImageRequest, Node, NodeRequest};
 use k8s_openapi::api::core::v1::{LocalObjectReference, Pod};
 use kube::ResourceExt;
@@ -97,7 +98,7 @@ impl ClusterHost {
         {
             scope.require_trust("run as another service account")?;
         }
-        for name in pod::secrets::named_in(&pod, &controller.config.registry.pull_secrets) {
+        for name in secrets::named_in(&pod, &controller.config.registry.pull_secrets) {
             credentials::admit_to_pod(controller, &name, scope).await?;
         }
         Ok(pod)

@@ -1,6 +1,7 @@
 //! What Jenkins is configured with, and the walls around it.
 
 use bailey_api::names;
+use bailey_api::policy::Rule;
 use bailey_e2e::{Command, Jenkins, eventually, manifest, until};
 use serde_json::{Value, json};
 
@@ -96,6 +97,11 @@ async fn agents_run_with_the_build_credentials(jenkins: &Jenkins) {
         .build(in_pod("spec: {nodeName: chosen, containers: []}"))
         .await
         .failed_with("skips the scheduler");
+
+    team.job_admin.bailey("credential git-hook --secret for-hooks").stdin("hook-secret").await.succeeded();
+    let mount = in_pod("spec: {volumes: [{name: a, secret: {secretName: for-hooks}}], containers: []}");
+    team.job_admin.build(mount).await.failed_with(&format!("[{}] spec: Secret for-hooks", Rule::PodSecret));
+    assert!(!jenkins.file("jenkins.yaml").await.contains("git-hook"));
     team.wait_until_no_pod_is_left().await;
 }
 

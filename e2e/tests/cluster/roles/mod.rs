@@ -50,6 +50,7 @@ fn every_rule_has_a_case() {
         include_str!("operator.rs"),
         include_str!("pods.rs"),
         include_str!("resources.rs"),
+        include_str!("../jenkins/configuration.rs"),
     ];
     let untested =
         Rule::iter().filter(|rule| !cases.iter().any(|source| source.contains(&format!("Rule::{rule:?}"))));

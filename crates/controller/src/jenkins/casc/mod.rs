@@ -31,6 +31,8 @@ const MAX_TEAM_SECRET_BYTES: usize = 120 * 1024;
 /// All that goes into a configuration, besides the Team's setup.
 pub struct Inputs {
     pub settings: TeamSettings,
+    /// The Secrets that neither Jenkins nor its pods may have.
+    pub reserved: Vec<String>,
     deployment: Deployment,
     url: String,
     inside_url: String,
@@ -62,6 +64,7 @@ impl Inputs {
         credentials.items.retain(|secret| reserved.admit(&secret.name_any()).is_ok());
         Ok(Self {
             settings: controller.settings(),
+            reserved: reserved.names().map(Into::into).collect(),
             deployment: jenkins.deployment.clone(),
             url: jenkins.url(),
             inside_url: jenkins.client.base.clone(),

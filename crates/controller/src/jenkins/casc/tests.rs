@@ -26,6 +26,7 @@ fn inputs() -> Inputs {
         settings: yaml(
             "{env: {A: b}, knownHosts: [git.test ssh-ed25519 AAAA], libraries: {tools: {url: 'https://git.test/t'}}}",
         ),
+        reserved: Vec::new(),
         deployment: Deployment { agent_image: "inbound-agent".into(), ..Default::default() },
         url: "https://jenkins.a.test/".into(),
         inside_url: "http://jenkins.a-ci.svc:8080/".into(),

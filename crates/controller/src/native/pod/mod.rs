@@ -5,7 +5,6 @@ pub mod caches;
 mod entry;
 pub mod health;
 mod plan;
-pub mod secrets;
 
 use bailey_api::names::{self, annotation, label};
 use bailey_pipeline::WORKSPACE_VOLUME;

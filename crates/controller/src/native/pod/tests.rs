@@ -1,5 +1,6 @@
 use bailey_agent::{Identity, Settings};
 use bailey_api::ExecutorSpec;
+use bailey_api::policy::secrets;
 use bailey_pipeline::{NodeRequest, PodRequest};
 use serde_json::{Value, json};
 
