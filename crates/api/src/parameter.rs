@@ -190,3 +190,41 @@ pub(crate) fn check_declarations(problems: &mut Problems, field: &str, parameter
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::script;
+
+    fn list(yaml: &str) -> Vec<Parameter> {
+        serde_saphyr::from_str(yaml).unwrap()
+    }
+
+    #[test]
+    fn a_run_fills_in_only_what_the_text_leaves_open() {
+        let written = script::parameters(
+            "properties([parameters([string(name: 'A', defaultValue: 'new'), choice(name: 'B', choices: list),
+                booleanParam(name: 'C', defaultValue: safe), password(name: 'D', defaultValue: 'hunter2')])])",
+        );
+        let learnt =
+            "[{name: A, default: old}, {name: B, type: Choice, choices: [b]}, {name: C, type: Boolean},
+            {name: D, default: plain}, {name: E}]";
+        let combined = combine(written, &list(learnt));
+        let defaults = combined.iter().map(Parameter::default_value).collect_vec();
+        assert_eq!(defaults, [Some("new"), Some("b"), None, None, Some("")]);
+    }
+
+    #[test]
+    fn declarations_that_disagree_promise_no_default_and_stay_a_password() {
+        let arms = |first, second| {
+            script::parameters(&format!(
+                "if (a) {{ properties([parameters([{first}])]) }} else {{ properties([parameters([{second}])]) }}"
+            ))
+        };
+        let (one, two) = ("string(name: 'A', defaultValue: '1')", "string(name: 'A', defaultValue: '2')");
+        assert_eq!(arms(one, one)[0].default_value(), Some("1"));
+        assert_eq!(arms(one, two)[0].default_value(), None);
+        assert!(arms(one, "password(name: 'A')")[0].is_password());
+        assert!(with_spec(arms(one, one), &list("[{name: A, type: Password}]"))[0].is_password());
+    }
+}

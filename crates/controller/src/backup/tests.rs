@@ -139,6 +139,22 @@ fn passwords_and_journals_stay_out() {
     assert!(String::from_utf8_lossy(&backup).contains(r#""TARGET": "live""#));
 }
 
+#[test]
+fn a_builds_own_record_says_what_was_a_password() {
+    let values = "{TARGET: live, KEY: hunter2, URL: 'bailey.ci/sealed:hunter2'}";
+    let record =
+        "[{name: TARGET, value: live}, {name: KEY, type: Password, value: 'bailey.ci/sealed:hunter2'},
+        {name: URL, value: 'bailey.ci/sealed:hunter2'}]";
+    let build =
+        format!("{{metadata: {{}}, spec: {{parameters: {values}}}, status: {{parameters: {record}}}}}");
+    let mut build: Build = serde_saphyr::from_str(&build).unwrap();
+    passwords::remove(&mut build, |_| serde_saphyr::from_str("[{name: KEY}, {name: URL}]").unwrap());
+
+    assert_eq!(build.spec.parameters, [("TARGET".into(), "live".into())].into());
+    let kept: Vec<_> = build.status.unwrap().parameters.into_iter().map(|it| it.value).collect();
+    assert_eq!(kept, [Some("live".into()), None, None]);
+}
+
 /// Deletes a build, as retention would, at the moment that its log is being copied.
 struct Retention<'a>(&'a Store, Vec<u8>);
 
