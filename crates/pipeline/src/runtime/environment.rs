@@ -21,6 +21,8 @@ const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/s
 pub struct BuildVariables {
     /// `params`
     pub parameters: Map,
+    /// The variables of those parameters whose value names other variables.
+    pub(super) filled_in: Map,
     assigned: Map,
     /// What containers have answered, by node, container and name.
     inherited: RefCell<BTreeMap<[Text; 3], Option<Text>>>,
@@ -128,7 +130,7 @@ impl Context<'_> {
     }
 
     fn changes_in(&self, place: &Place, mut visit: impl FnMut(&str, &str)) {
-        let BuildVariables { parameters, assigned, .. } = &self.build.variables;
+        let BuildVariables { parameters, filled_in, assigned, .. } = &self.build.variables;
         self.build.inputs.env.iter().for_each(|(name, value)| visit(name, value));
         if let Some(name) = &self.build.status.borrow().display_name {
             visit("BUILD_DISPLAY_NAME", name);
@@ -139,7 +141,10 @@ impl Context<'_> {
             visit("NODE_LABELS", &node.labels.join(" "));
             visit("EXECUTOR_NUMBER", "0");
         }
-        parameters.entries().iter().for_each(|(name, value)| visit(&name.to_string(), &value.to_string()));
+        for (name, value) in parameters.entries() {
+            let name = name.to_string();
+            visit(&name, &filled_in.get(name.as_str()).unwrap_or(value).to_string());
+        }
         if let Some(workspace) = &place.workspace {
             visit("WORKSPACE", &workspace.root);
             visit("WORKSPACE_TMP", &workspace.tmp());

@@ -3,6 +3,7 @@
 use super::Context;
 use crate::error::Result;
 use crate::host::{Parameter, ParameterKind, ParameterValue};
+use crate::steps;
 use crate::value::Value;
 
 impl Parameter {
@@ -52,6 +53,10 @@ impl Context<'_> {
         if parameter.kind == ParameterKind::Password {
             self.add_secret(&value.to_string());
         }
+        match steps::filled_in(self, parameter, value.as_str().unwrap_or_default())? {
+            Some(text) => self.build.variables.filled_in.insert(name, text),
+            None => self.build.variables.filled_in.remove(name.as_str()),
+        };
         self.build.variables.parameters.insert(name, value);
         Ok(())
     }

@@ -3,6 +3,7 @@
 mod blocks;
 mod control;
 mod coordination;
+mod defaults;
 pub mod job;
 pub mod nodes;
 mod notify;
@@ -16,6 +17,7 @@ pub mod workspace;
 
 pub use self::control::spoken;
 pub use self::coordination::{INPUT, ask};
+pub use self::defaults::filled_in;
 pub use self::scripts::read_trusted;
 pub use self::signature::{Arguments, Block, Kind, Param, Step, ignored, optional, required};
 pub use self::symbols::{Description, SYMBOL, is_described_class, is_symbol};

@@ -174,3 +174,16 @@ async fn a_skipped_matrix_lists_its_cells() {
     build.run().await.succeeded().said(&[]);
     assert_eq!(build.stages(), ["S: Skipped", "Matrix - OS = 'a': Skipped", "T: Skipped"]);
 }
+
+#[tokio::test]
+async fn a_default_that_names_variables_is_filled_in_and_typed_text_is_not() {
+    let sections = "agent none; parameters {
+        string(name: 'TAG', defaultValue: '$APP-${BUILD_NUMBER}-$NOWHERE-$TAG')
+        string(name: 'APP', defaultValue: 'shop')
+        string(name: 'NOTE')
+    }";
+    let mut build = Build::new(&pipeline(sections, r#"steps { echo ">$env.TAG $params.TAG $env.NOTE" }"#));
+    build.inputs.parameters.insert("NOTE".into(), "$APP".into());
+    let line = "shop-4-$NOWHERE-$TAG $APP-${BUILD_NUMBER}-$NOWHERE-$TAG $APP";
+    build.env("BUILD_NUMBER", "4").run().await.succeeded().said(&[line]);
+}
