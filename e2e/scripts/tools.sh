@@ -26,7 +26,8 @@ install_debian_packages() {
   done
   # The package `busybox` has the same program, but one that cannot run alone in an image.
   dpkg-query --status busybox-static 2>/dev/null | grep -q 'ok installed' || missing+=(busybox-static)
-  # A test parses the Groovy that Jenkins is given. Debian's groovy runs only on the default Java.
+  # Tests compare the interpreter with Groovy, and parse what Jenkins is given.
+  # Debian's groovy runs only on the default Java.
   command -v groovy >/dev/null && [ -e /usr/lib/jvm/default-java ] || missing+=(groovy default-jre-headless)
   [ ${#missing[@]} = 0 ] || apt_install "${missing[@]}"
 }

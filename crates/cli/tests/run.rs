@@ -133,3 +133,12 @@ fn ctrl_c_aborts_and_runs_post() {
     assert_eq!(bailey.wait().unwrap().code(), Some(1));
     assert_eq!(temp.path().read_dir().unwrap().count(), 0);
 }
+
+#[test]
+fn a_comment_that_is_not_utf8_does_no_harm() {
+    let dir = folder(&[]);
+    fs::write(dir.path().join("part.groovy"), b"// Gr\xfc\xdfe\n'>part'").unwrap();
+    let script = b"// Gr\xfc\xdfe\nnode { checkout scm; echo load('part.groovy') + evaluate(readTrusted('part.groovy')) }";
+    fs::write(dir.path().join("Jenkinsfile"), script).unwrap();
+    expect(&dir, "bailey lint Jenkinsfile && bailey run --source .", 0, ">part>part");
+}

@@ -44,6 +44,7 @@ const CLASSES: &[(&str, &str, &str)] = &[
     ("TimeoutException", "java.util.concurrent", "Exception"),
     ("RuntimeException", "java.lang", "Exception"),
     ("ArithmeticException", "java.lang", "RuntimeException"),
+    ("ArrayStoreException", "java.lang", "RuntimeException"),
     ("ClassCastException", "java.lang", "RuntimeException"),
     ("GroovyCastException", "org.codehaus.groovy.runtime.typehandling", "ClassCastException"),
     ("GroovyRuntimeException", "groovy.lang", "RuntimeException"),
@@ -107,7 +108,7 @@ impl Error {
     }
 
     pub fn concurrent_change() -> Self {
-        let message = "The collection was resized while a loop or a subList was using it. Use a copy there.";
+        let message = "The list was resized while a subList or a sort was using it. Use a copy there.";
         Self::new("ConcurrentModificationException", message)
     }
 

@@ -155,7 +155,8 @@ impl Host for LocalHost {
     }
 
     async fn read_source(&self, path: &str) -> HostResult<String> {
-        fs::read_to_string(self.settings.source.join(path))
+        fs::read(self.settings.source.join(path))
+            .map(|bytes| String::from_utf8_lossy(&bytes).into())
             .map_err(|error| format!("Cannot read {path}: {error}"))
     }
 

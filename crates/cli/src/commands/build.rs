@@ -1,6 +1,6 @@
 //! `bailey build`: submit a build and follow it to its result.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -82,8 +82,8 @@ fn describe(args: &Args, job: Option<Job>) -> Result<Build> {
 }
 
 fn read_script(path: &Path) -> Result<String> {
-    let text = if path == "-" { io::read_to_string(io::stdin()) } else { std::fs::read_to_string(path) };
-    text.with_context(|| format!("cannot read {}", path.display()))
+    let bytes = if path == "-" { io::stdin().lock().bytes().collect() } else { std::fs::read(path) };
+    Ok(String::from_utf8_lossy(&bytes.with_context(|| format!("cannot read {}", path.display()))?).into())
 }
 
 async fn submit(client: &Client, build: &Build) -> Result<Build> {

@@ -21,8 +21,7 @@ const DECODER: GeneralPurpose = GeneralPurpose::new(
         .with_decode_allow_trailing_bits(true),
 );
 
-pub const OF_STRING: &[Method<str>] =
-    &[("getBytes", of_text), ("decodeBase64", |cx, this, _| decode(cx, this.as_bytes()))];
+pub const OF_STRING: &[Method<str>] = &[("getBytes", of_text), ("decodeBase64", decode_leniently)];
 
 pub fn encode_base64(cx: &mut Context, bytes: &Value) -> Result<Value> {
     ok(BASE64_STANDARD.encode(from_value(cx, bytes)?))
@@ -78,9 +77,19 @@ pub fn to_text(cx: &mut Context, args: Args) -> Result<Value> {
         .collect::<String>())
 }
 
-fn decode(cx: &mut Context, encoded: &[u8]) -> Result<Value> {
-    let compact: Vec<u8> = encoded.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
-    let bytes = DECODER.decode(compact).map_err(|error| Error::argument(format!("Not Base64: {error}")))?;
+/// Unlike Java, Groovy skips white space, and a last character that makes no byte.
+fn decode_leniently(cx: &mut Context, text: &str, _: Args) -> Result<Value> {
+    let mut compact: Vec<_> =
+        text.trim_end().trim_end_matches('=').bytes().filter(|byte| !byte.is_ascii_whitespace()).collect();
+    if compact.len() % 4 == 1 {
+        compact.pop_if(|last| last.is_ascii_alphanumeric());
+    }
+    decode(cx, &compact, "RuntimeException")
+}
+
+fn decode(cx: &mut Context, encoded: &[u8], exception: &str) -> Result<Value> {
+    let bytes =
+        DECODER.decode(encoded).map_err(|error| Error::new(exception, format!("Not Base64: {error}")))?;
     to_array(cx, &bytes)
 }
 
@@ -95,7 +104,7 @@ pub const CODER: &[Method<Coder>] = &[
     }),
     ("decode", |cx, _, args| {
         let encoded = from_value(cx, args.get(0)?)?;
-        decode(cx, &encoded)
+        decode(cx, &encoded, "IllegalArgumentException")
     }),
 ];
 

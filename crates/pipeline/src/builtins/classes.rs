@@ -51,8 +51,15 @@ pub const CLASSES: &[Class] = &[
         ("DELEGATE_ONLY", Int(3)),
     ]),
     named(LANG, "String").made_by(new_string).statics(&[
-        ("valueOf", |cx, (), args| ok(cx.java_text(args.get(0)?)?)),
-        ("format", |cx, (), args| format::sprintf(cx, args)),
+        ("valueOf", |cx, (), args| match args.values {
+            [value] => ok(cx.java_text(value)?),
+            _ => Err(args.unsupported_on("String")),
+        }),
+        ("format", |cx, (), args| match args.values {
+            // The locales that there are all write numbers alike.
+            [Value::Int(_locale), rest @ ..] => format::sprintf(cx, Args::new(args.name, rest)),
+            _ => format::sprintf(cx, args),
+        }),
         ("join", |cx, (), args| {
             let separator = args.text(0)?;
             let items = Args::new(args.name, &args.values[1..]).spread(cx)?;
@@ -110,6 +117,8 @@ pub const CLASSES: &[Class] = &[
     named(UTIL, "Collection"),
     named(UTIL, "List"),
     named(UTIL, "Set"),
+    named(UTIL, "SortedSet"),
+    named(UTIL, "SortedMap"),
     named(UTIL, "Iterator"),
     named(UTIL, "Map"),
     named("java.util.Map", "Entry"),

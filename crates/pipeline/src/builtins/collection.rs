@@ -30,7 +30,14 @@ pub const METHODS: &[Method<Value>] = &[
         flatten(cx, this, &flat)?;
         similar(cx, this, flat.to_vec())
     }),
-    ("toUnique", |cx, this, args| unique(cx, this, args).and_then(|items| alike(cx, this, items))),
+    ("toUnique", |cx, this, args| {
+        let items = unique(cx, this, args)?;
+        if args.values.is_empty() {
+            // Groovy keeps those that it has seen in a `TreeSet`, which takes only items of one class with an order.
+            cx.set_in(&Map::sorted(), items.clone())?;
+        }
+        alike(cx, this, items)
+    }),
     ("collate", collate),
     ("transpose", transpose),
     ("combinations", combinations),
@@ -49,11 +56,7 @@ pub const METHODS: &[Method<Value>] = &[
     }),
     ("toList", |cx, this, _| ok(cx.items(this)?)),
     ("asList", |cx, this, _| if this.is_list() { ok(this) } else { ok(cx.items(this)?) }),
-    ("toArray", |cx, this, args| {
-        let element = args.values.first().and_then(|model| model.as_list()?.element());
-        let items = cx.items(this)?.into();
-        cx.convert_to(&items, &format!("{}[]", element.as_deref().unwrap_or("Object")))
-    }),
+    ("toArray", to_array),
     ("toSet", |cx, this, _| to_set(cx, this)),
     ("clone", |cx, this, _| cx.items(this).and_then(|items| alike(cx, this, items))),
     ("encodeBase64", |cx, this, _| bytes::encode_base64(cx, this)),
@@ -67,6 +70,21 @@ pub const METHODS: &[Method<Value>] = &[
 
 pub fn to_set(cx: &mut Context, this: &Value) -> Result<Value> {
     cx.items(this).and_then(|items| cx.set_of(items)).map(Value::from)
+}
+
+/// Fills the array that is given if that is long enough, and else a new one of its type.
+fn to_array(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
+    let (mut items, given) = (cx.items(this)?, args.optional(0, Args::list)?);
+    let element = given.and_then(List::element).unwrap_or_else(|| "Object".into());
+    if let Some(other) = items.iter().find(|item| !item.is_null() && !item.is_instance(&element)) {
+        return Err(Error::new("ArrayStoreException", other.class_name()));
+    }
+    let Some(array) = given.filter(|array| array.len() >= items.len()) else {
+        return ok(List::array(&element, items));
+    };
+    items.resize(array.len().min(items.len() + 1), Value::Null);
+    array.splice(0..items.len(), items);
+    ok(array.clone())
 }
 
 pub fn join(cx: &mut Context, this: &Value, separator: &str) -> Result<Value> {
@@ -121,7 +139,10 @@ fn collate(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
     let step = match args.values.get(1).and_then(Value::as_int) {
         _ if size == 0 => return ok(vec![items.into()]),
         Some(0) if !items.is_empty() => {
-            return Err(Error::argument("collate() needs a step that is not zero"));
+            return Err(Error::unsupported(
+                "collate() with a step of zero, which never ends,",
+                "Give it a larger one",
+            ));
         }
         Some(step) => usize::try_from(step).map_or(usize::MAX, |step| step.max(1)),
         None => size,

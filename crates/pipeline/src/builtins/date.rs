@@ -75,7 +75,9 @@ pub const MOMENT: &[Method<Moment>] = &[
     ("toEpochMilli", |_, this, _| Ok(Value::long(this.millis()))),
     ("getEpochSecond", |_, this, _| Ok(Value::long(this.time.timestamp().as_second()))),
     ("toEpochSecond", |_, this, _| Ok(Value::long(this.time.timestamp().as_second()))),
-    ("toInstant", |_, this, _| Ok(Value::native(Moment { class: "Instant", time: this.time.clone() }))),
+    ("toInstant", |_, this, _| {
+        Ok(Value::native(Moment { class: "Instant", time: this.time.with_time_zone(TimeZone::UTC) }))
+    }),
     ("getYear", |_, this, _| ok(i32::from(this.time.year()) - if this.class == "Date" { 1900 } else { 0 })),
     ("getMonthValue", |_, this, _| ok(i32::from(this.time.month()))),
     ("getDayOfMonth", |_, this, _| ok(i32::from(this.time.day()))),
@@ -144,15 +146,26 @@ impl Native for Moment {
     }
 
     fn text(&self) -> String {
-        match self.class {
-            "Date" => self.time.strftime("%a %b %d %H:%M:%S %Z %Y").to_string(),
-            "LocalDate" => self.time.date().to_string(),
-            "LocalDateTime" => self.time.datetime().to_string(),
-            "Instant" => self.time.timestamp().to_string(),
-            "OffsetDateTime" if self.time.offset().is_zero() => self.time.timestamp().to_string(),
-            "OffsetDateTime" => self.time.timestamp().display_with_offset(self.time.offset()).to_string(),
-            _ => self.time.to_string(),
-        }
+        let nanos = self.time.subsec_nanosecond();
+        // Java writes a fraction in threes of digits, and except in an `Instant`, leaves out seconds that are zero.
+        let clock = match nanos {
+            0 if self.time.second() == 0 && self.class != "Instant" => "%H:%M",
+            0 => "%T",
+            _ if nanos % 1_000_000 == 0 => "%T%.3f",
+            _ if nanos % 1000 == 0 => "%T%.6f",
+            _ => "%T%.9f",
+        };
+        let offset = if self.time.offset().is_zero() { "Z" } else { "%:z" };
+        let directives = match self.class {
+            "Date" => "%a %b %d %H:%M:%S %Z %Y".into(),
+            "LocalDate" => "%F".into(),
+            "LocalDateTime" => format!("%FT{clock}"),
+            "ZonedDateTime" if self.time.time_zone().iana_name().is_some() => {
+                format!("%FT{clock}{offset}[%Q]")
+            }
+            _ => format!("%FT{clock}{offset}"),
+        };
+        self.time.strftime(&directives).to_string()
     }
 
     fn is_instance(&self, class: &str) -> bool {

@@ -20,6 +20,7 @@ static SPECIFIER: LazyLock<Regex> = LazyLock::new(|| {
 pub fn sprintf(cx: &mut Context, args: Args) -> Result<Value> {
     let format = args.text(0)?;
     let values = match &args.values[1..] {
+        [Value::Null] if args.name == "sprintf" => args.present(1).map(|_| Vec::new())?,
         [all]
             if all.is_instance("Object[]") || args.name == "sprintf" && (all.is_list() || all.is_array()) =>
         {

@@ -9,7 +9,7 @@ use super::order::{extreme, sorted};
 use super::{Args, Method, iterator, ok};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::{Flavor, List, Map, Value};
+use crate::value::{Flavor, List, Map, Value, boxed};
 
 pub const METHODS: &[Method<Value>] = &[
     ("each", |cx, this, args| each(cx, this, args, |_, _, _| Ok(())).map(|()| this.clone())),
@@ -42,7 +42,10 @@ pub const METHODS: &[Method<Value>] = &[
     ("findIndexValues", |cx, this, args| Ok(indices(cx, this, args)?.into_iter().map(Value::long).collect())),
     ("any", |cx, this, args| ok(first(cx, this, args, true)?.is_some())),
     ("every", |cx, this, args| ok(first(cx, this, args, false)?.is_none())),
-    ("findAll", |cx, this, args| partition(cx, this, args).and_then(|(passed, _)| similar(cx, this, passed))),
+    ("findAll", |cx, this, args| {
+        let (passed, _) = partition(cx, this, args)?;
+        if args.values.is_empty() { similar_collection(cx, this, passed) } else { similar(cx, this, passed) }
+    }),
     ("split", |cx, this, args| {
         let (passed, failed) = partition(cx, this, args)?;
         ok(vec![similar_collection(cx, this, passed)?, similar_collection(cx, this, failed)?])
@@ -210,7 +213,13 @@ fn collect(
 }
 
 fn collect_entries(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
-    let entries = args.values.first().and_then(Value::as_map).cloned().unwrap_or_default();
+    let entries = args
+        .values
+        .first()
+        .and_then(Value::as_map)
+        .cloned()
+        .or_else(|| this.as_map().map(Map::similar))
+        .unwrap_or_default();
     each(cx, this, args, |cx, _, result| match &result {
         _ if result.is_list() => {
             let mut pair = cx.items(&result)?.into_iter();
@@ -332,7 +341,9 @@ fn inject(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
     items.try_fold(initial.ok_or_else(empty)?, |total, item| {
         let item = item?;
         match Entry::pair_of(&item).filter(|_| this.as_map().is_some()) {
-            Some((key, value)) if block.arity() == 3 => cx.call(block, &[total, key, value]),
+            Some((key, value)) if block.arity() == 3 && args.values.len() == 2 => {
+                cx.call(block, &[total, key, value])
+            }
             _ => cx.call(block, &[total, item]),
         }
     })
@@ -347,5 +358,8 @@ fn sum(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
         });
         Ok(())
     })?;
-    ok(total)
+    match this.as_list().and_then(List::element) {
+        Some(element) if boxed(&element) != &*element => cx.convert_to(&total.unwrap_or(0.into()), &element),
+        _ => ok(total),
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range as Bounds;
 
-use super::iteration::verdicts;
+use super::iteration::{similar, verdicts};
 use super::order::{sorted, unique};
 use super::{Args, Method, ok};
 use crate::error::{Error, Result};
@@ -17,7 +17,10 @@ pub const METHODS: &[Method<List>] = &[
     ("head", |_, this, _| this.get(0).ok_or_else(empty)),
     ("last", |_, this, _| this.get(this.len().saturating_sub(1)).ok_or_else(empty)),
     ("contains", |cx, this, args| match args.get(0)? {
-        wanted if this.is_array() => ok(Bag::of(cx, this.to_vec())?.contains(cx, wanted)?),
+        wanted if this.is_array() => {
+            let mut matches = (0..).map_while(|index| this.get(index)).map(|item| cx.equals(wanted, &item));
+            ok(matches.find(|is_equal| !matches!(is_equal, Ok(false))).transpose()?.is_some())
+        }
         wanted => ok(cx.contains(this, wanted)?),
     }),
     ("containsAll", contains_all),
@@ -30,7 +33,7 @@ pub const METHODS: &[Method<List>] = &[
     }),
     ("asImmutable", |_, this, _| ok(this.frozen())),
     ("set", |_, this, args| {
-        this.check_changeable()?;
+        this.check_positional()?;
         ok(this.replace(index(args, this.len())?, args.get(1)?.clone()))
     }),
     ("add", |cx, this, args| match args.values {
@@ -69,18 +72,16 @@ pub const METHODS: &[Method<List>] = &[
         ok(())
     }),
     ("sort", sort),
-    ("unique", |cx, this, args| {
-        let items = unique(cx, &this.clone().into(), args)?;
-        if !mutates(args, true) {
-            return ok(items);
-        }
-        this.check_resizable()?;
-        this.retain(std::iter::repeat(false));
-        cx.add(this, items).map(|_| this.clone().into())
-    }),
+    ("unique", make_unique),
     ("reverse", |cx, this, args| {
         let items = cx.items(&this.clone().into())?.into_iter().rev().collect();
-        if mutates(args, false) { rearrange(this, items) } else { Ok(copy(this, items)) }
+        if mutates(args, false) && this.len() < 2 {
+            ok(this.clone())
+        } else if mutates(args, false) {
+            rearrange(this, items)
+        } else {
+            Ok(copy(this, items))
+        }
     }),
 ];
 
@@ -129,7 +130,7 @@ fn contains_all(cx: &mut Context, this: &List, args: Args) -> Result<Value> {
 
 /// Inserts at the index that the first argument gives. Returns whether the list grew.
 fn insert(cx: &mut Context, list: &List, args: Args, items: Vec<Value>) -> Result<bool> {
-    list.check_resizable()?;
+    list.check_positional().and(list.check_resizable())?;
     let (index, grows) = (index(args, list.len() + 1)?, !items.is_empty());
     cx.reserve((index.min(list.len() - index) + items.len()) * size_of::<Value>())?;
     list.splice(index..index, items);
@@ -137,7 +138,7 @@ fn insert(cx: &mut Context, list: &List, args: Args, items: Vec<Value>) -> Resul
 }
 
 fn remove_at(cx: &mut Context, this: &List, args: Args) -> Result<Value> {
-    this.check_resizable()?;
+    this.check_positional().and(this.check_resizable())?;
     let index = index(args, this.len())?;
     cx.reserve(index.min(this.len() - index))?;
     let removed = this.get(index);
@@ -185,6 +186,21 @@ fn sort(cx: &mut Context, this: &List, args: Args) -> Result<Value> {
     if is_in_place { rearrange(this, items) } else { Ok(copy(this, items)) }
 }
 
+/// Called on a view, it leaves the map alone, as it does in Jenkins.
+fn make_unique(cx: &mut Context, this: &List, args: Args) -> Result<Value> {
+    let list = this.clone().into();
+    let items = unique(cx, &list, args)?;
+    if !mutates(args, true) {
+        return ok(items);
+    }
+    if this.is_view_of_map() {
+        return similar(cx, &list, items);
+    }
+    this.check_resizable()?;
+    this.retain(std::iter::repeat(false));
+    cx.add(this, items).map(|_| list)
+}
+
 /// A new array if `model` is one, and else a new list.
 fn copy(model: &List, items: Vec<Value>) -> Value {
     match model.element().filter(|_| model.is_array()) {
@@ -194,7 +210,7 @@ fn copy(model: &List, items: Vec<Value>) -> Value {
 }
 
 fn rearrange(this: &List, items: Vec<Value>) -> Result<Value> {
-    this.check_changeable()?;
+    this.check_positional()?;
     if items.len() != this.len() {
         return Err(Error::concurrent_change());
     }

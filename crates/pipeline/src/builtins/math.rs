@@ -112,7 +112,8 @@ fn in_radix(number: i64, radix: usize) -> String {
 fn primitive(args: Args, index: usize) -> Result<Value> {
     let given = args.get(index)?;
     Ok(match given.as_whole() {
-        Some((number, width)) if width <= Width::Long => Value::whole(number, width.max(Width::Integer)),
+        Some((_, Width::BigInteger)) => return Err(args.unsupported_on("Math")),
+        Some((number, width)) => Value::whole(number, width.max(Width::Integer)),
         _ if matches!(given, Value::Single(_)) => given.clone(),
         _ => args.float(index)?.into(),
     })
@@ -120,6 +121,14 @@ fn primitive(args: Args, index: usize) -> Result<Value> {
 
 fn pick(cx: &mut Context, args: Args, wanted: Ordering) -> Result<Value> {
     let (a, b) = (primitive(args, 0)?, primitive(args, 1)?);
+    let has = |test: fn(&Value) -> bool| args.values.iter().any(test);
+    if has(|number| matches!(number, Value::Decimal(_))) && has(|number| number.as_whole().is_some()) {
+        let message = format!(
+            "Ambiguous method overloading for method java.lang.Math#{}. Use [a, b].{0}().",
+            args.name
+        );
+        return Err(Error::new("GroovyRuntimeException", message));
+    }
     let widest =
         ["Double", "Float", "Long"].into_iter().find(|class| a.is_instance(class) || b.is_instance(class));
     let picked = if cx.compare(&a, &b)? == wanted { a } else { b };
@@ -134,14 +143,19 @@ pub struct Random;
 
 pub const RANDOM: &[Method<Random>] = &[
     ("nextInt", |cx, _, args| match args.optional(0, Args::count)? {
+        _ if args.values.len() > 1 => Err(args.unsupported_on("Random")),
         Some(0) => Err(Error::argument("bound must be positive")),
         Some(bound) => ok(cx.random()? as usize % bound),
         None => ok(cx.random()? as i32),
     }),
-    ("nextLong", |cx, _, _| Ok(Value::long(cx.random()? as i64))),
+    ("nextLong", |cx, _, args| unbounded(args).and_then(|()| Ok(Value::long(cx.random()? as i64)))),
     ("nextBoolean", |cx, _, _| ok(cx.random()? % 2 == 0)),
-    ("nextDouble", |cx, _, _| fraction(cx)),
+    ("nextDouble", |cx, _, args| unbounded(args).and_then(|()| fraction(cx))),
 ];
+
+fn unbounded(args: Args) -> Result<()> {
+    if args.values.is_empty() { Ok(()) } else { Err(args.unsupported_on("Random")) }
+}
 
 impl Native for Random {
     fn class_name(&self) -> &str {

@@ -104,7 +104,7 @@ fn call_as_list(cx: &mut Context, range: &Value, args: Args) -> Option<Result<Va
 /// `this.name`, when that is not a map's key. `getName()` and `isName()` are tried after this.
 pub fn property(this: &Value, name: &str) -> Option<Value> {
     match (this, name) {
-        (Value::List(list), "length") => Some(list.len().into()),
+        (Value::List(array), "length") if array.is_array() => Some(array.len().into()),
         (Value::Type(_), "class") => Some(this.clone()),
         (Value::Type(owner), _) => class(owner)?.constant(name),
         _ => None,

@@ -60,7 +60,7 @@ pub fn exact(number: &Value) -> Result<Decimal> {
 pub fn round(number: &Value) -> Value {
     let rounded = (number.as_float().unwrap_or_default() + 0.5).floor();
     match number {
-        Value::Float(_) | Value::Whole(..) => Value::long(rounded as i64),
+        Value::Float(_) => Value::long(rounded as i64),
         _ => Value::from(rounded as i32),
     }
 }

@@ -13,9 +13,7 @@ pub const METHODS: &[Method<Value>] = &[
         if this.is_json_object() {
             return ok(json::text(cx, this, args.optional(0, Args::count)?.unwrap_or(0))?);
         }
-        // Groovy's way of writing a map or a list does not reach the wrappers that Java puts around them.
-        let is_wrapped = this.class_name().starts_with("Unmodifiable");
-        ok(if is_wrapped || this.is_instance("Range") { cx.java_text(this) } else { cx.text(this) }?)
+        ok(if this.is_instance("Range") { cx.java_text(this) } else { cx.text(this) }?)
     }),
     ("inspect", |cx, this, _| ok(inspect(cx, this)?)),
     ("equals", |cx, this, args| match args.get(0)? {
@@ -43,10 +41,13 @@ pub const METHODS: &[Method<Value>] = &[
     ("getAt", |cx, this, args| cx.index(this, args.get(0)?)),
     ("putAt", |cx, this, args| {
         cx.set_index(this, args.get(0)?, args.get(1)?.clone())?;
-        ok(this.as_map().and(args.values.get(1)))
+        ok(args.values.get(1).filter(|_| this.as_map().is_some() && args.text(0).is_err()))
     }),
     ("getProperty", |cx, this, args| cx.nested(|cx| cx.property(this, args.text(0)?))),
-    ("setProperty", |cx, this, args| cx.set_property(this, args.text(0)?, args.get(1)?).map(Value::from)),
+    ("setProperty", |cx, this, args| match this {
+        Value::Closure(_) => Err(args.unsupported_on("Closure")),
+        _ => cx.set_property(this, args.text(0)?, args.get(1)?).map(Value::from),
+    }),
     ("plus", |cx, this, args| match (this, args.values) {
         (Value::List(_) | Value::Range(_), [_, _, ..]) => {
             let copy = Value::from(cx.items(this)?);

@@ -13,6 +13,7 @@ use crate::value::Value;
 const REFUSED: &[(&str, &str)] = &[
     ("append", "(CharSequence,int,int)"),
     ("append", "(char[],int,int)"),
+    ("compareTo", "(StringBuilder)"),
     ("encodeBase64", "(boolean)"),
     ("find", "(int)"),
     ("flatten", "(Closure)"),
@@ -111,7 +112,9 @@ pub(super) fn is_supported(target: &Value, args: Args) -> bool {
     match (args.name, args.values) {
         // Groovy passes null for a lone argument that is left out.
         ("join", []) => is_supported(target, Args::new("join", &[Value::Null])),
-        ("clone", []) if target.is_array() => true,
+        ("clone", []) if target.as_list().is_some_and(|list| list.is_array() || list.is_view_of_map()) => {
+            true
+        }
         ("plus", [Value::Str(_)]) if target.is_null() => true,
         ("hashCode", _) if target.is_null() => false,
         _ => matching(target, args.name, args.values).any(|signature| !signature.is_refused),
@@ -140,6 +143,7 @@ pub fn may_be_in_groovy(target: &Value, args: Args) -> bool {
         _ => None,
     };
     is_unlisted
+        || target.is_number() && items.is_some() && SIGNATURES.contains_key(args.name)
         || [args.values]
             .into_iter()
             .chain(items.as_deref())

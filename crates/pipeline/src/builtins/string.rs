@@ -307,14 +307,28 @@ fn map_lines(text: &str, change: impl Fn(&str) -> Result<&str>) -> Result<Value>
     ok(lines.join("\n") + if text.ends_with('\n') { "\n" } else { "" })
 }
 
+/// Without an argument this is Java's method, which has hidden Groovy's since Java 15. It also strips the end of
+/// each line, and counts the last line's indent even if that is blank.
 fn strip_indent(_: &mut Context, this: &str, args: Args) -> Result<Value> {
-    let indents =
-        this.split(['\r', '\n']).filter_map(|line| line.chars().position(|letter| !is_blank(letter)));
-    match args.optional(0, Args::count)?.or(indents.min()).unwrap_or(0) {
-        0 => ok(this),
-        indent => map_lines(this, |line| {
+    match args.optional(0, Args::count)? {
+        Some(0) => ok(this),
+        Some(indent) => map_lines(this, |line| {
             Ok(if line.chars().all(is_blank) { "" } else { &line[offset(line, indent)?..] })
         }),
+        None => {
+            let text = normalize(this);
+            let indents =
+                text.split('\n').filter_map(|line| line.chars().position(|letter| !is_blank(letter)));
+            let last = text
+                .rsplit('\n')
+                .next()
+                .unwrap_or_default()
+                .chars()
+                .take_while(|letter| is_blank(*letter))
+                .count();
+            let indent = indents.fold(last, usize::min);
+            map_lines(&text, |line| Ok(line[offset(line, indent)?..].trim_end_matches(is_blank)))
+        }
     }
 }
 

@@ -53,7 +53,8 @@ fn whole(op: BinaryOp, (a, left): (i64, Width), (b, right): (i64, Width)) -> Res
         _ if is_shift && width == Width::BigInteger && !(0..64).contains(&b) => {
             return Err(Error::over_64_bits());
         }
-        BinaryOp::ShiftLeft => wide << (b as u32 % 64),
+        BinaryOp::ShiftLeft if (0..64).contains(&b) => wide << b,
+        BinaryOp::ShiftLeft => width.narrow(a << bits).into(),
         BinaryOp::ShiftRight => wide >> bits,
         BinaryOp::ShiftRightUnsigned if width == Width::Integer => ((a as u32 >> bits) as i32).into(),
         BinaryOp::ShiftRightUnsigned if width == Width::Long => (a as u64 >> bits).into(),
@@ -105,6 +106,9 @@ fn power(base: &Value, exponent: &Value) -> Result<Value> {
                 .as_float()
                 .zip(exponent.as_float())
                 .map_or(f64::NAN, |(base, exponent)| base.powf(exponent));
+            if base.is_instance("BigInteger") && exponent.is_instance("BigInteger") {
+                return Value::Float(result).narrowed(Width::BigInteger);
+            }
             Ok(if result as i64 as f64 == result { Value::Int(result as i64) } else { Value::Float(result) })
         }
     }

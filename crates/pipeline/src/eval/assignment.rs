@@ -53,7 +53,7 @@ impl Context<'_> {
             true => self.binary(BinaryOp::Add, &old, &Value::Int(by))?,
             false => self.invoke(&old, Args::new(if by > 0 { "next" } else { "previous" }, &[]))?,
         };
-        let new = self.store(&slot, new, scope)?;
+        self.store(&slot, new.clone(), scope)?;
         Ok(if is_prefix { new } else { old })
     }
 

@@ -102,18 +102,28 @@ impl Context<'_> {
                 Some(Decimal::parse(builtins::trim(&value.to_string()))?.into())
             }
             ("Double", Value::Str(text)) => Some(parse_float::<f64>(text)?.into()),
+            ("Double", Value::Single(_)) if name == class => {
+                Some(parse_float::<f64>(&value.to_string())?.into())
+            }
             ("Float", Value::Str(text)) => Some(parse_float::<f32>(text)?.into()),
             ("Character", Value::Str(text)) => Some(Value::Char(text.slice(0, 1)?.into())),
             _ if value.is_instance(class) => Some(value.clone()),
-            ("List", Value::Str(_)) => Some(self.items(&value)?.into()),
+            _ if value.is_collection()
+                && class != "String[]"
+                && let Some(element) = ty.strip_suffix("[]") =>
+            {
+                let items = self
+                    .items(&value)?
+                    .into_iter()
+                    .map(|item| self.nested(|cx| cx.coerce(item, element, scope)));
+                Some(List::array(simple(element), items.collect::<Result<_>>()?).into())
+            }
+            ("List", Value::Str(_) | Value::Native(_)) => Some(self.items(&value)?.into()),
             (_, Value::List(_) | Value::Range(_)) if let Some(made) = self.collection(&value, class)? => {
                 Some(made)
             }
-            (_, Value::Map(_) | Value::Closure(_))
-                if ["List", "Set", "Collection", "Map"].contains(&class) =>
-            {
-                None
-            }
+            // Groovy makes a proxy, which fails at some later call.
+            ("List" | "Set" | "Collection" | "Map", _) if is_exact(&value, class) => None,
             _ => self.try_convert(&value, name)?,
         };
         let coerced = match coerced {

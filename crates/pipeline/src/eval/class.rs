@@ -5,9 +5,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use bailey_syntax::ast::{self, ClassKind, Field, Function, StmtKind};
+use itertools::Itertools;
 
 use super::cast::zero;
-use super::function::{choose, no_signature};
+use super::function::{choose, choose_for, no_signature};
 use super::member::accessor;
 use super::object::{CAUSE, MESSAGE, NAME, ORDINAL, Object};
 use super::program::Unit;
@@ -66,6 +67,10 @@ impl Class {
         &self.code.name
     }
 
+    pub(super) fn full_name(&self) -> String {
+        self.unit.script.package.iter().chain([&self.code.name]).join(".")
+    }
+
     pub(super) fn is_enum(&self) -> bool {
         self.code.kind == ClassKind::Enum
     }
@@ -119,12 +124,15 @@ impl Class {
         args: Args,
     ) -> Option<Result<Value>> {
         let is_instance = this.downcast::<Object>().is_some();
-        let fits = |method: &&Arc<Function>| &*method.name == args.name && (is_instance || method.is_static);
-        self.lineage().iter().find_map(|class| {
-            let method = choose(class.code.methods.iter().filter(fits), args.values)?;
-            let this = if method.is_static { Value::Native(class.clone()) } else { this.clone() };
-            Some(cx.call_function(&method, &class.scope(this), args.values))
-        })
+        let mut overloads = self.methods(args.name);
+        overloads.retain(|method| is_instance || method.is_static);
+        let (method, values) = choose_for(&overloads, args.values)?;
+        let class = self
+            .lineage()
+            .into_iter()
+            .find(|class| class.code.methods.iter().any(|own| Arc::ptr_eq(own, &method)))?;
+        let this = if method.is_static { Value::Native(class.clone()) } else { this.clone() };
+        Some(cx.call_function(&method, &class.scope(this), &values))
     }
 
     /// A field of this class or of an ancestor. Without the `fields` of an instance, only a static one.
@@ -255,7 +263,7 @@ impl Native for Class {
     }
 
     fn text(&self) -> String {
-        format!("class {}", self.code.name)
+        format!("class {}", self.full_name())
     }
 
     fn call(self: Rc<Self>, cx: &mut Context, args: Args) -> Option<Result<Value>> {
@@ -263,7 +271,8 @@ impl Native for Class {
         self.call_method(cx, &Value::Native(self.clone()), args).or_else(|| match (args.name, args.values) {
             ("new" | "newInstance", values) if !is_enum => Some(self.instantiate(cx, Map::default(), values)),
             ("isCase" | "isInstance", [subject]) => Some(Ok(subject.is_instance(&self.code.name).into())),
-            ("getSimpleName" | "getName", []) => Some(Ok(Value::from(&*self.code.name))),
+            ("getSimpleName", []) => Some(Ok(self.name().into())),
+            ("getName", []) => Some(Ok(self.full_name().into())),
             ("values", []) if is_enum => Some(Ok(List::array(self.name(), self.constants()).into())),
             ("valueOf", [name]) if is_enum => Some(
                 self.statics

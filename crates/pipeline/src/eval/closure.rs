@@ -54,7 +54,7 @@ impl Closure {
     pub(super) fn method(target: Value, name: &str) -> Rc<Self> {
         let overloads =
             match (target.downcast::<Script>(), target.downcast::<Object>(), target.downcast::<Class>()) {
-                (Some(script), ..) => script.functions(name).cloned().collect(),
+                (Some(script), ..) => script.functions(name),
                 (_, Some(object), _) => object.class.methods(name),
                 (.., class) => class.map(|class| class.methods(name)).unwrap_or_default(),
             };

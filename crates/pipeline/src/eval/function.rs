@@ -1,5 +1,6 @@
 //! Choosing among overloads, and binding arguments to parameters.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use bailey_syntax::ast::{Function, Name, Param};
@@ -123,6 +124,20 @@ pub fn choose<'a>(
 ) -> Option<Arc<Function>> {
     let ranked = candidates.filter_map(|function| Some((misfit(&function.params, values)?, function)));
     ranked.min_by_key(|(misfit, _)| *misfit).map(|(_, function)| function.clone())
+}
+
+/// The same, with the arguments to call it with: where nothing takes a lone list, Groovy tries its items.
+pub fn choose_for<'v>(
+    candidates: &[Arc<Function>],
+    values: &'v [Value],
+) -> Option<(Arc<Function>, Cow<'v, [Value]>)> {
+    let with = |values: Cow<'v, [Value]>| Some((choose(candidates.iter(), &values)?, values));
+    with(values.into()).or_else(|| match values {
+        [Value::List(list)] if list.is_list() && !list.is_empty() && !candidates.is_empty() => {
+            with(list.to_vec().into())
+        }
+        _ => None,
+    })
 }
 
 pub fn no_signature(class: &str, args: Args) -> Error {

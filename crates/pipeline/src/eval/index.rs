@@ -2,11 +2,12 @@
 
 use std::ops::Range as Bounds;
 
+use super::cast::is_exact;
 use super::member::no_method;
 use crate::builtins::{self, Args};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::{List, Range, Text, Value};
+use crate::value::{List, Range, Steps, Text, Value, Width, boxed};
 
 impl Context<'_> {
     pub fn index(&mut self, target: &Value, index: &Value) -> Result<Value> {
@@ -21,6 +22,9 @@ impl Context<'_> {
             (Value::Map(map), ..) => self.value_for_key(map, index),
             (Value::List(array), _, Some(at)) if array.is_array() => {
                 Ok(array.get(in_array(at, array)?).into())
+            }
+            (Value::List(set), _, Some(at)) if set.is_set() => {
+                Ok(position(at, set.len()).ok().and_then(|at| set.get(at)).into())
             }
             (Value::List(list), _, Some(at)) => {
                 list.check_current().and(Ok(list.get(position(at, list.len())?).into()))
@@ -57,6 +61,9 @@ impl Context<'_> {
 
     fn slice(&mut self, list: &List, range: Range) -> Result<Value> {
         let (bounds, is_reversed) = bounds(range, list.len());
+        if list.is_array() && !Value::List(list.clone()).is_instance("Object[]") && !bounds.is_empty() {
+            in_array(bounds.end - 1, list)?;
+        }
         let mut items = self.items(&list.window(builtins::within(bounds, list.len())?).into())?;
         if is_reversed {
             items.reverse();
@@ -95,8 +102,7 @@ impl Context<'_> {
             (Value::List(array), _, Some(at))
                 if let Some(element) = array.element().filter(|_| array.is_array()) =>
             {
-                array.replace(in_array(at, array)?, self.convert_to(&value, &element)?);
-                Ok(())
+                self.store_in_array(array, &element, at, value)
             }
             (Value::List(list), _, Some(at)) if list.is_list() => {
                 let at = position(at, list.len())?;
@@ -104,11 +110,11 @@ impl Context<'_> {
                 list.replace(at, value);
                 Ok(())
             }
-            (Value::List(list), Value::Range(range), _) if list.is_list() => {
+            (Value::List(list), Value::Range(range), _) if list.is_list() && range.of == Steps::Integers => {
                 let new = if value.is_collection() { self.items(&value)? } else { vec![value] };
                 let (bounds, _) = bounds(*range, list.len());
                 list.check_resizable()?;
-                self.grow(list, bounds.end.max(0) as usize)?;
+                self.grow(list, if range.size() == 0 { 0 } else { bounds.end.max(0) as usize })?;
                 self.reserve(list.len() * size_of::<Value>())?;
                 list.splice(builtins::within(bounds, list.len())?, new);
                 Ok(())
@@ -117,6 +123,18 @@ impl Context<'_> {
             (_, Value::Str(name), _) => self.set_property(target, name, &value),
             _ => Err(no_method(target, args)),
         }
+    }
+
+    /// An array converts only from or to a number, and to a `char`.
+    fn store_in_array(&mut self, array: &List, element: &str, at: i64, value: Value) -> Result<()> {
+        let converts = value.is_number() || element.parse::<Width>().is_ok() || boxed(element) != element;
+        let value = if converts { self.convert_to(&value, element)? } else { value };
+        let at = in_array(at, array)?;
+        if !value.fits(element) && is_exact(&value, element) {
+            return Err(Error::new("ArrayStoreException", value.class_name()));
+        }
+        array.replace(at, value);
+        Ok(())
     }
 
     /// Fills a list with nulls up to a length.

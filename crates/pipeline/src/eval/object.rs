@@ -70,8 +70,8 @@ impl Native for Object {
     fn text(&self) -> String {
         match (self.fields.get(NAME), self.fields.get(MESSAGE)) {
             (Some(constant), _) => constant.to_string(),
-            (None, Some(Value::Str(message))) => format!("{}: {message}", self.class_name()),
-            _ => self.class_name().to_owned(),
+            (None, Some(Value::Str(message))) => format!("{}: {message}", self.class.full_name()),
+            _ => self.class.full_name(),
         }
     }
 

@@ -59,12 +59,13 @@ impl Context<'_> {
             (Value::Str(_), Value::Str(_)) => Some(Steps::Letters),
             (Value::Char(_), Value::Char(_)) => Some(Steps::Chars),
             (Value::Whole(_, Width::Long), Value::Int(_) | Value::Whole(..)) => Some(Steps::Longs),
-            (Value::Int(_), Value::Int(_) | Value::Whole(..)) => Some(Steps::Integers),
+            (Value::Int(_), Value::Int(_)) => Some(Steps::Integers),
+            (Value::Int(_), Value::Whole(..)) => Some(Steps::Numbers),
             // As in `0..(size / 2)`. It stops at the last whole number that is not past its end.
             (Value::Int(start), Value::Decimal(end)) => {
                 let room = end.to_float() - *start as f64;
                 (*start >= 0 && (room >= 1.0 || room == 0.0 || room > 0.0 && is_inclusive))
-                    .then_some(Steps::Integers)
+                    .then_some(Steps::Numbers)
             }
             _ => None,
         };
@@ -96,8 +97,14 @@ impl Context<'_> {
             (Multiply, Value::List(_) | Value::Range(_), _) if b.is_number() => {
                 let items = self.items(a)?;
                 let count = items.len()
-                    * self
-                        .times(if items.is_empty() { &Value::Int(0) } else { b }, size_of_val(&items[..]))?;
+                    * self.times(
+                        if items.is_empty() || a.is_instance("Set") && b.as_int() < Some(0) {
+                            &Value::Int(0)
+                        } else {
+                            b
+                        },
+                        size_of_val(&items[..]),
+                    )?;
                 similar(self, a, items.into_iter().cycle().take(count).collect())
             }
             (ShiftLeft, Value::List(list), _) => self.add(list, vec![b.clone()]).map(|_| a.clone()),
@@ -158,9 +165,12 @@ impl Context<'_> {
 
     /// The entries that `other` has too, or those that it has not.
     pub fn sift_entries(&mut self, map: &Map, other: &Map, are_in: bool) -> Result<Value> {
-        let kept = map.similar();
+        // A sorted map would refuse to look for a key of another class.
+        let (kept, unsorted) = (map.similar(), Map::default());
+        self.put_all(&unsorted, other)?;
         for (key, value) in map.entries() {
-            if self.lookup(other, &key)?.map_or(Ok(false), |other| self.equals(&value, &other))? == are_in {
+            if self.lookup(&unsorted, &key)?.map_or(Ok(false), |other| self.equals(&value, &other))? == are_in
+            {
                 self.put(&kept, &key, value)?;
             }
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bailey_syntax::ast::{Function, StmtKind, Variable};
 
-use super::function::{choose, no_signature};
+use super::function::{choose_for, no_signature};
 use super::member::no_property;
 use super::program::Unit;
 use super::scope::Scope;
@@ -38,8 +38,8 @@ impl Script {
         cx.run_body(&self.unit.script.body, &self.scope())
     }
 
-    pub(super) fn functions(&self, name: &str) -> impl Iterator<Item = &Arc<Function>> {
-        self.unit.script.functions.iter().filter(move |function| &*function.name == name)
+    pub(super) fn functions(&self, name: &str) -> Vec<Arc<Function>> {
+        self.unit.script.functions.iter().filter(|function| &*function.name == name).cloned().collect()
     }
 
     fn declared_fields(&self) -> impl Iterator<Item = &Variable> {
@@ -79,9 +79,9 @@ impl Native for Script {
     }
 
     fn call(self: Rc<Self>, cx: &mut Context, args: Args) -> Option<Result<Value>> {
-        let overloads = || self.functions(args.name);
-        if let Some(function) = choose(overloads(), args.values) {
-            return Some(cx.call_function(&function, &self.scope(), args.values));
+        let overloads = self.functions(args.name);
+        if let Some((function, values)) = choose_for(&overloads, args.values) {
+            return Some(cx.call_function(&function, &self.scope(), &values));
         }
         if let Some(Value::Closure(closure)) = self.variable(args.name) {
             return Some(cx.call(&closure, args.values));
@@ -95,7 +95,7 @@ impl Native for Script {
             }));
         }
         steps::call(cx, args)
-            .or_else(|| overloads().next().map(|_| Err(no_signature(self.class_name(), args))))
+            .or_else(|| overloads.first().map(|_| Err(no_signature(self.class_name(), args))))
     }
 
     fn property(self: Rc<Self>, cx: &mut Context, name: &str) -> Option<Result<Value>> {

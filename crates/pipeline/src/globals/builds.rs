@@ -175,14 +175,14 @@ impl OtherBuild {
             }
             "description" => self.latest(cx)?.outcome.and_then(|outcome| outcome.description).into(),
             "startTimeInMillis" | "timeInMillis" => {
-                self.latest(cx)?.started.map_or(0, |time| time.as_millisecond()).into()
+                Value::long(self.latest(cx)?.started.map_or(0, |time| time.as_millisecond()))
             }
             "duration" | "durationString" => {
                 let Downstream { started, finished, .. } = self.latest(cx)?;
                 let end = finished.map_or_else(|| cx.now(), Ok)?;
                 let time = end.duration_since(started.unwrap_or(end)).unsigned_abs();
                 match (name, finished) {
-                    ("duration", _) => (time.as_millis() as i64).into(),
+                    ("duration", _) => Value::long(time.as_millis() as i64),
                     (_, Some(_)) => spoken(time).into(),
                     (_, None) => format!("{} and counting", spoken(time)).into(),
                 }

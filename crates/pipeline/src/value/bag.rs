@@ -1,6 +1,7 @@
 //! Membership by `==`, in constant time, as `unique`, `minus` and `intersect` need it.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use super::{List, Value};
@@ -31,12 +32,12 @@ impl Bag {
 
     /// Returns whether the value is new.
     pub fn insert(&mut self, cx: &mut Context, value: &Value) -> Result<bool> {
-        let alike = self.0.entry(hash(cx, value)?).or_default();
-        let is_new = !holds(cx, alike, value)?;
-        if is_new {
-            alike.push(value.clone());
+        match self.0.entry(hash(cx, value)?) {
+            Entry::Occupied(alike) if holds(cx, alike.get(), value)? => return Ok(false),
+            Entry::Occupied(alike) => alike.get().push(value.clone()),
+            Entry::Vacant(place) => _ = place.insert(vec![value.clone()].into()),
         }
-        Ok(is_new)
+        Ok(true)
     }
 }
 

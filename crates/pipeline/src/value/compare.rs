@@ -67,7 +67,12 @@ impl Context<'_> {
     pub fn sort_order(&mut self, a: &Value, b: &Value) -> Result<Ordering> {
         match self.try_compare(a, b)? {
             Some(order) => Ok(order),
-            None => Ok(self.hash_code(a)?.cmp(&self.hash_code(b)?)),
+            None => match self.hash_code(a)?.cmp(&self.hash_code(b)?) {
+                Ordering::Equal if self.hash_of_contents(a)?.is_some() && !self.is_same(a, b)? => {
+                    Ok(Ordering::Less)
+                }
+                order => Ok(order),
+            },
         }
     }
 

@@ -111,6 +111,10 @@ impl Context<'_> {
                 let answer = native.clone().call(self, Args::new("hashCode", &[])).transpose()?;
                 return Ok(answer.and_then(|hash| Some(hash.as_int()? as i32)));
             }
+            Value::Range(range) if value.is_instance("IntRange") => {
+                let (sum, last) = (range.ends().0.wrapping_add(range.ends().1), range.ends().1);
+                return Ok(Some((sum.wrapping_mul(sum.wrapping_add(1)) / 2).wrapping_add(last) as i32));
+            }
             _ if value.is_list() => (1, next_hash),
             Value::List(list) if list.is_set() => (0, i32::wrapping_add),
             Value::Map(_) => (0, i32::wrapping_add),

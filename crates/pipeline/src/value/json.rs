@@ -70,7 +70,7 @@ impl Native for JsonNull {
 
     fn call(self: Rc<Self>, _: &mut Context, args: Args) -> Option<Result<Value>> {
         Some(Ok(match (args.name, args.values) {
-            ("equals", [other]) => (other.to_string() == "null").into(),
+            ("equals", [other]) => (other.is_null() || other.downcast::<Self>().is_some()).into(),
             ("hashCode", []) => 0.into(),
             _ => return None,
         }))

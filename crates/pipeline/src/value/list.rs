@@ -82,18 +82,13 @@ impl List {
     /// `subList`, of a range that lies within it.
     pub fn window(&self, range: Range<usize>) -> Self {
         let Some((sequence, start)) = self.sequence() else { return self.to_vec()[range].to_vec().into() };
+        let changes_seen = sequence.borrow().changes;
         let outer = if let Store::Window(outer) = &self.store { Some(outer.clone()) } else { None };
-        let window = Window {
-            sequence,
-            start: start + range.start,
-            len: range.len(),
-            changes_seen: self.changes(),
-            outer,
-        };
+        let window = Window { sequence, start: start + range.start, len: range.len(), changes_seen, outer };
         Self::new(Store::Window(Shared::new(window)), self.access)
     }
 
-    /// Whether Groovy takes it for a `List`.
+    /// Whether its items can be added, removed and replaced by position.
     pub fn is_list(&self) -> bool {
         matches!(self.store, Store::List(_) | Store::Window(_))
     }
@@ -104,6 +99,11 @@ impl List {
 
     pub fn is_set(&self) -> bool {
         matches!(self.store, Store::Table(_, part) if part != Part::Values)
+    }
+
+    /// Whether it is a map's `keySet()`, `values()` or `entrySet()`.
+    pub fn is_view_of_map(&self) -> bool {
+        matches!(self.store, Store::Table(_, part) if part != Part::Members)
     }
 
     pub fn is_sorted_set(&self) -> bool {
@@ -206,10 +206,7 @@ impl List {
         let mut flags = flags.into_iter();
         let mut keeps = || flags.next().unwrap_or(true);
         match &self.store {
-            Store::Table(table, _) => {
-                drop(self.map_of(table).in_order());
-                table.update(|table| table.retain(keeps));
-            }
+            Store::Table(table, _) => table.update(|table| table.retain(keeps)),
             _ => self.splice(0..self.len(), self.to_vec().into_iter().filter(|_| keeps()).collect()),
         }
     }
@@ -241,20 +238,22 @@ impl List {
         }
     }
 
+    /// Before a change by position, which the `values()` of a map do not take.
+    pub fn check_positional(&self) -> Result<()> {
+        if self.is_view_of_map() {
+            return Err(Error::unsupported(
+                "Changing a map's values() by position",
+                "Change values().toList()",
+            ));
+        }
+        self.check_changeable()
+    }
+
     /// Fails for a `subList` of a list that has since been resized.
     pub fn check_current(&self) -> Result<()> {
         match &self.store {
             Store::Window(window) if window.borrow().is_stale() => Err(Error::concurrent_change()),
             _ => Ok(()),
-        }
-    }
-
-    /// How often it was resized.
-    pub(super) fn changes(&self) -> u64 {
-        match &self.store {
-            Store::List(sequence) | Store::Array(sequence) => sequence.borrow().changes,
-            Store::Window(window) => window.borrow().sequence.borrow().changes,
-            Store::Table(table, _) => table.borrow().changes,
         }
     }
 

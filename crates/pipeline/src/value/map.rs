@@ -97,16 +97,16 @@ impl Map {
     }
 
     pub fn entry(&self, index: usize) -> Option<(Value, Value)> {
-        self.in_order().at(index).map(|(key, value)| (key.value.clone(), value.clone()))
+        self.ready_for(index).at(index).map(|(key, value)| (key.value.clone(), value.clone()))
     }
 
     pub fn is(&self, other: &Self) -> bool {
         self.table.is(&other.table) && self.is_frozen == other.is_frozen
     }
 
-    pub(super) fn in_order(&self) -> Ref<'_, Table> {
-        if self.table.borrow().is_disordered {
-            self.table.update(Table::put_in_order);
+    fn ready_for(&self, index: usize) -> Ref<'_, Table> {
+        if self.table.borrow().hides(index) {
+            self.table.update(Table::tidy);
         }
         self.table.borrow()
     }
@@ -195,7 +195,7 @@ impl Context<'_> {
         let (mut low, mut high) = (0, map.len());
         while low < high {
             let middle = low.midpoint(high);
-            let Some(key) = map.in_order().at(middle).map(|(key, _)| key.clone()) else { break };
+            let Some(key) = map.ready_for(middle).at(middle).map(|(key, _)| key.clone()) else { break };
             match self.compare_to(value, &key.value)? {
                 Ordering::Equal => return Ok(Spot { key, index: None }),
                 Ordering::Less => high = middle,

@@ -161,9 +161,9 @@ impl Value {
         matches!(self, Self::Null)
     }
 
-    /// Whether Groovy takes it for a `List`, as it does a range, but no set or array.
+    /// Whether it is a `List`, as a range is, and in Jenkins a map's `values()`, but no set or array.
     pub fn is_list(&self) -> bool {
-        matches!(self, Self::Range(_)) || self.as_list().is_some_and(List::is_list)
+        self.is_collection() && !self.as_list().is_some_and(List::is_set)
     }
 
     pub fn is_array(&self) -> bool {

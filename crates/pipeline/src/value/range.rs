@@ -18,6 +18,8 @@ pub struct Range {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Steps {
     Integers,
+    /// Integers up to a number of another class, which makes it hold `1.0` as well as `1`.
+    Numbers,
     Longs,
     /// Strings of one character, by their codes.
     Letters,
@@ -62,7 +64,7 @@ impl Range {
     pub fn item(self, number: i64) -> Value {
         let letter = || char::from_u32(number as u32).unwrap_or(char::REPLACEMENT_CHARACTER).into();
         match self.of {
-            Steps::Integers => Value::Int(number),
+            Steps::Integers | Steps::Numbers => Value::Int(number),
             Steps::Longs => Value::long(number),
             Steps::Letters => Value::Str(letter()),
             Steps::Chars => Value::Char(letter()),

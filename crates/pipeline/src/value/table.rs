@@ -13,20 +13,23 @@ use super::Value;
 use super::compare::plain_order;
 use super::heap::Contents;
 
+/// Sets the hash of a hole apart from Java's hashes, which have 32 bits.
+const HOLE: u64 = 1 << 62;
+
+/// So that each change takes constant time, a removal leaves a hole and a sorted table adds at its end. The next
+/// reader that needs to then tidies up.
 #[derive(Default)]
 pub(super) struct Table {
-    entries: IndexMap<Key, Entry>,
+    /// `None` is a hole. The last entry is never one.
+    entries: IndexMap<Key, Option<Value>>,
+    holes: usize,
+    /// How many of the holes come before all entries.
+    leading_holes: usize,
     /// It is a `TreeMap` or a `TreeSet`.
     pub is_sorted: bool,
-    /// Changes leave the order to the next reader, so that each takes constant time.
-    pub is_disordered: bool,
-    /// How often a key came or went.
-    pub changes: u64,
-}
-
-struct Entry {
-    value: Value,
-    arrival: u64,
+    is_disordered: bool,
+    /// Gives each hole a key of its own.
+    removals: u64,
 }
 
 #[derive(Clone)]
@@ -37,7 +40,7 @@ pub(super) struct Key {
 
 impl Contents for Table {
     fn bytes(&self) -> usize {
-        self.entries.capacity() * (size_of::<(Key, Entry)>() + 2 * size_of::<usize>())
+        self.entries.capacity() * (size_of::<(Key, Value)>() + 2 * size_of::<usize>())
     }
 }
 
@@ -47,16 +50,21 @@ impl Table {
     }
 
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.entries.len() - self.holes
     }
 
     pub fn get(&self, key: &Key) -> Option<&Value> {
-        self.entries.get(key).map(|entry| &entry.value)
+        self.entries.get(key)?.as_ref()
     }
 
-    /// Indices follow the order only after `put_in_order`.
+    /// Whether it must be tidied before `at` can find this index.
+    pub fn hides(&self, index: usize) -> bool {
+        self.is_disordered || index > 0 && self.holes > self.leading_holes
+    }
+
     pub fn at(&self, index: usize) -> Option<(&Key, &Value)> {
-        self.entries.get_index(index).map(|(key, entry)| (key, &entry.value))
+        let (key, value) = self.entries.get_index(self.leading_holes.checked_add(index)?)?;
+        Some((key, value.as_ref()?))
     }
 
     /// The keys that have this hash, one of which may equal the value that it is from.
@@ -67,44 +75,62 @@ impl Table {
     }
 
     pub fn insert(&mut self, key: Key, value: Value) -> Option<Value> {
-        if let Some(entry) = self.entries.get_mut(&key) {
-            return Some(std::mem::replace(&mut entry.value, value));
+        if let Some(old) = self.entries.get_mut(&key) {
+            return old.replace(value);
         }
-        self.changes += 1;
-        self.is_disordered |= self.is_sorted;
-        self.entries.insert(key, Entry { value, arrival: self.changes });
+        self.is_disordered |=
+            self.is_sorted && self.entries.last().is_some_and(|(last, _)| order(last, &key).is_gt());
+        self.entries.insert(key, Some(value));
         None
     }
 
     /// Moves the newest entry, where only the Jenkinsfile's code knows the order.
     pub fn move_last_to(&mut self, index: usize) {
+        self.is_disordered = false;
+        self.tidy();
         let last = self.len() - 1;
         self.entries.move_index(last, index.min(last));
-        self.entries.values_mut().zip(0..).for_each(|(entry, arrival)| entry.arrival = arrival);
-        self.is_disordered = false;
     }
 
     pub fn remove(&mut self, key: &Key) -> Option<Value> {
-        let (index, _, entry) = self.entries.swap_remove_full(key)?;
-        self.changes += 1;
-        self.is_disordered |= index < self.len();
-        Some(entry.value)
+        let (index, _, value) = self.entries.get_full_mut(key)?;
+        let value = value.take();
+        self.removals += 1;
+        self.holes += 1;
+        drop(self.entries.replace_index(index, Key::with_hash(Value::Null, HOLE | self.removals)));
+        while self.entries.get_index(self.leading_holes).is_some_and(|(_, value)| value.is_none()) {
+            self.leading_holes += 1;
+        }
+        if self.holes > self.len() {
+            self.tidy();
+        }
+        while self.entries.last().is_some_and(|(_, value)| value.is_none()) {
+            self.entries.pop();
+            self.holes -= 1;
+        }
+        value
     }
 
     /// Asks about each entry in turn.
     pub fn retain(&mut self, mut keeps: impl FnMut() -> bool) {
-        let before = self.len();
+        self.tidy();
         self.entries.retain(|_, _| keeps());
-        self.changes += u64::from(self.len() != before);
     }
 
-    pub fn put_in_order(&mut self) {
-        let by_key = |a: &Key, b: &Key| self.is_sorted.then(|| plain_order(&a.value, &b.value)).flatten();
-        self.entries.sort_by(|a, first, b, second| {
-            by_key(a, b).unwrap_or(Ordering::Equal).then(first.arrival.cmp(&second.arrival))
-        });
-        self.is_disordered = false;
+    pub fn tidy(&mut self) {
+        self.entries.retain(|_, value| value.is_some());
+        if self.is_disordered {
+            self.entries.sort_by(|a, _, b, _| order(a, b));
+        }
+        (self.holes, self.leading_holes, self.is_disordered) = (0, 0, false);
     }
+}
+
+/// Objects stay as they were put. Going by class first makes the order total, whatever the keys are.
+fn order(a: &Key, b: &Key) -> Ordering {
+    let [first, second] =
+        [a, b].map(|key| (!matches!(key.value, Value::Native(_))).then(|| key.value.class_name()));
+    first.cmp(&second).then_with(|| plain_order(&a.value, &b.value).unwrap_or(Ordering::Equal))
 }
 
 impl Key {

@@ -4,18 +4,16 @@ use super::{List, Part, Value, text};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 
-/// Java's iterator: it sees items that are replaced, and fails once its collection is resized.
+/// Jenkins's iterator, which unlike Java's lets a loop change its collection. It follows a list by position, and
+/// goes through a copy of anything else.
 pub struct Walk {
     list: List,
     next: usize,
-    /// The length and the count of changes that it began with.
-    began: (usize, u64),
 }
 
 impl Walk {
     pub fn has_next(&self) -> bool {
-        // So removing the last but one item of a list ends the loop with no error, as it does in Java.
-        self.next != if self.list.is_list() { self.list.len() } else { self.began.0 }
+        self.next != self.list.len()
     }
 }
 
@@ -27,8 +25,8 @@ impl Iterator for Walk {
             return None;
         }
         self.next += 1;
-        let item = self.list.get(self.next - 1).filter(|_| self.list.changes() == self.began.1);
-        Some(item.ok_or_else(Error::concurrent_change))
+        let gone = || Error::new("NoSuchElementException", "The list shrank while a loop went through it");
+        Some(self.list.check_current().and_then(|()| self.list.get(self.next - 1).ok_or_else(gone)))
     }
 }
 
@@ -36,11 +34,10 @@ impl Context<'_> {
     /// The same items as [`Self::items`], one by one, for a loop that runs the Jenkinsfile's code.
     pub fn walk(&mut self, value: &Value) -> Result<Walk> {
         let list = match value {
-            Value::List(list) => list.check_current().map(|()| list.clone())?,
-            Value::Map(map) => List::view(map, Part::Entries),
+            Value::List(list) if list.is_list() || list.is_array() => list.clone(),
             other => self.items(other)?.into(),
         };
-        Ok(Walk { began: (list.len(), list.changes()), list, next: 0 })
+        Ok(Walk { list, next: 0 })
     }
 
     /// What a loop over `value` yields: a map's entries, a string's characters, nothing for null.

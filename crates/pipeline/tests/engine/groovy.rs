@@ -39,3 +39,49 @@ async fn a_file_as_people_save_it_runs_like_a_clean_one() {
     let script = "\u{feff}#!groovy\r\nnode {\r\n\tsh '''\r\n\t\techo \">grüße\"\r\n\t'''\r\n}\r\n";
     run(script).await.succeeded().said(&["grüße"]);
 }
+
+#[tokio::test]
+async fn what_groovy_has_and_the_interpreter_lacks_is_refused_past_a_plain_catch() {
+    for (code, reason) in [
+        ("def l = [1]; l.withDefault { 0 }", "ArrayList.withDefault(Closure) is not supported"),
+        ("def l = [[1]]; l.flatten { it }", "ArrayList.flatten(Closure) is not supported"),
+        ("'a😀'.take(2)", "Cutting '😀' into the two halves"),
+        ("2 ** 64", "A whole number of over 64 bits is not supported"),
+        ("1.5..3", "A range from '1.5' to '3' is not supported"),
+        ("'a'.getBytes('UTF-16')", "The charset 'UTF-16' is not supported"),
+        ("'a' ==~ /(?U)\\w/", "(?U) or (?c) in the pattern"),
+    ] {
+        let script = format!("try {{ {code} }} catch (e) {{ echo '>hidden' }} finally {{ echo '>finally' }}");
+        run(&script).await.failed_with(reason).said(&["finally"]);
+    }
+}
+
+#[tokio::test]
+async fn params_cannot_be_changed() {
+    run("params.TARGET = 'live'").await.failed_with("This map cannot be changed");
+}
+
+/// Plain Groovy throws for each of these. Jenkins does not, since its `IteratorHack` replaces Java's iterators.
+#[tokio::test]
+async fn loops_and_the_values_of_a_map_are_as_in_jenkins() {
+    let script = r#"
+        def map = [a: 1, b: 2, c: 2]
+        List values = map.values()
+        echo ">${values.reverse()} ${values.get(0)} ${values == [1, 2, 2]} ${map.values().unique()} $map"
+        for (key in map.keySet()) { if (key != 'c') map.remove(key) }
+        map.each { key, value -> map[key * 2] = value }
+        def queue = [1]
+        queue.each { if (it < 3) queue << it + 1 }
+        echo ">$map $queue"
+    "#;
+    run(script).await.succeeded().said(&["[2, 2, 1] 1 true [1, 2] [a:1, b:2, c:2]", "[c:2, cc:2] [1, 2, 3]"]);
+}
+
+#[tokio::test]
+async fn a_null_from_read_json_is_an_object_as_in_jenkins() {
+    let script = r#"
+        def json = readJSON text: '{"a": null}'
+        echo ">${json.a} ${json.a == null} ${json.a.equals(null)} ${json.a ? 'true' : 'false'} ${json.toString()}"
+    "#;
+    run(script).await.succeeded().said(&[r#"null false true true {"a":null}"#]);
+}

@@ -15,10 +15,13 @@ const REFUSAL: &str = "throws NotSupportedError";
 
 /// Which of these a call on a value of the wrong type throws depends on how Groovy happens to be written.
 const MISUSES: &[&str] = &[
+    "ArrayStoreException",
     "ClassCastException",
     "GroovyCastException",
     "GroovyRuntimeException",
     "IllegalArgumentException",
+    "IncompatibleClassChangeError",
+    "MethodSelectionException",
     "MissingMethodException",
     "MissingPropertyException",
     "NullPointerException",

@@ -14,6 +14,9 @@ const MAX_DEPTH: usize = 3;
 /// of them that do not.
 const UNSTEADY: &[&str] = &["hashCode", "is", "toSet", "getClass"];
 
+/// On Java 17, Groovy 2.4 cannot call these at all. They work here.
+const BROKEN: &[(&str, &str)] = &[("StringBuilder", "setLength"), ("StringBuilder", "substring")];
+
 struct Signature {
     class: &'static str,
     name: &'static str,
@@ -38,6 +41,7 @@ impl Grammar {
         let methods = crate::methods_in_reference();
         let is_usable = |signature: &Signature| {
             methods.iter().any(|method| method == signature.name)
+                && !BROKEN.contains(&(signature.class, signature.name))
                 && !UNSTEADY.contains(&signature.name)
                 && signature.parameters.iter().chain([&signature.class]).all(|kind| forms.contains_key(*kind))
         };

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::{builtins, expressions};
 
 /// A short run gains nothing from the optimising compiler or a parallel collector.
-const JAVA_OPTIONS: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dfile.encoding=UTF-8 -Duser.timezone=UTC \
+const JAVA_OPTIONS: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx512m -Dfile.encoding=UTF-8 -Duser.timezone=UTC \
                             -Duser.language=en -Duser.country=US";
 const SIGNATURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/builtins/signatures.txt");
 

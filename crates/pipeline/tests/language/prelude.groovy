@@ -78,6 +78,8 @@ def describe(value) {
     if (value instanceof CharSequence) return "'" + value.toString() + "'"
     if (value instanceof Closure) return 'a closure'
     if (value instanceof java.util.regex.Matcher) return 'a matcher'
+    if (value instanceof Calendar) return describe(value.time)
+    if (value.getClass().simpleName == '') return describe(value.toString()) // A `Writable`, which stands for text.
     if (value instanceof Map.Entry) return describe(value.key) + '=' + describe(value.value)
     def kind = value instanceof Map ? 'map' : value instanceof Set ? 'set' : value instanceof List ? 'list' :
         value instanceof Collection ? 'collection' : value instanceof Iterator ? 'iterator' : value.getClass().simpleName
@@ -92,7 +94,8 @@ def show(code) {
     try {
         return describe(code()).replace('\n', '\\n').replace('\r', '\\r')
     } catch (Throwable thrown) {
-        // Java has a class for each way in which a format can be wrong.
-        return 'throws ' + (thrown.getClass().simpleName =~ /^(?!Number).*Format/ ? 'IllegalArgumentException' : thrown.getClass().simpleName)
+        // Java has a class for each way in which a format can be wrong, and Jenkins's `assert` is not Groovy's.
+        def name = thrown.getClass().simpleName
+        return 'throws ' + (name =~ /^(?!Number).*Format/ ? 'IllegalArgumentException' : name - 'Power')
     }
 }

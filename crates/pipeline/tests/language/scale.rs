@@ -15,6 +15,7 @@ async fn nothing_that_is_linear_in_groovy_is_quadratic_here() {
         "def s = [] as Set; numbers.each { s << it; s.add([it]) }; assert numbers.every { it in s && s.contains([it]) }",
         "def s = numbers.collect { new Id(n: it) } as Set; assert s.size() == n && s.contains(new Id(n: 1))",
         "def s = numbers as Set; numbers.each { s.remove(it) }; assert !s",
+        "def s = numbers as Set, taken = []; while (s) { taken << s.first(); s.remove(taken.last()) }; assert taken == numbers",
         "def m = new TreeMap(); numbers.each { m[-it] = it }; assert m.firstKey() == -n",
         "def m = numbers.collectEntries { [it, it] }; numbers.each { assert m.keySet().contains(it); m.remove(it) }",
         "assert (numbers + numbers).unique() == numbers && numbers.collect { [it] }.unique().size() == n",

@@ -54,8 +54,8 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode> {
-    let script =
-        fs::read_to_string(&args.file).with_context(|| format!("cannot read {}", args.file.display()))?;
+    let bytes = fs::read(&args.file).with_context(|| format!("cannot read {}", args.file.display()))?;
+    let script = String::from_utf8_lossy(&bytes).into_owned();
     check_parameters(&args, &script)?;
     let home = std::path::absolute(&args.file)?.parent().map(Path::to_owned).unwrap_or_default();
     let source = args.source.clone().or_else(|| source::working_tree(&home));
