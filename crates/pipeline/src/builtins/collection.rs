@@ -104,12 +104,6 @@ fn intersect(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
     if !longer.is_empty() && longer.len() < shorter.len() {
         (longer, shorter, model) = (shorter, longer, other);
     }
-    if model.is_instance("Set") != this.is_instance("Set") && (this.is_list() || this.is_instance("Set")) {
-        return Err(Error::new(
-            "ClassCastException",
-            "intersect() mixes a list and a set; use toList() on the set",
-        ));
-    }
     let common = Bag::of(cx, longer)?.sift(cx, shorter, true)?;
     similar(cx, model, common)
 }

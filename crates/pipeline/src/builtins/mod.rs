@@ -97,7 +97,7 @@ pub fn call(cx: &mut Context, this: &Value, args: Args) -> Option<Result<Value>>
 
 /// A range is also a list that cannot be changed.
 fn call_as_list(cx: &mut Context, range: &Value, args: Args) -> Option<Result<Value>> {
-    let (_, run) = list::METHODS.iter().find(|(name, _)| *name == args.name)?;
+    let (_, run) = list::METHODS.iter().find(|(name, _)| *name == args.name && *name != "addAll")?;
     Some(cx.items(range).and_then(|items| run(cx, &List::from(items).frozen(), args)))
 }
 

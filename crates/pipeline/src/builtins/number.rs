@@ -114,8 +114,10 @@ fn count(cx: &mut Context, this: &Value, args: Args, step: Value, is_inclusive: 
     } else {
         step
     };
-    let mut convert = |number: &Value| {
-        if class == "BigDecimal" { ok(exact(number)?) } else { cx.convert_to(number, class) }
+    let mut convert = |number: &Value| match class {
+        "BigDecimal" => ok(exact(number)?),
+        "BigInteger" => Width::BigInteger.parse(&number.to_string(), 10),
+        _ => cx.convert_to(number, class),
     };
     let (mut number, end, step) = (convert(this)?, convert(given)?, convert(&step)?);
     let (direction, way) = (cx.compare(&step, &0.into())?, cx.compare(&end, &number)?);

@@ -24,8 +24,11 @@ const BACKTRACK_ALLOWANCES: [usize; 5] = [200, 2_000, 20_000, 200_000, 2_000_000
 /// text with many easy matches costs no more than its length.
 const COSTLY_ALLOWANCE: usize = 20_000;
 
+/// A translated pattern, and its allowance.
+type CacheKey = (Rc<str>, usize);
+
 thread_local! {
-    static CACHE: RefCell<IndexMap<(Rc<str>, usize), Rc<Regex>>> = RefCell::default();
+    static CACHE: RefCell<IndexMap<CacheKey, Rc<Regex>>> = RefCell::default();
 }
 
 /// A pattern as the Jenkinsfile wrote it.

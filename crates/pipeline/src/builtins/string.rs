@@ -255,6 +255,7 @@ fn translate(cx: &mut Context, this: &str, args: Args) -> Result<Value> {
 
 /// `a-c` is `abc`.
 fn expand_ranges(cx: &mut Context, set: &str) -> Result<Vec<char>> {
+    letters(set).try_for_each(|letter| letter.map(drop))?;
     let mut expanded = Vec::new();
     let mut rest = set.chars().peekable();
     while let Some(next) = rest.next() {

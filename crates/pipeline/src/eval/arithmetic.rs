@@ -106,7 +106,9 @@ fn power(base: &Value, exponent: &Value) -> Result<Value> {
                 .as_float()
                 .zip(exponent.as_float())
                 .map_or(f64::NAN, |(base, exponent)| base.powf(exponent));
-            if base.is_instance("BigInteger") && exponent.is_instance("BigInteger") {
+            if base.is_instance("BigInteger")
+                && exponent.as_whole().is_some_and(|(_, width)| width >= Width::Long)
+            {
                 return Value::Float(result).narrowed(Width::BigInteger);
             }
             Ok(if result as i64 as f64 == result { Value::Int(result as i64) } else { Value::Float(result) })

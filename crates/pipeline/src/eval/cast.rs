@@ -123,7 +123,12 @@ impl Context<'_> {
                 Some(made)
             }
             // Groovy makes a proxy, which fails at some later call.
-            ("List" | "Set" | "Collection" | "Map", _) if is_exact(&value, class) => None,
+            ("List" | "Set" | "Collection" | "Map", _)
+            | ("ArrayList" | "HashSet" | "LinkedHashSet", Value::Map(_))
+                if is_exact(&value, class) =>
+            {
+                None
+            }
             _ => self.try_convert(&value, name)?,
         };
         let coerced = match coerced {

@@ -60,8 +60,12 @@ impl Context<'_> {
     }
 
     fn slice(&mut self, list: &List, range: Range) -> Result<Value> {
+        // For an array of primitives, Groovy makes a range inclusive before it counts from the end.
+        let is_primitive = list.is_array() && !Value::List(list.clone()).is_instance("Object[]");
+        let to = if range.from <= range.to { range.ends().1 } else { range.ends().0 };
+        let range = if is_primitive { Range { to, is_inclusive: true, ..range } } else { range };
         let (bounds, is_reversed) = bounds(range, list.len());
-        if list.is_array() && !Value::List(list.clone()).is_instance("Object[]") && !bounds.is_empty() {
+        if is_primitive {
             in_array(bounds.end - 1, list)?;
         }
         let mut items = self.items(&list.window(builtins::within(bounds, list.len())?).into())?;
@@ -127,7 +131,9 @@ impl Context<'_> {
 
     /// An array converts only from or to a number, and to a `char`.
     fn store_in_array(&mut self, array: &List, element: &str, at: i64, value: Value) -> Result<()> {
-        let converts = value.is_number() || element.parse::<Width>().is_ok() || boxed(element) != element;
+        let converts = value.is_number()
+            || value.as_str().is_some() && element.parse::<Width>().is_ok()
+            || boxed(element) != element;
         let value = if converts { self.convert_to(&value, element)? } else { value };
         let at = in_array(at, array)?;
         if !value.fits(element) && is_exact(&value, element) {

@@ -81,8 +81,8 @@ def describe(value) {
     if (value instanceof Calendar) return describe(value.time)
     if (value.getClass().simpleName == '') return describe(value.toString()) // A `Writable`, which stands for text.
     if (value instanceof Map.Entry) return describe(value.key) + '=' + describe(value.value)
-    def kind = value instanceof Map ? 'map' : value instanceof Set ? 'set' : value instanceof List ? 'list' :
-        value instanceof Collection ? 'collection' : value instanceof Iterator ? 'iterator' : value.getClass().simpleName
+    def kind = value instanceof Map ? 'map' : value instanceof Set ? 'set' : value instanceof Collection ? 'list' :
+        value instanceof Iterator ? 'iterator' : value.getClass().simpleName
     if (kind.endsWith('[]')) kind = 'array'
     if (kind.toLowerCase() != kind) return kind + ' ' + value.toString()
     def parts = []
