@@ -75,3 +75,27 @@ async fn seal(api: &Api<Build>, build: &Build, sealed: Vec<(Slot, String)>) {
         tracing::warn!(build = name, reason = error.reason, "could not seal a password");
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::{JobId, RunId};
+
+    #[test]
+    fn the_cluster_takes_what_the_volume_has_sealed_of_the_same_build() {
+        let build = |uid: &str, password: &str| -> Build {
+            let values = json!({"KEY": password, "NOTE": "plain"});
+            let spec = json!({"parameters": values, "answers": [{"input": "Go", "proceed": true, "parameters": values}]});
+            serde_json::from_value(json!({"metadata": {"uid": uid}, "spec": spec})).unwrap()
+        };
+        let volume = tempfile::tempdir().unwrap();
+        let (store, stored) = (Store::open(volume.path()).unwrap(), build("1", "bailey.ci/sealed:a"));
+        store.save(&RunId { job: JobId::OneOff, number: 1 }, &stored).unwrap();
+
+        let mut seen = build("1", "hunter2");
+        seen.put_sealed(sealed_on_volume(&store, &seen));
+        assert_eq!(seen.spec, stored.spec);
+        assert_eq!(sealed_on_volume(&store, &seen), []);
+        assert_eq!(sealed_on_volume(&store, &build("2", "hunter2")), []);
+    }
+}
