@@ -25,8 +25,9 @@ use kube::ResourceExt;
 use parking_lot::Mutex;
 use tokio::task::block_in_place;
 
-/// Raise it with any change that an older controller would misread, and add a volume to `tests/volumes`.
-pub const FORMAT: u32 = 1;
+/// Raise it with any change that an older controller would misread, and add a volume of the
+/// format that it replaces to `tests/volumes`.
+pub const FORMAT: u32 = 2;
 
 /// Why a write to the volume failed, for a build's user to read.
 pub fn in_words<E: Into<bailey_record::Error>>(error: E) -> String {

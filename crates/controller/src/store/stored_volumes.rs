@@ -14,9 +14,9 @@ use super::{FORMAT, JobId, RunId, Store, files};
 use crate::native::Locks;
 use crate::source::Source;
 
-/// A copy of the stored volume of each format.
+/// A copy of the stored volume of each earlier format.
 fn volumes() -> impl Iterator<Item = (Store, TempDir)> {
-    (1..=FORMAT).map(|format| {
+    (1..FORMAT).map(|format| {
         let copy = tempfile::tempdir().unwrap();
         let stored = format!("{}/tests/volumes/{format}/.", env!("CARGO_MANIFEST_DIR"));
         assert!(Command::new("cp").arg("-R").arg(stored).arg(copy.path()).status().unwrap().success());
@@ -35,7 +35,8 @@ fn log(record: &Record) -> String {
 
 #[test]
 fn history_and_numbering_are_read() {
-    for (store, _copy) in volumes() {
+    for (store, copy) in volumes() {
+        assert_eq!(files::read(&copy.path().join("format.json")).unwrap(), Some(FORMAT));
         let app = id("app", 2).job;
         let results = |job| store.select(job, |build| Some((build.number, build.result)));
         assert_eq!(results(&app), [(2, Some(Unstable)), (1, Some(Success))]);

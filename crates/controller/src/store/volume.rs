@@ -4,7 +4,7 @@ use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
 
 use super::{FORMAT, files};
 
@@ -29,10 +29,17 @@ pub fn claim(root: &Path) -> anyhow::Result<Claim> {
         }
     }
     let marker = root.join("format.json");
-    match files::read::<u32>(&marker).context("cannot read the layout's version from format.json")? {
+    let format = files::read::<u32>(&marker).context("cannot read the layout's version from format.json")?;
+    match format {
         None => files::write(&marker, &FORMAT)?,
-        Some(format) => ensure!(
-            format <= FORMAT,
+        Some(FORMAT) => {}
+        // It is read as it is. The mark keeps an older controller from misreading what is added to it.
+        Some(..FORMAT) => {
+            if let Err(error) = files::write(&marker, &FORMAT) {
+                tracing::warn!(%error, "cannot raise the volume's format, perhaps because it is full");
+            }
+        }
+        Some(format) => bail!(
             "the volume has format {format}, and this controller knows up to {FORMAT}; run a newer Bailey on it"
         ),
     }
