@@ -202,7 +202,9 @@ impl Host for LocalHost {
 
     async fn mail(&self, mail: Mail) -> HostResult<()> {
         let recipients = [mail.to, mail.cc, mail.bcc].concat().join(", ");
-        self.preview(&format!("mail to {recipients}\nSubject: {}\n{}", mail.subject, mail.body))
+        let files =
+            String::from_iter(mail.attachments.iter().map(|file| format!("\nAttached: {}", file.name)));
+        self.preview(&format!("mail to {recipients}\nSubject: {}{files}\n{}", mail.subject, mail.body))
     }
 
     async fn slack(&self, message: SlackMessage) -> HostResult<SlackReply> {

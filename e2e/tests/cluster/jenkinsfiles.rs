@@ -154,4 +154,18 @@ async fn mail_goes_through_the_teams_server() {
     team.job_admin.build(script).await.succeeded();
     let inbox = server.sh("busybox wget -qO- localhost:8025/api/v1/messages", &[]).await;
     inbox.succeeded().printed("Grüße").printed("b@example.test").printed("All green");
+
+    let script = r#"node {
+        writeFile file: 'r.xml', text: "<testsuite name='S'><testcase name='t$BUILD_NUMBER'><error/></testcase><error/></testsuite>"
+        junit 'r.xml'
+        emailext to: 'a@example.test', subject: '$BUILD_STATUS', body: '${FAILED_TESTS, onlyRegressions=true}',
+            attachLog: true, attachmentsPattern: '*.xml'
+    }"#;
+    team.define("tests", script).await;
+    for _ in 0..2 {
+        team.finished(&team.start("tests").await).await;
+    }
+    let mail = server.sh("busybox wget -qO- localhost:8025/api/v1/message/latest", &[]).await;
+    mail.succeeded().printed("Still Unstable").printed("S.t2").printed("1 other failed tests");
+    mail.printed(r#""FileName":"r.xml""#).printed(r#""FileName":"build.log""#);
 }

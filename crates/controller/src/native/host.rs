@@ -7,8 +7,8 @@ use async_trait::async_trait;
 use bailey_agent::Agent;
 use bailey_pipeline::{
     BuildRequest, Console, ContainerRequest, Downstream, FoundCredential, Host, HostResult, InputAnswer,
-    InputRequest, JobProperties, JournalKey, Library, LibraryChanges, LockRequest, Mail, Node, NodeRequest,
-    SlackMessage, SlackReply, Sought,
+    InputRequest, JobProperties, JournalKey, KeptBuild, Library, LibraryChanges, LockRequest, Mail, Node,
+    NodeRequest, SlackMessage, SlackReply, Sought,
 };
 use dashmap::DashMap;
 
@@ -118,6 +118,10 @@ impl Host for ClusterHost {
 
     fn note_parameters(&self, values: Vec<bailey_pipeline::ParameterValue>) {
         super::parameters::note(&self.controller.passwords, &self.run, values);
+    }
+
+    async fn open_build(&self, job: &str, sought: Sought) -> HostResult<Option<KeptBuild>> {
+        other_builds::open(&self.controller, &self.run.id.job, job, sought)
     }
 
     async fn mail(&self, mail: Mail) -> HostResult<()> {

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use bailey_pipeline::{Mail, SlackMessage, SlackReply};
-use lettre::message::Mailbox;
-use lettre::message::header::ContentType;
+use bailey_pipeline::{Attachment, Mail, SlackMessage, SlackReply};
+use lettre::message::header::{ContentTransferEncoding, ContentType};
+use lettre::message::{Body, Mailbox, MultiPart, SinglePart};
 use lettre::{AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor};
 use serde::Deserialize;
 use serde_json::json;
@@ -39,8 +39,7 @@ fn compose(mail: Mail, default_sender: &str) -> anyhow::Result<Message> {
         |text: &str| text.parse::<Mailbox>().with_context(|| format!("'{text}' is not a mail address"));
     let mut message = Message::builder()
         .from(mailbox(mail.from.as_deref().unwrap_or(default_sender))?)
-        .subject(mail.subject.replace(['\r', '\n'], " "))
-        .header(if mail.is_html { ContentType::TEXT_HTML } else { ContentType::TEXT_PLAIN });
+        .subject(mail.subject.replace(['\r', '\n'], " "));
     type Add = fn(lettre::message::MessageBuilder, Mailbox) -> lettre::message::MessageBuilder;
     let lists: [(_, Add); 4] = [
         (mail.to, |it, who| it.to(who)),
@@ -53,7 +52,33 @@ fn compose(mail: Mail, default_sender: &str) -> anyhow::Result<Message> {
             message = add(message, mailbox(&address)?);
         }
     }
-    Ok(message.body(mail.body)?)
+    let text = if mail.is_html { SinglePart::html(mail.body) } else { SinglePart::plain(mail.body) };
+    if mail.attachments.is_empty() {
+        return Ok(message.singlepart(text)?);
+    }
+    let (inline, attached): (Vec<_>, _) = mail.attachments.into_iter().partition(|file| file.is_inline);
+    let add = |parts: MultiPart, file| anyhow::Ok(parts.singlepart(part_for(file)?));
+    let body = match inline.is_empty() {
+        true => MultiPart::mixed().singlepart(text),
+        false => MultiPart::mixed()
+            .multipart(inline.into_iter().try_fold(MultiPart::related().singlepart(text), add)?),
+    };
+    Ok(message.multipart(attached.into_iter().try_fold(body, add)?)?)
+}
+
+fn part_for(file: Attachment) -> anyhow::Result<SinglePart> {
+    let name = file.name.replace(char::is_control, " ");
+    let kind = match mime_guess::from_path(&name).first_or_octet_stream().essence_str() {
+        "text/plain" => ContentType::TEXT_PLAIN,
+        other => ContentType::parse(other)?,
+    };
+    let header = match file.is_inline {
+        true => lettre::message::Attachment::new_inline_with_name(name.clone(), name),
+        false => lettre::message::Attachment::new(name),
+    };
+    // Any other encoding would change a file's line ends.
+    let content = Body::new_with_encoding(Vec::from(file.content), ContentTransferEncoding::Base64);
+    Ok(header.body(content.ok().context("a file cannot be encoded")?, kind))
 }
 
 #[derive(Default, Deserialize)]
@@ -87,15 +112,17 @@ pub async fn slack(
         .clone()
         .or(slack.channel)
         .context("name a channel, or set the Team's spec.slack.channel")?;
-    let url = format!("{}/chat.postMessage", slack.url.as_deref().unwrap_or(SLACK_API).trim_end_matches('/'));
+    let method = if message.replaces.is_some() { "chat.update" } else { "chat.postMessage" };
+    let url = format!("{}/{method}", slack.url.as_deref().unwrap_or(SLACK_API).trim_end_matches('/'));
     let client = reqwest::Client::builder().timeout(TIMEOUT).build()?;
-    let mut reply = SlackReply::default();
+    let (mut reply, mut refusals) = (SlackReply::default(), Vec::new());
     for channel in channel.split([',', ';', ' ']).filter(|channel| !channel.is_empty()) {
         let request = client.post(&url).bearer_auth(token.trim()).json(&slack_post(&message, channel));
         let answer: SlackAnswer = request.send().await?.error_for_status()?.json().await?;
-        ensure!(answer.ok, "Slack refused the message for {channel}: {}", answer.error);
+        refusals.extend((!answer.ok).then(|| format!("{channel}: {}", answer.error)));
         reply = SlackReply { channel_id: answer.channel, timestamp: answer.ts };
     }
+    ensure!(refusals.is_empty(), "Slack refused the message for {}", refusals.join(", and for "));
     Ok(reply)
 }
 
@@ -103,13 +130,24 @@ fn slack_post(message: &SlackMessage, channel: &str) -> serde_json::Value {
     let (channel, thread) =
         channel.split_once(':').map_or((channel, None), |(channel, thread)| (channel, Some(thread)));
     // Only an attachment can have a colour.
-    let (text, attachments) = match (&message.color, &message.attachments) {
-        (Some(color), None) => {
-            ("", Some(json!([{"color": color, "text": message.text, "fallback": message.text}])))
-        }
-        (_, attachments) => (message.text.as_str(), attachments.clone()),
+    let (text, mut attachments) = match (&message.color, &message.attachments, &message.blocks) {
+        (Some(color), None, None) => ("", json!([{"color": color, "text": message.text}])),
+        (_, attachments, _) => (message.text.as_str(), json!(attachments)),
     };
-    let mut post = json!({"channel": channel, "thread_ts": thread, "text": text, "attachments": attachments, "blocks": message.blocks});
+    for attachment in attachments.as_array_mut().into_iter().flatten().filter_map(|it| it.as_object_mut()) {
+        attachment.entry("fallback").or_insert_with(|| message.text.as_str().into());
+    }
+    let mut post = json!({
+        "channel": channel,
+        "thread_ts": thread,
+        "ts": message.replaces,
+        "reply_broadcast": message.is_broadcast.then_some(true),
+        "username": message.username,
+        "icon_emoji": message.icon_emoji,
+        "text": text,
+        "attachments": attachments,
+        "blocks": message.blocks,
+    });
     post.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
     post
 }
@@ -127,6 +165,27 @@ mod tests {
         };
         let text = String::from_utf8(compose(mail, "ci@example.org").unwrap().formatted()).unwrap();
         assert!(text.contains("Subject: hi  Bcc: b@example.org\r\n"), "{text}");
+    }
+
+    #[test]
+    fn a_file_keeps_its_bytes_and_its_name_cannot_add_a_header() {
+        let file = |name: &str, is_inline| Attachment { name: name.into(), content: "a\n".into(), is_inline };
+        let attachments = vec![file("build.log", false), file("a\r\nX: y.png", true)];
+        let mail = Mail { to: vec!["a@example.org".into()], attachments, ..Default::default() };
+        let text = String::from_utf8(compose(mail, "ci@example.org").unwrap().formatted()).unwrap();
+        for part in
+            ["attachment; filename=\"build.log\"", "text/plain", "<a  X: y.png>", "image/png", "\nYQo="]
+        {
+            assert!(text.contains(part), "no {part} in {text}");
+        }
+    }
+
+    #[test]
+    fn a_post_can_change_another_under_a_name_of_its_own() {
+        let (username, replaces) = (Some("CI".into()), Some("1.2".into()));
+        let message = SlackMessage { text: "ok".into(), username, replaces, ..Default::default() };
+        let expected = json!({"channel": "C1", "ts": "1.2", "username": "CI", "text": "ok"});
+        assert_eq!(slack_post(&message, "C1"), expected);
     }
 
     #[test]

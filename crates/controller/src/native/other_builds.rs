@@ -2,7 +2,8 @@
 
 use bailey_api::names::annotation;
 use bailey_api::{self as api, Build};
-use bailey_pipeline::{Cause, Downstream, HostResult, Outcome, Sought};
+use bailey_pipeline::{Cause, Downstream, HostResult, KeptBuild, Outcome, Sought};
+use bailey_record::Record;
 use kube::ResourceExt;
 
 use super::convert;
@@ -16,6 +17,31 @@ pub fn find(
     name: &str,
     sought: Sought,
 ) -> HostResult<Option<Downstream>> {
+    Ok(look_up(controller, asker, name, sought)?.map(|(id, build)| describe(controller, &id, build)))
+}
+
+/// The same build, with its record.
+pub fn open(
+    controller: &Controller,
+    asker: &JobId,
+    name: &str,
+    sought: Sought,
+) -> HostResult<Option<KeptBuild>> {
+    let Some((id, build)) = look_up(controller, asker, name, sought)? else { return Ok(None) };
+    Ok(Some(KeptBuild {
+        number: id.number,
+        causes: vec![cause(controller, &id.job, &build)],
+        result: build.status.and_then(|status| status.result).map(convert::engine_result),
+        record: Record::read(&controller.store.folder(&id)).map_err(in_words)?,
+    }))
+}
+
+fn look_up(
+    controller: &Controller,
+    asker: &JobId,
+    name: &str,
+    sought: Sought,
+) -> HostResult<Option<(RunId, Build)>> {
     let is_own = controller.full_name(asker) == name;
     let job = if is_own { Some(asker.clone()) } else { controller.job_named(name) };
     let Some(job) = job.filter(|job| *job != JobId::OneOff) else { return Ok(None) };
@@ -26,7 +52,7 @@ pub fn find(
     });
     let Some(number) = sought.among(builds.into_iter()) else { return Ok(None) };
     let id = RunId { job, number };
-    Ok(controller.store.read(&id).map_err(in_words)?.map(|build| describe(controller, &id, build)))
+    Ok(controller.store.read(&id).map_err(in_words)?.map(|build| (id, build)))
 }
 
 pub fn describe(controller: &Controller, id: &RunId, build: Build) -> Downstream {

@@ -29,23 +29,32 @@ pub fn simple_name(class: &str) -> &str {
     class.rsplit(['.', '$']).next().unwrap_or(class)
 }
 
+pub fn cause_description(cause: &Cause) -> String {
+    match cause {
+        Cause::User(name) => format!("Started by user {name}"),
+        Cause::Upstream { pipeline, number } | Cause::BuildStep { pipeline, number } => {
+            format!("Started by upstream project \"{pipeline}\" build number {number}")
+        }
+        Cause::Timer => "Started by timer".into(),
+        Cause::Scm => "Started by an SCM change".into(),
+        Cause::BranchIndexing => "Branch indexing".into(),
+        Cause::BranchEvent => "Branch event".into(),
+    }
+}
+
 /// `currentBuild.getBuildCauses(class)`. A subclass does not count.
 pub fn build_causes(causes: &[Cause], class: Option<&str>) -> Value {
     let describe = |cause: &Cause| {
+        let description = cause_description(cause);
         let mut fields = match cause {
-            Cause::User(name) => {
-                json!({"shortDescription": format!("Started by user {name}"), "userId": name, "userName": name})
-            }
+            Cause::User(name) => json!({"shortDescription": description, "userId": name, "userName": name}),
             Cause::Upstream { pipeline, number } | Cause::BuildStep { pipeline, number } => json!({
-                "shortDescription": format!("Started by upstream project \"{pipeline}\" build number {number}"),
+                "shortDescription": description,
                 "upstreamProject": pipeline,
                 "upstreamBuild": number,
                 "upstreamUrl": format!("job/{}/", pipeline.split('/').map(in_url).join("/job/")),
             }),
-            Cause::Timer => json!({"shortDescription": "Started by timer"}),
-            Cause::Scm => json!({"shortDescription": "Started by an SCM change"}),
-            Cause::BranchIndexing => json!({"shortDescription": "Branch indexing"}),
-            Cause::BranchEvent => json!({"shortDescription": "Branch event"}),
+            _ => json!({"shortDescription": description}),
         };
         fields["_class"] = cause_class(cause).into();
         Value::from(&fields)

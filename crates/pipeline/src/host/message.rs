@@ -1,6 +1,10 @@
 //! Messages to people.
 
+use bailey_record::Record;
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
+
+use crate::{BuildResult, Cause};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mail {
@@ -12,6 +16,24 @@ pub struct Mail {
     pub subject: String,
     pub body: String,
     pub is_html: bool,
+    pub attachments: Vec<Attachment>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attachment {
+    pub name: String,
+    pub content: Bytes,
+    /// The body may then show it, as `cid:NAME`.
+    pub is_inline: bool,
+}
+
+/// A build that a mail tells of, or finds its recipients in.
+#[derive(Clone)]
+pub struct KeptBuild {
+    pub number: i64,
+    pub result: Option<BuildResult>,
+    pub causes: Vec<Cause>,
+    pub record: Record,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,6 +46,12 @@ pub struct SlackMessage {
     pub blocks: Option<serde_json::Value>,
     /// A secret text credential to use in place of the team's token.
     pub token_credential_id: Option<String>,
+    pub username: Option<String>,
+    pub icon_emoji: Option<String>,
+    /// The timestamp of a post to change, in place of making a new one.
+    pub replaces: Option<String>,
+    /// A reply also shows outside its thread.
+    pub is_broadcast: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

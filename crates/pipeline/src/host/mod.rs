@@ -109,6 +109,11 @@ pub trait Host: Send + Sync + 'static {
     /// Hears what parameters are worth, each time that some are declared and again in a replay. It must not wait.
     fn note_parameters(&self, _values: Vec<ParameterValue>) {}
 
+    /// Like [`Host::find_build`], for a mail that tells of the build's commits or tests.
+    async fn open_build(&self, _job: &str, _sought: Sought) -> HostResult<Option<KeptBuild>> {
+        Ok(None)
+    }
+
     async fn mail(&self, mail: Mail) -> HostResult<()>;
 
     async fn slack(&self, message: SlackMessage) -> HostResult<SlackReply>;

@@ -32,6 +32,10 @@ pub struct TestHost {
     pub newer_build: Option<i64>,
     /// The builds of any job, newest first.
     pub history: Vec<Downstream>,
+    /// The same, for mail to tell of.
+    pub kept: Vec<KeptBuild>,
+    /// Without one, no mail can be sent.
+    pub outbox: Option<Mutex<Vec<Mail>>>,
 }
 
 impl TestHost {
@@ -172,8 +176,14 @@ impl Host for TestHost {
         Ok(())
     }
 
-    async fn mail(&self, _: Mail) -> HostResult<()> {
-        Err("no mail server".into())
+    async fn open_build(&self, _: &str, sought: Sought) -> HostResult<Option<KeptBuild>> {
+        let number = sought.among(self.kept.iter().map(|build| (build.number, build.result)));
+        Ok(self.kept.iter().find(|build| Some(build.number) == number).cloned())
+    }
+
+    async fn mail(&self, mail: Mail) -> HostResult<()> {
+        self.outbox.as_ref().ok_or("no mail server")?.lock().push(mail);
+        Ok(())
     }
 
     async fn slack(&self, _: SlackMessage) -> HostResult<SlackReply> {

@@ -4,6 +4,7 @@ mod bounds;
 mod classes;
 mod control;
 mod declarative;
+mod emailext;
 mod groovy;
 mod host;
 mod libraries;

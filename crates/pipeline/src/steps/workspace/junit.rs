@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use bailey_agent::{FileSet, Links, Masker};
 use bailey_record::TestCounts;
+use itertools::Itertools;
 
 use super::expand;
 use super::files::file_set;
@@ -75,27 +76,22 @@ pub fn record(cx: &mut Context, files: FileSet, since: Option<i64>) -> Result<(u
             let found = remote.find(files).await?.into_iter();
             old.extend(found.filter(|file| file.modified_millis < since).map(|file| file.path));
         }
-        let mut masker = Masker::new(&with_xml_spellings(secrets)).map_err(|error| error.to_string())?;
-        let mut mask = move |text: &str| masker.mask(text);
-        let counts = remote
-            .with_record(move |record| record.set_tests(step, upload, |file| !old.contains(file), &mut mask));
+        let mut masker = Masker::new(&with_unescaped(secrets)).map_err(|error| error.to_string())?;
+        let counts = remote.with_record(move |record| {
+            record.set_tests(step, upload, |file| !old.contains(file), &mut |text| masker.mask(text))
+        });
         Ok((reports, counts.await?))
     })
 }
 
-/// A tool may escape its text twice, or inside CDATA, and a script may not escape it at all.
-fn with_xml_spellings(secrets: Vec<String>) -> Vec<String> {
+/// A script may write a secret into a report without escaping it, and reading the report then changes it.
+fn with_unescaped(secrets: Vec<String>) -> Vec<String> {
     const ENTITIES: [(&str, &str); 5] =
-        [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&apos;")];
-    let spellings = |secret: &String| {
-        let escaped = |count: usize| {
-            ENTITIES[..count].iter().fold(secret.clone(), |text, (plain, entity)| text.replace(plain, entity))
-        };
-        let unescaped =
-            ENTITIES.iter().rfold(secret.clone(), |text, (plain, entity)| text.replace(entity, plain));
-        [0, 2, 3, 4, 5].map(escaped).into_iter().chain([escaped(5).replace("&apos;", "&#39;"), unescaped])
+        [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&amp;", "&")];
+    let unescaped = |secret: &String| {
+        ENTITIES.iter().fold(secret.clone(), |text, (entity, plain)| text.replace(entity, plain))
     };
-    Vec::from_iter(HashSet::<String>::from_iter(secrets.iter().flat_map(spellings)))
+    secrets.iter().map(unescaped).chain(secrets.clone()).unique().collect()
 }
 
 /// Says how many tests failed, if any did, and makes the stage and the build unstable.

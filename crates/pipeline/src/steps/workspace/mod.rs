@@ -11,6 +11,7 @@ mod files;
 mod git;
 mod html_report;
 mod junit;
+mod mail_files;
 mod remote;
 mod sh;
 mod ssh_agent;
@@ -22,8 +23,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 pub use self::credentials::with_credential_variables;
-pub use self::files::read_text;
+pub use self::files::{Charset, exists, read_text, read_with};
 pub use self::git::{checkout_scm, scm};
+pub use self::mail_files::{Enclosures, with_mail_files};
 pub use self::turns::Turns;
 use super::Step;
 use crate::error::Result;
