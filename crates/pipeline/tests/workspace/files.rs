@@ -137,8 +137,15 @@ async fn json_yaml_and_properties_round_trip() {
         assert readYaml(text: 'mode: 0644\n---\n- b') == [[mode: 420], ['b']]
 
         writeFile file: 'p', text: '# note\r\na = \\u00e9 ü\\\r\n  more\r\nb: ${a}!\r\n'
-        def read = readProperties(file: 'p', text: 'c=3', defaults: [a: 0, d: '4'], interpolate: true)
+        def read = readProperties(file: 'p', text: 'c=3', defaults: [a: 0, d: '4'], interpolate: true, charset: 'UTF-8')
         assert read == [a: 'é ümore', b: 'é ümore!', c: '3', d: '4']
+        writeFile file: 'latin', text: 'a=ü', encoding: 'ISO-8859-1'
+        writeFile file: 'marked', text: '\ufeffa=ü'
+        assert ['latin', 'marked'].collect { readProperties(file: it) } == [[a: 'ü'], [a: 'ü']]
+        def filled = readProperties(text: 'a-b=1\nc=${a-b} $c $${a-b} ${x} ${x:-2}', interpolate: true)
+        assert filled.c == '1 $c ${a-b} ${x} 2'
+        assert readProperties(text: 'a=${a}\nb=1\nc=${b}', interpolate: true).c == '${b}'
+        assert readJSON(file: '', text: '[0.1]')[0] instanceof Double
     "#;
     on_node(steps).await.succeeded();
 }
@@ -150,11 +157,12 @@ async fn bad_data_is_refused_with_its_reason() {
         ("readJSON file: 'none'", "none does not exist"),
         ("readJSON text: '[' * 9999", "recursion limit"),
         (
-            "readYaml text: 'a: &a ' + 'x' * 1000000 + '\\nb: [' + '*a,' * 90 + ']'",
-            "cannot read this as YAML",
+            "writeYaml file: 'a', data: readYaml(text: 'a: &a ' + 'x' * 1000000 + '\\nb: [' + '*a,' * 90 + ']')",
+            "32 MiB",
         ),
         ("2.times { writeYaml file: 'a', data: [:] }", "already exists"),
-        ("readProperties text: 'a=${a}', interpolate: true", "refers to itself"),
+        ("readProperties text: 'a=${date:yyyy}', interpolate: true", "cannot work out ${date:yyyy}"),
+        ("writeJSON file: 'a', json: '{broken'", "cannot read its text as JSON"),
         ("sh 'head -c 9000000 /dev/zero > a'; readFile 'a'", "over the limit of 8 MiB"),
     ];
     for (steps, reason) in cases {

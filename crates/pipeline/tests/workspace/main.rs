@@ -14,6 +14,7 @@ mod resume;
 mod test_reports;
 mod upgrade;
 mod wrappers;
+mod yaml;
 
 use std::path::Path;
 use std::process::Command;

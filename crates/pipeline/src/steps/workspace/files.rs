@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::host::HostResult;
 use crate::runtime::Context;
 use crate::steps::{Arguments, Block, Kind, Step, optional, required};
-use crate::value::{Native, Value};
+use crate::value::{List, Native, Value};
 
 pub const STEPS: &[Step] = &[
     Step {
@@ -118,7 +118,8 @@ fn find_files(cx: &mut Context, args: &Arguments) -> Result<Value> {
     };
     let files = cx.on_agent("findFiles", async |mut remote| remote.list(request).await)?;
     cx.reserve(files.iter().map(|file| size_of::<FileInfo>() + file.path.len()).sum())?;
-    Ok(files.into_iter().map(|file| Value::native(FoundFile(file))).collect())
+    let found = files.into_iter().map(|file| Value::native(FoundFile(file)));
+    Ok(List::array("Object", found.collect()).into())
 }
 
 struct FoundFile(FileInfo);
