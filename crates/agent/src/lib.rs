@@ -14,6 +14,7 @@ mod glob;
 mod hub;
 mod link;
 mod mask;
+pub mod parent;
 mod request;
 mod settings;
 mod wire;

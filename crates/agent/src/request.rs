@@ -58,8 +58,8 @@ pub enum Request {
     ///
     /// This request and those below are only for an agent that has named its [`User`].
     Lend { dir: PathBuf, to: Option<u32> },
-    /// Gives lent files their own owner and mode again.
-    Reclaim { dir: PathBuf, secrets_only: bool },
+    /// Gives lent files their own owner and mode again: all in `dir`, or `only` these.
+    Reclaim { dir: PathBuf, only: Option<Vec<PathBuf>> },
     /// Ends the agent, and so its container.
     Exit,
 }

@@ -35,6 +35,17 @@ spec:
             for (reader in all + writer) container(reader) { sh 'ssh-keygen -y -f "$KEY"' }
         }
     }
+    def together = { name, partner, script -> container(name) {
+        sh "touch $name/here; until [ -e $partner/here ]; do sleep 0.1; done; $script"
+    } }
+    withCredentials([file(credentialsId: 'file', variable: 'FILE')]) {
+        parallel a: { together('other', 'jnlp', 'cat $FILE') }, b: { together('jnlp', 'other', 'cat $FILE') }
+    }
+    sh 'rm */here'
+    container('root') { withCredentials([sshUserPrivateKey(credentialsId: 'key', keyFileVariable: 'KEY')]) {
+        def use = 'ssh-keygen -y -f $KEY'
+        parallel a: { together('other', 'root', use) }, b: { together('root', 'other', use) }
+    } }
     sh 'test -z "$(find "$WORKSPACE_TMP" -name "secrets-*")"'
     container('root') { sh 'mkdir -m 555 unpacked; touch unpacked/file; chown -R 501 unpacked' }
     cleanWs()
@@ -57,6 +68,8 @@ spec:
   - name: hooked
     image: "BUSYBOX"
     lifecycle: {postStart: {exec: {command: [touch, /tmp/hooked]}}}
+  - {name: probed, image: "BUSYBOX", lifecycle: {postStart: {sleep: {seconds: 1}}}}
+  - {name: brief, image: "BUSYBOX", args: ["true"]}
   - name: on-path
     image: "BUSYBOX"
     command: [/busybox/cat]
@@ -69,6 +82,8 @@ spec:
     within('hook' + 'ed', 'test -e /tmp/hooked; grep -q sleep /proc/1/comm')
     within('hooked', 'ignored() { grep SigIgn /proc/$1/status | tail -c 8; }; test $(ignored self) = $(ignored 1)')
     within('lo' + 'op', 'test "$(grep -c BAILEY /tmp/env)" = 0; test -z "${GIT_CONFIG_COUNT-}"')
+    within('probed', 'grep -q sleep /proc/1/comm')
+    try { within('brief', 'true') } catch (e) { echo "caught: $e.message" }
     within('on-path', 'test ! -e /bin/sh')
     container(name: 'off-path', shell: '/busybox/sh') { sh 'test ! -e /bin/sh' }
     try { within('loop', 'touch /tmp/stop; sleep 600') } catch (e) { echo "caught: $e.message" }
@@ -114,10 +129,12 @@ async fn containers_keep_their_own_ways_and_share_the_workspace() {
     let log = passes(&team, make_key).await;
     let key = &log[log.find("-----BEGIN").unwrap()..log.rfind("KEY-----").unwrap() + "KEY-----".len()];
     team.add_credential("key", json!({"username": "git", "privateKey": key})).await;
+    team.add_credential("file", json!({"key.txt": "file-s3cret"})).await;
 
     let scripts = [USERS, OWN_WORK, DOCKER_AGENT, VOLUMES];
     let log = futures::future::join_all(scripts.map(|script| passes(&team, script))).await.concat();
     for line in [
+        "caught: container brief exited with code 0",
         "caught: container loop exited with code 0",
         "caught: container bailey-inside-3 exited with code 0",
         "\nthe node lives on\n",

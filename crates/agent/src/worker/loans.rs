@@ -50,8 +50,6 @@ enum Loan {
 struct Entry {
     path: PathBuf,
     metadata: Metadata,
-    /// Whether it is beside the workspace, where Bailey keeps the files of credentials.
-    is_temporary: bool,
 }
 
 impl Loans {
@@ -69,18 +67,20 @@ impl Loans {
         }
     }
 
-    /// With `secrets_only`, it takes back only what its readers would refuse while it is lent.
-    pub fn reclaim(&self, dir: &Path, secrets_only: bool) {
+    /// Of the files in `only`, those that root has given away stay so, since root can read them as they are.
+    pub fn reclaim(&self, dir: &Path, only: Option<&[PathBuf]>) {
         self.has_other_users.store(true, Ordering::Relaxed);
         let (mut noted, own) = (self.noted.lock(), geteuid().as_raw());
-        for entry in entries(dir) {
-            let is_own_file = entry.is_temporary && entry.metadata.is_file() && entry.metadata.uid() == own;
-            if !secrets_only || is_own_file {
-                entry.reclaim(noted.remove(&entry.id())).ok();
+        let mut reclaim = |entry: Entry| drop(entry.reclaim(noted.remove(&entry.id())));
+        match only {
+            Some(files) => {
+                let files = files.iter().filter_map(|file| Entry::at(file.clone()));
+                files.filter(|file| file.metadata.uid() == own).for_each(reclaim);
             }
-        }
-        if !secrets_only {
-            noted.clear();
+            None => {
+                entries(dir).for_each(&mut reclaim);
+                noted.clear();
+            }
         }
     }
 }
@@ -88,18 +88,21 @@ impl Loans {
 /// What this user may change the permissions of.
 fn entries(dir: &Path) -> impl Iterator<Item = Entry> {
     let own = geteuid().as_raw();
-    WalkDir::new(dir).min_depth(1).same_file_system(true).into_iter().flatten().filter_map(move |entry| {
-        let metadata = entry.metadata().ok().filter(|it| it.is_file() || it.is_dir())?;
-        let is_temporary = entry.path().iter().any(|name| name.as_encoded_bytes().ends_with(b"@tmp"));
-        (own == ROOT || metadata.uid() == own).then(|| Entry {
-            path: entry.into_path(),
-            metadata,
-            is_temporary,
-        })
-    })
+    let all = WalkDir::new(dir).min_depth(1).same_file_system(true).into_iter().flatten();
+    all.filter_map(|it| Entry::at(it.into_path())).filter(move |it| own == ROOT || it.metadata.uid() == own)
 }
 
 impl Entry {
+    fn at(path: PathBuf) -> Option<Self> {
+        let metadata = path.symlink_metadata().ok().filter(|it| it.is_file() || it.is_dir())?;
+        Some(Self { path, metadata })
+    }
+
+    /// Whether it is beside the workspace, where Bailey keeps the files of credentials.
+    fn is_temporary(&self) -> bool {
+        self.path.iter().any(|name| name.as_encoded_bytes().ends_with(b"@tmp"))
+    }
+
     fn id(&self) -> FileId {
         (self.metadata.ino(), self.metadata.created().ok())
     }
@@ -107,7 +110,7 @@ impl Entry {
     fn lend(&self, borrower: u32) -> io::Result<Option<Loan>> {
         let (owner, mode) = (self.metadata.uid(), self.metadata.mode() & 0o7777);
         // A file that a script has made private stays so. Any folder is lent, or it could not be deleted.
-        if self.metadata.is_file() && mode & 0o077 == 0 && !self.is_temporary {
+        if self.metadata.is_file() && mode & 0o077 == 0 && !self.is_temporary() {
             return Ok(None);
         }
         let can_be_given = owner == ROOT && (self.metadata.is_dir() || mode & SET_ID == 0);
@@ -183,7 +186,7 @@ mod tests {
         let is_lent = Vec::from_iter(before.iter().zip(state()).map(|(before, now)| *before != now));
         assert_eq!(is_lent, [true, true, true, false]);
 
-        loans.reclaim(volume.path(), false);
+        loans.reclaim(volume.path(), None);
         assert_eq!(state(), before);
     }
 }

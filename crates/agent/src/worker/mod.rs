@@ -38,7 +38,7 @@ const EXIT_DELAY: Duration = Duration::from_secs(1);
 pub struct Options {
     /// The only folder in which files may be deleted.
     pub confined_to: Option<PathBuf>,
-    /// The agent's program, if each script is to run under its `adopt` command.
+    /// A program that offers [`crate::parent::adopt`], which each script then runs under.
     pub adopter: Option<PathBuf>,
     /// How long a stopped step's processes have between TERM and KILL.
     pub grace: Duration,
@@ -230,8 +230,8 @@ async fn perform(
             to.into_iter().for_each(|user| shared.loans.lend(&dir, user));
             Ok(Reply::Lent { is_busy: shared.scripts.family().is_alive() })
         }),
-        Request::Reclaim { dir, secrets_only } => Box::new(move || {
-            shared.loans.reclaim(&dir, secrets_only);
+        Request::Reclaim { dir, only } => Box::new(move || {
+            shared.loans.reclaim(&dir, only.as_deref());
             Ok(Reply::Done)
         }),
         Request::Exit => {

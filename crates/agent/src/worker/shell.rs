@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, UNIX_EPOCH};
 use std::{env, fs, io};
 
-use nix::sys::signal::killpg;
+use nix::sys::signal::{kill, killpg};
 use nix::sys::stat::fstat;
 use nix::unistd::Pid;
 use parking_lot::Mutex;
@@ -23,7 +23,8 @@ use super::files::{about, check_confined};
 use super::output::Output;
 use super::processes::{COOKIE, Family};
 use super::streams::{LogFilter, Pipe, Transcoder, capture, copy_log};
-use super::{Shared, memory};
+use super::{Options, Shared, memory};
+use crate::parent::{ADOPT, STOPPING};
 use crate::{Reply, Shell};
 
 const USUAL_SHELL: &str = "/bin/sh";
@@ -92,7 +93,7 @@ pub async fn run(
     let (status, logged, stdout) = tokio::join!(
         async {
             let _ended = ended.clone().drop_guard();
-            wait(&mut child, family, &stop, options.grace).await
+            wait(&mut child, family, &stop, options).await
         },
         copy_log(&mut log, filter, output),
         async { capture(captured.as_mut()).await.inspect_err(|_| stop.cancel()) },
@@ -138,7 +139,7 @@ fn spawn(
     let program = locate(name, variables.get(OsStr::new("PATH")));
     let mut command = Command::new(adopter.unwrap_or(&program));
     if adopter.is_some() {
-        command.arg("adopt").arg(&program);
+        command.arg(ADOPT).arg(&program);
     }
     let child = command
         .args(argument)
@@ -182,11 +183,17 @@ async fn wait(
     child: &mut Child,
     family: Family,
     stop: &CancellationToken,
-    grace: Duration,
+    options: &Options,
 ) -> io::Result<i32> {
     let status = match stop.run_until_cancelled(child.wait()).await {
         Some(status) => status?,
-        None => tokio::join!(child.wait(), family.end(grace)).0?,
+        None => {
+            if let Some(adopter) = child.id().filter(|_| options.adopter.is_some()) {
+                // It may have ended just now.
+                let _ = kill(Pid::from_raw(adopter.cast_signed()), STOPPING);
+            }
+            tokio::join!(child.wait(), family.end(options.grace)).0?
+        }
     };
     Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default()))
 }

@@ -280,7 +280,7 @@ async fn git_trusts_other_users_only_once_there_are_some() -> Fallible<()> {
     let agent = server.agent();
     let request = Request::Shell(script(dir.path(), "#!/bin/sh\nenv | grep -c =safe.directory"));
     assert_eq!(finish(agent.start(1, request.clone(), 0)).await.0, "0\n");
-    agent.ask(2, Request::Reclaim { dir: dir.path().into(), secrets_only: false }).await?;
+    agent.ask(2, Request::Reclaim { dir: dir.path().into(), only: None }).await?;
     assert_eq!(finish(agent.start(3, request, 0)).await.0, "1\n");
     Ok(())
 }
@@ -296,6 +296,15 @@ async fn killing_finds_a_daemon_that_has_shed_every_mark() -> Fallible<()> {
     server.agent().kill(1);
     assert_eq!(finish(call).await.1, exited(143));
     assert!(!is_running(&daemon));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_script_that_signals_its_own_group_ends_as_it_chooses() -> Fallible<()> {
+    let (dir, server) = (TempDir::new()?, Server::start().await?);
+    let _process = launch(&[BINARY], &server.settings())?;
+    let text = "trap : TERM INT; kill 0; kill -INT 0; sleep 0.1; exit 5";
+    assert_eq!(server.agent().ask(1, Request::Shell(script(dir.path(), text))).await?, exited(5));
     Ok(())
 }
 

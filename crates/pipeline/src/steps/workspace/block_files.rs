@@ -26,7 +26,8 @@ pub fn with_files<T>(
     body: impl FnOnce(&mut Context, &str) -> Result<T>,
 ) -> Result<T> {
     let folder = cx.temp_path("secrets")?;
-    let target = folder.clone();
+    let (target, turns) = (folder.clone(), cx.workspace()?.turns);
+    files.iter().for_each(|file| turns.add_secret(format!("{folder}/{}", file.name).into(), file.access));
     let written = cx.on_agent("write credentials", async move |mut remote| {
         for file in files {
             remote.write(&format!("{target}/{}", file.name), file.access, file.content).await?;
@@ -34,6 +35,7 @@ pub fn with_files<T>(
         Ok(())
     });
     let outcome = catch(written.and_then(|()| body(cx, &folder)))?;
+    turns.remove_secrets(&folder);
     cx.tidy("remove credentials", Request::Remove { path: folder.into() })?;
     Ok(outcome?)
 }

@@ -2,52 +2,53 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
+use nix::sys::signal::Signal::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use crate::{NAME, NOT_FOUND, Outcome};
+/// The command under which a program offers [`adopt`].
+pub const ADOPT: &str = "adopt";
+/// Tells an adopter that its step is being stopped.
+pub(crate) const STOPPING: nix::sys::signal::Signal = SIGUSR1;
+/// What a shell gives for a command that it cannot find.
+pub const NOT_FOUND: u8 = 127;
 
-/// Waiting for any child would also take the exit statuses of steps, so the agent proper runs as a child.
-pub async fn of_agent() -> Outcome {
-    hide_secret()?;
+/// Runs `command` until it ends, or until this process is asked to.
+pub async fn supervise(command: &mut Command) -> io::Result<ExitCode> {
     let mut terminate = signal(SignalKind::terminate())?;
-    let mut parent = Parent::of(Command::new(std::env::current_exe()?).arg("serve"))?;
+    let mut parent = Parent::of(command)?;
     tokio::select! {
         _ = terminate.recv() => Ok(ExitCode::SUCCESS),
         status = parent.child_ended() => Ok(status?.into()),
     }
 }
 
-/// A daemon that the script starts stays its descendant, and so can be found if the step is stopped.
-pub async fn of_script(program: &OsStr, arguments: &[OsString]) -> Outcome {
-    let mut terminate = signal(SignalKind::terminate())?;
-    // In a group of its own, the script's `kill 0` does not pass for the step being stopped.
-    let mut parent = match Parent::of(Command::new(program).args(arguments).process_group(0)) {
+/// Runs a script. A daemon that it starts stays a descendant, and so can be found if the step is stopped.
+pub async fn adopt(program: &OsStr, arguments: &[OsString]) -> io::Result<ExitCode> {
+    let catch = |number| signal(SignalKind::from_raw(number as i32));
+    let mut stopping = catch(STOPPING)?;
+    // What is sent to the whole process group is the script's to answer.
+    for number in [SIGHUP, SIGINT, SIGQUIT, SIGTERM] {
+        drop(catch(number)?);
+    }
+    let mut parent = match Parent::of(Command::new(program).args(arguments)) {
         Ok(parent) => parent,
         Err(error) => {
-            eprintln!("{NAME}: cannot run {}: {error}", program.display());
+            eprintln!("cannot run {}: {error}", program.display());
             return Ok(NOT_FOUND.into());
         }
     };
     tokio::select! {
         biased;
-        _ = terminate.recv() => {}
+        _ = stopping.recv() => {}
         status = parent.child_ended() => return Ok(status?.into()),
     }
     let status = parent.child_ended().await?;
     while parent.next_ended().await.is_ok() {}
     Ok(status.into())
-}
-
-/// Keeps steps of the same user from reading the agent's secret in /proc.
-pub fn hide_secret() -> nix::Result<()> {
-    #[cfg(target_os = "linux")]
-    nix::sys::prctl::set_dumpable(false)?;
-    Ok(())
 }
 
 struct Parent {

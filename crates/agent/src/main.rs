@@ -1,7 +1,5 @@
 //! `bailey-agent`: the program that runs steps in a build container.
 
-mod parent;
-
 use std::error::Error;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
@@ -11,13 +9,12 @@ use std::time::Duration;
 use std::{env, fs};
 
 use bailey_agent::Settings;
+use bailey_agent::parent::{self, ADOPT, NOT_FOUND};
 use nix::sys::signal::{SigSet, Signal};
 use tokio::signal::unix::{SignalKind, signal};
 
 const NAME: &str = "bailey-agent";
 const USAGE: &str = "usage: bailey-agent install DIR | await DIR | run | beside [COMMAND...]";
-/// What a shell gives for a command that it cannot find.
-const NOT_FOUND: u8 = 127;
 
 type Outcome = Result<ExitCode, Box<dyn Error>>;
 
@@ -27,11 +24,13 @@ fn main() -> ExitCode {
         Some((Some("install"), [dir])) => install(dir.as_ref())
             .map_err(|error| format!("cannot install in {}: {error}", dir.display()).into()),
         Some((Some("await"), [dir])) => Ok(await_install(dir.as_ref())),
-        Some((Some("run"), [])) => block_on(parent::of_agent()),
+        Some((Some("run"), [])) => block_on(run()),
         Some((Some("beside"), command)) => beside(command),
         // The agent starts these two itself.
         Some((Some("serve"), [])) => block_on(serve()),
-        Some((Some("adopt"), [program, arguments @ ..])) => block_on(parent::of_script(program, arguments)),
+        Some((Some(ADOPT), [program, arguments @ ..])) => {
+            block_on(async { Ok(parent::adopt(program, arguments).await?) })
+        }
         _ => Err(USAGE.into()),
     };
     outcome.unwrap_or_else(|error| {
@@ -85,10 +84,24 @@ fn beside(command: &[OsString]) -> Outcome {
     Ok(NOT_FOUND.into())
 }
 
+/// Process 1 inherits every orphan and must collect it. Waiting for any child would also take the exit statuses
+/// of steps, so the agent proper runs as a child.
+async fn run() -> Outcome {
+    hide_secret()?;
+    Ok(parent::supervise(Command::new(env::current_exe()?).arg("serve")).await?)
+}
+
+/// Keeps steps of the same user from reading the agent's secret in /proc.
+fn hide_secret() -> nix::Result<()> {
+    #[cfg(target_os = "linux")]
+    nix::sys::prctl::set_dumpable(false)?;
+    Ok(())
+}
+
 async fn serve() -> Outcome {
     let settings = Settings::from_env()?;
     let mut terminate = signal(SignalKind::terminate())?;
-    parent::hide_secret()?;
+    hide_secret()?;
     #[cfg(target_os = "linux")]
     nix::sys::prctl::set_pdeathsig(Signal::SIGTERM)?;
     // With the container's terminal, a step that asks for a password would wait for ever.
