@@ -60,12 +60,15 @@ impl Context<'_> {
     }
 
     fn slice(&mut self, list: &List, range: Range) -> Result<Value> {
-        // For an array of primitives, Groovy makes a range inclusive before it counts from the end.
-        let is_primitive = list.is_array() && !Value::List(list.clone()).is_instance("Object[]");
-        let to = if range.from <= range.to { range.ends().1 } else { range.ends().0 };
-        let range = if is_primitive { Range { to, is_inclusive: true, ..range } } else { range };
         let (bounds, is_reversed) = bounds(range, list.len());
-        if is_primitive {
+        if list.is_array() && !Value::List(list.clone()).is_instance("Object[]") {
+            if bounds.is_empty() {
+                // Groovy reads two items here, backwards.
+                return Err(Error::unsupported(
+                    format!("The empty part {range} of an array"),
+                    "Use toList() first",
+                ));
+            }
             in_array(bounds.end - 1, list)?;
         }
         let mut items = self.items(&list.window(builtins::within(bounds, list.len())?).into())?;
