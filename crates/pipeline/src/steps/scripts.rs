@@ -1,8 +1,7 @@
 //! Steps that bring in more code and files from Git.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-
 use super::Kind::{Flag, Text};
+use super::workspace::Charset;
 use super::{Block, Step, optional, required};
 use crate::error::Result;
 use crate::runtime::Context;
@@ -30,10 +29,11 @@ pub const STEPS: &[Step] = &[
         block: Block::None,
         run: |cx, args| {
             let content = cx.library_resource(&args.text("resource"))?;
-            Ok(match args.text("encoding").eq_ignore_ascii_case("base64") {
-                true => BASE64_STANDARD.encode(content).into(),
-                false => String::from_utf8_lossy(&content).as_ref().into(),
-            })
+            let charset = match args.text("encoding").eq_ignore_ascii_case("base64") {
+                true => Charset::Base64,
+                false => Charset::of(args, "encoding")?,
+            };
+            Ok(charset.decode(&content).into())
         },
     },
     Step {

@@ -161,3 +161,11 @@ async fn variables_have_jenkinss_precedence() {
         vec![Parameter { name: "NODE_NAME".into(), default: Some("mine".into()), ..Parameter::default() }];
     build.run().await.succeeded().said(&["mine null false [SET:set]"]);
 }
+
+#[tokio::test]
+async fn a_librarys_resource_is_read_in_the_encoding_that_is_named() {
+    let script = "library 'lib'
+        for (name in ['UTF-8', 'ISO-8859-1', 'Base64', 'Klingon']) echo '>' + libraryResource(resource: 'a', encoding: name)";
+    let build = Build::with(script, |host| _ = host.file("resources/a", "é"));
+    build.run().await.failed_with("'Klingon' is not an encoding").said(&["é", "Ã©", "w6k="]);
+}
