@@ -1,6 +1,8 @@
 //! A freestyle or Maven job as a Jenkinsfile, if each of its parts has a step.
 
-use bailey_api::GitSource;
+use std::mem::take;
+
+use bailey_api::{GitSource, Triggers};
 use itertools::Itertools;
 
 use crate::groovy::{Lines, arguments, block, quoted};
@@ -36,9 +38,14 @@ impl Job {
             steps.push("echo 'This job has no steps.'".into());
         }
         let steps = wrappers.iter().fold(steps, |steps, wrapper| block(wrapper, steps));
-        let steps = [self.checkout(job.at("scm"))?, steps].concat();
+        let checkout = self.checkout(job.at("scm"))?;
+        let triggers = if checkout.is_empty() { Vec::new() } else { self.take_polling() };
+        let steps = [checkout, steps].concat();
         let stages = block("stages", block("stage('Build')", block("steps", steps)));
-        let pipeline = block("pipeline", [vec![agent(job)], stages, block("post", post)].concat());
+        let pipeline = block(
+            "pipeline",
+            [vec![agent(job)], block("triggers", triggers), stages, block("post", post)].concat(),
+        );
         self.spec.script = Some(pipeline.join("\n") + "\n");
         self.spec.disable_concurrent_builds = !job.is_true("concurrentBuild");
         job.usual(&[
@@ -48,6 +55,18 @@ impl Job {
             ("jdk", "(System)"),
         ]);
         Ok(())
+    }
+
+    /// Only a Jenkinsfile's triggers can watch what its steps check out.
+    fn take_polling(&mut self) -> Lines {
+        let mut triggers = self.spec.triggers.take().unwrap_or_default();
+        let hooks =
+            if take(&mut triggers.ignore_post_commit_hooks) { ", ignorePostCommitHooks: true" } else { "" };
+        let poll =
+            triggers.poll_scm.take().map(|times| format!("pollSCM(scmpoll_spec: {}{hooks})", quoted(&times)));
+        let push = take(&mut triggers.push).then(|| "githubPush()".into());
+        self.spec.triggers = Some(triggers).filter(|triggers| *triggers != Triggers::default());
+        poll.into_iter().chain(push).collect()
     }
 
     fn checkout(&mut self, scm: Setting) -> Result<Lines, Unsupported> {

@@ -156,7 +156,7 @@ impl Job {
         match trigger.kind() {
             "TimerTrigger" => triggers.cron = text(trigger, "spec"),
             "SCMTrigger" => {
-                trigger.usual(&[("ignorePostCommitHooks", "false")]);
+                triggers.ignore_post_commit_hooks = trigger.is_true("ignorePostCommitHooks");
                 triggers.poll_scm = Some(trigger.text("spec").into());
             }
             "GitHubPushTrigger" => {

@@ -29,7 +29,7 @@ fn a_spec_survives_being_written_and_read() {
     let mut common = json!({
         "description": "<b>a & b</b>", "disabled": true, "disableConcurrentBuilds": true, "retention": {"builds": 5},
         "parameters": [{"name": "A", "type": "Choice", "choices": ["", "y"]}, {"name": "B", "type": "Boolean", "default": "true"}],
-        "triggers": {"cron": "H 2 * * *\nH 3 * * *", "pollSCM": "", "push": true, "upstream": {"pipelines": ["a", "b"], "threshold": "UNSTABLE"}},
+        "triggers": {"cron": "H 2 * * *\nH 3 * * *", "pollSCM": "", "ignorePostCommitHooks": true, "push": true, "upstream": {"pipelines": ["a", "b"], "threshold": "UNSTABLE"}},
     });
     let git = json!({"url": "https://git.example/a", "branch": "main", "path": "ci/Jenkinsfile", "credentialsId": "c"});
     for (script, git) in [(json!("  sh 'a < b && c ]]> \u{1b}[1m'\r\n"), Value::Null), (Value::Null, git)] {

@@ -99,11 +99,14 @@ pub fn discarder(retention: Retention) -> Element {
     Element::new("jenkins.model.BuildDiscarderProperty", [strategy])
 }
 
-fn triggers(Triggers { cron, poll_scm, push, upstream, .. }: &Triggers) -> Element {
+fn triggers(Triggers { cron, poll_scm, ignore_post_commit_hooks, push, upstream, .. }: &Triggers) -> Element {
     let scheduled = |class, schedule: &str| Element::new(class, [Element::leaf("spec", schedule)]);
     let all = [
         cron.as_ref().map(|schedule| scheduled("hudson.triggers.TimerTrigger", schedule)),
-        poll_scm.as_ref().map(|schedule| scheduled("hudson.triggers.SCMTrigger", schedule)),
+        poll_scm.as_ref().map(|schedule| {
+            let hooks = ignore_post_commit_hooks.then(|| Element::leaf("ignorePostCommitHooks", true));
+            scheduled("hudson.triggers.SCMTrigger", schedule).replacing(Vec::from_iter(hooks))
+        }),
         push.then(|| scheduled("com.cloudbees.jenkins.GitHubPushTrigger", "")),
         upstream.as_ref().map(|Upstream { pipelines, threshold }| {
             let threshold =

@@ -86,7 +86,6 @@ fn a_setting_that_is_not_kept_is_named() {
         (PIPELINE, "<shallow>false", "<shallow>true", "CloneOption/shallow"),
         (PIPELINE, "<extensions>", "<extensions><a.PreBuildMerge/>", "the Git extension PreBuildMerge"),
         (PIPELINE, "<url>", "<refspec>+refs/pull/*:refs/pr/*</refspec><url>", "UserRemoteConfig/refspec"),
-        (PIPELINE, "Hooks>false", "Hooks>true", "SCMTrigger/ignorePostCommitHooks"),
         (PIPELINE, ">Jenkinsfile", ">${FILE}", "scriptPath holds a variable"),
         (PIPELINE, "*/main", "**", "must name one branch"),
         (PIPELINE, "hudson.tasks.LogRotator", "a.CleverDiscarder", "a CleverDiscarder"),

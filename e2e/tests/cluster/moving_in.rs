@@ -59,6 +59,8 @@ async fn the_first_builds_after_an_import_take_the_old_next_numbers() {
         .await;
         assert_eq!(number, expected);
     }
+    team.developer.bailey("logs -f example/web_site/fix%2Fit#9").await.succeeded().printed("built");
+    team.developer.bailey("builds example/web_site/fix/it").await.succeeded().printed("web_site/fix/it#9");
 
     // An Instance's engine cannot change, so this one needs a name of its own.
     let name = format!("import --force -i {}-old --to", team.name);
@@ -69,6 +71,72 @@ async fn the_first_builds_after_an_import_take_the_old_next_numbers() {
         .await
         .succeeded();
     dry_run(&out.path().join("instance.yaml")).await.succeeded();
+}
+
+#[tokio::test]
+async fn each_folders_jobs_keep_their_own_credentials_and_libraries() {
+    let (gitea, team) = Gitea::with_team("folders").await;
+    let (home, out) = (repository().join("crates/cli/tests/import/company"), TempDir::new().unwrap());
+    let report: Value = import(&team, home, &out).words("-o json").await.json();
+    let listed = |list: &str, key: &str, value: &str| {
+        report[list].as_array().unwrap().iter().find(|it| it[key] == value).unwrap().clone()
+    };
+    let file = |folder: &str| {
+        out.path().join(listed("jobs", "fullName", &format!("{folder}/deploy"))["file"].as_str().unwrap())
+    };
+    for folder in ["Prod", "Staging"] {
+        apply(&team.job_admin, file(folder)).await.succeeded();
+        let credential = listed("credentials", "folder", folder);
+        let line = credential["command"].as_str().unwrap().replace('\'', "");
+        let line = line.strip_prefix("bailey ").and_then(|line| line.strip_suffix(" < TEXT_FILE")).unwrap();
+        team.job_admin.tool("bailey").words(line).stdin(format!("token-of-{folder}")).await.succeeded();
+    }
+
+    // Prod's permissions cannot be kept, so no developer can build it or enable it.
+    let prod = file("Prod").file_stem().unwrap().to_string_lossy().into_owned();
+    let enable = format!(r#"patch pipeline {prod} --type merge -p {{"spec":{{"disabled":false}}}}"#);
+    team.developer.bailey("build Prod/deploy").await.failed_with("is disabled");
+    team.developer.kubectl(&enable).await.failed_with("forbidden");
+    team.job_admin.kubectl(&enable).await.succeeded();
+
+    gitea.create_repository("tools", true).await;
+    gitea
+        .push("owner", "tools", "main", "Start", &[("ci/lib/vars/greet.groovy", "def call() { echo 'hi' }")])
+        .await;
+    let tools = json!({"url": gitea.url("tools"), "credentialsId": "gitea", "path": "ci/lib", "folder": "Prod",
+        "allowVersionOverride": false});
+    team.configure(json!({"libraries": {"Prod/tools": tools}})).await;
+
+    // The jobs print their token backwards, which masking does not know.
+    for (folder, token) in [("Prod", "dorP-fo-nekot"), ("Staging", "gnigatS-fo-nekot")] {
+        team.developer.bailey(format!("build {folder}/deploy")).await.succeeded().printed(token);
+    }
+    team.developer.bailey("builds Staging/deploy").await.succeeded().printed("Staging/deploy#412");
+    team.developer.bailey("logs Staging/deploy#412").await.succeeded().printed("gnigatS-fo-nekot");
+    team.developer.bailey("artifacts Staging/deploy#412").await.succeeded();
+    team.developer.bailey("abort Staging/deploy#412").await.succeeded().printed("has already finished");
+    for (line, reason) in
+        [("builds Prod/deplo", "no Pipeline Prod/deplo"), ("builds gone", "no Pipeline gone")]
+    {
+        team.developer.bailey(line).await.failed_with(reason);
+    }
+
+    let binds = "withCredentials([string(credentialsId: 'deploy-token', variable: 'T')]) {}";
+    for (full_name, script, outcome) in [
+        ("Prod/greet", "@Library('tools') _\ngreet()", Ok("hi")),
+        ("Prod/pinned", "@Library('tools@main') _", Err("allows no version override")),
+        ("Staging/greet", "@Library('tools') _", Err("it is not known")),
+        ("outsider", &format!("node {{ {binds} }}"), Err("deploy-token")),
+    ] {
+        let (name, spec) =
+            (full_name.to_lowercase().replace('/', "-"), json!({"fullName": full_name, "script": script}));
+        team.job_admin.apply(manifest("Pipeline", &name, spec)).await.succeeded();
+        let build = team.developer.bailey(format!("build {full_name}")).await;
+        match outcome {
+            Ok(text) => build.succeeded().printed(text),
+            Err(reason) => build.failed_with(reason),
+        };
+    }
 }
 
 #[tokio::test]

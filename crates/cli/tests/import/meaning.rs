@@ -132,6 +132,12 @@ fn a_companys_jenkins_keeps_its_meaning_or_says_why_not() {
         import.judged("mono", "unchecked", difference);
     }
     assert_eq!(import.pipeline("nightly-report")["retention"], json!({"days": 30, "artifactBuilds": 3}));
+    assert!(
+        import.pipeline("nightly-report")["script"]
+            .to_string()
+            .contains("pollSCM(scmpoll_spec: 'H/5 * * * *')")
+    );
+    import.judged("nightly-report", "review", "build it once");
     let team = import.spec("team.yaml");
     assert_eq!(team["env"]["MVN_REPO"], "https://nexus.example.com/maven");
     assert_eq!(team["libraries"]["acme"]["allowVersionOverride"], false);

@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result, ensure};
 use bailey_api::PipelineSpec;
-use bailey_syntax::{DeclaredTrigger, Diagnostic};
+use bailey_syntax::Diagnostic;
 use futures::{StreamExt, stream};
 
 use super::fetch::Commit;
-use super::job::{Job, UNPOLLED, Verdict};
+use super::job::{Job, Verdict};
 use super::library_code::LibraryCode;
 use super::needs::Needs;
 use super::plan::Plan;
@@ -51,14 +51,10 @@ async fn check_job(job: &mut Job, libraries: &LibraryCode, may_fetch: bool) -> O
         job.add(verdict, format!("{file}:{line}: {message} [{code}]"));
     }
     let script = bailey_syntax::parse(path, &text).ok()?;
-    let triggers = bailey_syntax::declared(&script).triggers;
-    let follows_commits =
-        triggers.iter().any(|it| matches!(it, DeclaredTrigger::PollScm(_) | DeclaredTrigger::Push));
-    // Jenkins also watches what a script checks out.
-    if follows_commits && spec.git.is_none() && job.verdict != Verdict::NeedsJenkins {
-        job.add(Verdict::Review, UNPOLLED);
-    }
     let mut needs = Needs::of(&script);
+    if spec.git.is_none() && ["pollSCM", "githubPush"].iter().any(|trigger| needs.calls.contains(*trigger)) {
+        job.add(Verdict::Review, "build it once, since only then do commits to what it checks out start it");
+    }
     // A multibranch Pipeline's trigger looks for branches, and never polled a library.
     needs.follows_changes |=
         spec.multibranch.is_none() && spec.triggers.is_some_and(|it| it.follows_commits());

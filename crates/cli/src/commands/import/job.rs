@@ -12,8 +12,8 @@ use super::read::{Item, join};
 use super::{secrets, variables};
 use crate::output::explain;
 
-pub const UNPOLLED: &str =
-    "a commit will not start it, as only spec.git is watched; move its script into the repository";
+const UNPOLLED: &str =
+    "a commit will not start it; ask for pollSCM or githubPush in its Jenkinsfile's triggers";
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -147,7 +147,7 @@ impl Job {
         let (parameters, retention) = (take(&mut spec.parameters), spec.retention.take());
         let mut triggers = spec.triggers.take().unwrap_or_default();
         if spec.git.is_none() && triggers.follows_commits() {
-            (triggers.poll_scm, triggers.push) = (None, false);
+            (triggers.poll_scm, triggers.push, triggers.ignore_post_commit_hooks) = (None, false, false);
             self.add(Verdict::Review, UNPOLLED);
         }
         let mut pipeline = Pipeline::with_full_name(&self.full_name, spec);

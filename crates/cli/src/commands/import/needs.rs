@@ -28,7 +28,9 @@ impl Needs {
         script.libraries.iter().for_each(|library| needs.load(&library.value));
         walk_script(&mut needs, script);
         needs.follows_changes = needs.words.contains("changesets")
-            || ["changeset", "changelog", "pollSCM"].iter().any(|name| needs.calls.contains(*name));
+            || ["changeset", "changelog", "pollSCM", "githubPush"]
+                .iter()
+                .any(|name| needs.calls.contains(*name));
         needs
     }
 
