@@ -1,7 +1,9 @@
 //! Hides secrets in output, however the output is cut into chunks.
 
 mod escapes;
+mod fields;
 mod patterns;
+mod shell;
 mod spellings;
 mod wrapped;
 

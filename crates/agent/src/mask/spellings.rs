@@ -3,15 +3,12 @@
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
 
-use super::escapes;
+use super::{escapes, fields, shell};
 
 /// Parts and encodings of a secret that are shorter than this would match ordinary text.
 const MIN_DERIVED_BYTES: usize = 6;
 /// A shorter line of a secret file that is not one word, such as `kind: Config`, is mere structure.
 const MIN_PHRASE_BYTES: usize = 16;
-const MIN_VALUE_BYTES: usize = 8;
-/// In a secret file, a field whose name has one of these holds a secret of its own.
-const TELLING_NAMES: [&str; 6] = ["key", "token", "secret", "pass", "pwd", "auth"];
 /// The escapes of a longer secret would take too much memory.
 const MAX_ESCAPED_BYTES: usize = 16 << 10;
 /// The escapes of its lines do for a longer secret of several lines.
@@ -26,7 +23,8 @@ pub fn of(secret: &str) -> Vec<String> {
     }
     let is_telling = |line: &&str| line.len() >= MIN_PHRASE_BYTES || !line.contains([' ', ':', '<']);
     let lines = secret.lines().map(str::trim).filter(is_telling);
-    let values = secret.split(['\n', ',']).filter_map(secret_value);
+    let values = fields::secret_values(secret);
+    let values = values.iter().map(String::as_str);
     let parts: Vec<_> = lines.chain(values).filter(|part| part.len() >= MIN_DERIVED_BYTES).collect();
 
     let mut spellings = vec![secret.to_owned(), secret.split_whitespace().collect::<Vec<_>>().join(" ")];
@@ -36,26 +34,12 @@ pub fn of(secret: &str) -> Vec<String> {
         let is_whole = secret.len() <= MAX_ESCAPED_WHOLE_BYTES || !secret.contains('\n');
         for text in parts.into_iter().filter(|part| *part != secret).chain(is_whole.then_some(secret)) {
             spellings.extend(escapes::of(text));
-            derived.extend(read_by_shell(text));
+            derived.extend(shell::readings(text));
         }
     }
     spellings.extend(derived.into_iter().filter(|text| text.len() >= MIN_DERIVED_BYTES));
     spellings.retain(|text| !text.is_empty());
     spellings
-}
-
-/// The value of a field such as `"api_key": "..."` or `PASSWORD=...`, which a script may pick out.
-fn secret_value(field: &str) -> Option<&str> {
-    let (name, value) = field.split_once([':', '='])?;
-    let (name, value) = (name.to_lowercase(), value.trim_matches([' ', '\t', '\r', '"', '\'', '}']));
-    let is_secret = TELLING_NAMES.iter().any(|word| name.contains(word)) && !value.contains("://");
-    (is_secret && value.len() >= MIN_VALUE_BYTES).then_some(value)
-}
-
-/// What is left when a Jenkinsfile puts the text into a script, and the shell takes its quotes or backslashes.
-fn read_by_shell(text: &str) -> [String; 4] {
-    let unescaped: Vec<_> = text.split(r"\\").map(|piece| piece.replace('\\', "")).collect();
-    [text.replace('"', ""), text.replace('\'', ""), text.replace(['"', '\''], ""), unescaped.join("\\")]
 }
 
 /// The characters that the secret alone decides, at each of the three places it can have in Base64.

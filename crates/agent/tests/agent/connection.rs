@@ -29,6 +29,8 @@ type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 /// A stand-in for the controller's process: a certificate and a port, with a hub that can restart.
 struct Server {
     key: CertifiedKey<KeyPair>,
+    /// It is never closed: another test could take its port, or hold it in a child that is starting.
+    listener: std::net::TcpListener,
     address: SocketAddr,
     hub: Hub,
     serving: Option<JoinHandle<()>>,
@@ -42,7 +44,9 @@ fn provider() -> Arc<CryptoProvider> {
 impl Server {
     async fn start() -> Fallible<Self> {
         let key = rcgen::generate_simple_self_signed(["127.0.0.1".into()])?;
-        let mut server = Self { key, address: "127.0.0.1:0".parse()?, hub: Hub::default(), serving: None };
+        let listener = std::net::TcpListener::bind("127.0.0.1:0")?;
+        listener.set_nonblocking(true)?;
+        let mut server = Self { key, address: listener.local_addr()?, listener, hub: Hub::default(), serving: None };
         server.reconnect().await?;
         Ok(server)
     }
@@ -53,8 +57,7 @@ impl Server {
             serving.abort();
             assert!(serving.await.is_err_and(|error| error.is_cancelled()));
         }
-        let listener = TcpListener::bind(self.address).await?;
-        self.address = listener.local_addr()?;
+        let listener = TcpListener::from_std(self.listener.try_clone()?)?;
         let tls = ServerConfig::builder_with_provider(provider())
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()

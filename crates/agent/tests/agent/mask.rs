@@ -59,6 +59,37 @@ fn the_parts_of_a_secret_file_are_masked_and_its_ordinary_words_are_not() {
 }
 
 #[test]
+fn a_field_is_masked_as_a_program_reads_it_unless_it_only_describes_a_secret() {
+    let files = [
+        "SECRET_NAME=payments\nAUTH_MODE=disabled\nPRIVATE_KEY_PATH=/usr/local\nDB_PASSWORD=hunter2hunter2 # prod",
+        "A=b\nDATABASE_URL=postgres://app:urlpass98765@database/app",
+        r#"{"private_key": "-----BEGIN KEY-----\nMIIEvQIBADAN\nZZZZvQIBADAN\n", "a": 1}"#,
+        "<server>\n<id>releases</id><password>mvnpass-12345</password>\n</server>",
+    ]
+    .map(String::from);
+    let ordinary = "payments disabled /usr/local/bin database releases";
+    assert_eq!(mask(ordinary, &files).unwrap(), ordinary);
+    let key = "-----BEGIN KEY-----\nMIIEvQIBADAN\nZZZZvQIBADAN";
+    for value in ["hunter2hunter2", "urlpass98765", key, "MIIEvQIBADAN", "mvnpass-12345"] {
+        assert_eq!(mask(value, &files).unwrap(), "****", "{value}");
+    }
+}
+
+/// The texts come from dash.
+#[test]
+fn what_a_shell_leaves_of_a_secret_is_masked() {
+    for (secret, text, expected) in [
+        ("Sup3rS3cretValue$1x", "Sup3rS3cretValuex", "****"),
+        ("Sup3r${a}S3cret$word-9", "Sup3rS3cret-9", "****"),
+        ("first-half&second-half;ls", "+ true first-half\n+ second-half\n+ ls", "+ true ****\n+ ****\n+ ls"),
+        (r"back\tslash\\and\101\q", "back\tslash\\andA\\q", "****"),
+        (r"cut-short\chere", "cut-short", "****"),
+    ] {
+        assert_eq!(mask(text, &[secret.into()]).unwrap(), expected);
+    }
+}
+
+#[test]
 fn a_line_that_ends_in_a_hash_is_not_held_back() {
     let (mut masker, mut masked) = (Masker::new(&["a secret".into()]).unwrap(), Vec::new());
     let line = format!("sha256:{}\n", "a".repeat(64));
