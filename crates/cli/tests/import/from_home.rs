@@ -15,7 +15,7 @@ fn each_job_gets_a_verdict_and_a_bad_one_spoils_no_other() {
     let import = desk.import("home");
     import.judged("hello", "ready", "[]");
     import.judged("Payments/Deploy API", "review", "GenericTrigger (plugin generic-webhook-trigger)");
-    import.judged("nightly", "review", "a commit will not start it");
+    import.judged("nightly", "review", "build it once");
     import.judged("app", "unchecked", "add --fetch");
     import.judged("windows", "needs-jenkins", "script:1: `bat` is not a step of the native engine");
     import.judged("ant", "needs-jenkins", "Ant (plugin ant)");

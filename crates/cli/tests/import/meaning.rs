@@ -261,3 +261,62 @@ fn a_global_setting_that_is_lost_is_told_to_the_jobs_that_could_depend_on_it() {
     home.import("").judged("A/plain", "review", "in Jenkins's own config.xml, the setting quietPeriod");
     home.file("config.xml", "<hudson>").import("").held("A/plain", "cannot read config.xml");
 }
+
+#[test]
+fn a_job_that_its_folder_hid_is_disabled_and_those_that_depend_on_one_are_told() {
+    let grants = [("Item.Build", "dev"), ("Item.Read", "dev")];
+    let home = Home::new(&project_matrix(&grants));
+    home.folder("Shut", &matrix("NonInheriting", &[])).job(
+        "Shut/job",
+        &matrix("NonInheriting", &grants),
+        ECHO,
+    );
+    home.job("windows", "", "node { bat 'a' }").job("plain", "", ECHO);
+    home.job("follows", "", "properties([pipelineTriggers([upstream('plain, windows')])])");
+    home.job("held", "", "build 'Shut/job'").job("gone", "", "build job: 'none'");
+    let import =
+        home.job("fine", "", "build 'plain'").job("own", "", "def build(a) {}\nbuild 'x'").import("");
+    import.held("Shut/job", "the folder Shut hid it from dev");
+    import.judged("follows", "review", "it follows windows, which needs Jenkins");
+    import.judged("held", "review", "it builds Shut/job, which the import disabled");
+    import.judged("gone", "review", "it builds none, which is not imported");
+    ["fine", "own"].into_iter().for_each(|job| import.ready(job));
+}
+
+#[test]
+fn a_job_is_told_of_a_credential_that_it_may_not_get() {
+    let (home, computes) = (Home::new(""), binds("${params.ID}").replacen('\'', "\"", 2));
+    home.folder("A", &store(&[("app", "GLOBAL")]).replace("StringCredentialsImpl", "GitHubAppCredentials"));
+    home.job("A/computes", "", &computes).job("computes", "", &computes);
+    home.folder("B", &store(&[("git-hook", "GLOBAL")])).job("B/hook", "", &binds("git-hook"));
+    let import = home.job("maven", "", "node { withMaven(mavenSettingsConfig: 'corp') {} }").import("");
+    import.judged(
+        "A/computes",
+        "review",
+        "computes a credential's id, and the credential app is a GitHubApp",
+    );
+    import.ready("computes");
+    import.judged("B/hook", "review", "no build gets it");
+    import.judged("maven", "review", "make them the file credential corp");
+}
+
+#[test]
+fn a_job_is_told_of_its_agents_variables_and_a_script_keeps_its_poll() {
+    let agent = |mode| {
+        format!(
+            "<slave><name>one</name><label>gpu big</label><mode>{mode}</mode><nodeProperties>\
+             <a.EnvironmentVariablesNodeProperty><envVars><string>TARGET</string><string>hunter2</string></envVars>\
+             </a.EnvironmentVariablesNodeProperty></nodeProperties></slave>"
+        )
+    };
+    let poll = "<a.PipelineTriggersJobProperty><triggers><a.SCMTrigger><spec>@daily</spec></a.SCMTrigger></triggers>\
+        </a.PipelineTriggersJobProperty>";
+    let home = Home::new("");
+    home.job("gpu", "", "node('gpu') {}").job("any", "", "node {}").job("polls", poll, ECHO);
+    let import = home.file("nodes/one/config.xml", &agent("EXCLUSIVE")).import("");
+    import.judged("gpu", "review", "the agent one set TARGET");
+    import.ready("any");
+    import.judged("polls", "review", "build it once");
+    assert_eq!(import.pipeline("polls")["triggers"], json!({"pollSCM": "@daily"}));
+    home.file("nodes/one/config.xml", &agent("NORMAL")).import("").judged("any", "review", "set TARGET");
+}

@@ -68,6 +68,10 @@ fn hiding(job: &Rights, readers_of_any: &BTreeSet<&str>) -> Option<String> {
     (!blind.is_empty()).then(|| format!("Jenkins did not show it to {blind}, who could build it here"))
 }
 
+fn folders_of(full_name: &str) -> impl Iterator<Item = &str> {
+    full_name.match_indices('/').map(|(end, _)| &full_name[..end])
+}
+
 struct Rules<'a> {
     global: Rights,
     /// Each with the pattern of the full names that it is for.
@@ -118,9 +122,22 @@ impl<'a> Rules<'a> {
 
     fn on(&self, full_name: &str) -> Result<Rights, String> {
         self.doubt.clone().map_or(Ok(()), Err)?;
+        let rights = self.granted_on(full_name)?;
+        for folder in folders_of(full_name) {
+            let around = self.granted_on(folder)?;
+            let shut_out =
+                rights.members().filter(|it| rights.shows_to(it) && !around.shows_to(it)).join(", ");
+            if !shut_out.is_empty() {
+                return Err(format!("the folder {folder} hid it from {shut_out}"));
+            }
+        }
+        Ok(rights)
+    }
+
+    /// Whether or not those who have them can reach the item.
+    fn granted_on(&self, full_name: &str) -> Result<Rights, String> {
         let mut rights = self.global.clone();
-        let folders = full_name.match_indices('/').map(|(end, _)| &full_name[..end]);
-        for item in folders.chain([full_name]).filter_map(|name| self.items.get(name)) {
+        for item in folders_of(full_name).chain([full_name]).filter_map(|name| self.items.get(name)) {
             let name = &item.full_name;
             let config =
                 item.config.as_ref().map_err(|_| format!("the settings of {name} cannot be read"))?;

@@ -8,6 +8,7 @@ use futures::{StreamExt, stream};
 use super::fetch::Commit;
 use super::job::{Job, Verdict};
 use super::library_code::LibraryCode;
+use super::links::Obstacles;
 use super::needs::Needs;
 use super::plan::Plan;
 use crate::commands::lint;
@@ -19,7 +20,7 @@ pub async fn check(plan: &mut Plan, may_fetch: bool) {
     let libraries = LibraryCode::of(plan, may_fetch).await;
     let checks = stream::iter(&mut plan.jobs).map(|job| check_job(job, &libraries, may_fetch));
     let needs: Vec<_> = checks.buffered(FETCHES_AT_ONCE).collect().await;
-    for (job, needs) in plan.jobs.iter_mut().zip(needs) {
+    for (job, needs) in plan.jobs.iter_mut().zip(&needs) {
         let git = job.pipeline.iter().flat_map(|pipeline| &pipeline.spec.git);
         let of_script = needs.iter().flat_map(|needs| needs.credentials.clone());
         let ids: Vec<_> = git.filter_map(|git| git.credentials_id.clone()).chain(of_script).collect();
@@ -28,9 +29,22 @@ pub async fn check(plan: &mut Plan, may_fetch: bool) {
                 job.add(Verdict::Review, objection);
             }
         }
+        for id in needs.iter().flat_map(|needs| &needs.maven_settings) {
+            job.add(
+                Verdict::Review,
+                format!("its Maven settings are not imported; make them the file credential {id}"),
+            );
+        }
+        if needs.as_ref().is_some_and(|needs| needs.computes_credential) {
+            for objection in plan.credentials.objections_in(&job.full_name) {
+                job.add(Verdict::Review, format!("it computes a credential's id, and {objection}"));
+            }
+        }
         plan.losses.iter().for_each(|loss| loss.tell(job, needs.as_ref()));
-        plan.labels.extend(needs.into_iter().flat_map(|needs| needs.labels));
+        plan.labels.extend(needs.iter().flat_map(|needs| needs.labels.clone()));
     }
+    let obstacles = Obstacles::of(&plan.jobs);
+    plan.jobs.iter_mut().zip(&needs).for_each(|(job, needs)| obstacles.tell(job, needs.as_ref()));
 }
 
 async fn check_job(job: &mut Job, libraries: &LibraryCode, may_fetch: bool) -> Option<Needs> {
@@ -52,12 +66,13 @@ async fn check_job(job: &mut Job, libraries: &LibraryCode, may_fetch: bool) -> O
     }
     let script = bailey_syntax::parse(path, &text).ok()?;
     let mut needs = Needs::of(&script);
-    if spec.git.is_none() && ["pollSCM", "githubPush"].iter().any(|trigger| needs.calls.contains(*trigger)) {
+    let has_trigger = spec.triggers.as_ref().is_some_and(|it| it.follows_commits());
+    let declares_trigger = ["pollSCM", "githubPush"].iter().any(|trigger| needs.calls.contains(*trigger));
+    if spec.git.is_none() && (has_trigger || declares_trigger) {
         job.add(Verdict::Review, "build it once, since only then do commits to what it checks out start it");
     }
     // A multibranch Pipeline's trigger looks for branches, and never polled a library.
-    needs.follows_changes |=
-        spec.multibranch.is_none() && spec.triggers.is_some_and(|it| it.follows_commits());
+    needs.follows_changes |= spec.multibranch.is_none() && has_trigger;
     libraries.follow(job, &mut needs);
     Some(needs)
 }

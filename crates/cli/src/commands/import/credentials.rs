@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bailey_api::{Pipeline, PipelineSpec};
+use bailey_api::{DEFAULT_HOOK_CREDENTIAL, Pipeline, PipelineSpec};
 use bailey_config_xml::Element;
 use itertools::Itertools;
 use kube::ResourceExt;
@@ -56,6 +56,18 @@ impl Credential {
         }
     }
 
+    fn objection(&self, id: &str) -> Option<String> {
+        let objection = match &self.kind {
+            Some(kind) if self.flags().is_none() => &format!("is a {kind}, which Bailey lacks"),
+            _ if id == DEFAULT_HOOK_CREDENTIAL => {
+                "is for hooks here, and no build gets it; give it another id"
+            }
+            _ if self.has_domain => "loses the rules of its domain",
+            _ => return None,
+        };
+        Some(format!("the credential {id} {objection}"))
+    }
+
     fn flags(&self) -> Option<&'static str> {
         KINDS.iter().find(|(_, name, _)| self.kind.as_deref() == Some(name)).map(|(.., flags)| *flags)
     }
@@ -99,13 +111,12 @@ impl Credentials {
             });
         };
         credential.used_by.insert(user.into());
-        match &credential.kind {
-            Some(kind) if credential.flags().is_none() => {
-                Err(format!("the credential {id} is a {kind}, which Bailey lacks"))
-            }
-            _ if credential.has_domain => Err(format!("the credential {id} loses the rules of its domain")),
-            _ => Ok(()),
-        }
+        credential.objection(id).map_or(Ok(()), Err)
+    }
+
+    /// How each credential that a job in `place` could ask for would turn out otherwise than it should.
+    pub fn objections_in(&self, place: &str) -> impl Iterator<Item = String> {
+        self.0.iter().filter_map(move |(id, stores)| stores[nearest(stores, place)?].objection(id))
     }
 
     /// A global credential is limited too if a folder has its id, so that the folder's jobs never fall back on it.

@@ -105,6 +105,7 @@ impl Plan {
             self.lose(Loss::new("", Matters::Always, note));
         }
         self.lose_templates(jenkins.config.at("clouds"));
+        jenkins.agents.iter().for_each(|agent| self.lose_variables_of(agent));
         self.lose_other_settings(jenkins);
     }
 
@@ -140,6 +141,17 @@ impl Plan {
                 self.losses.push(Loss::new("", Matters::ToCallersOf(&["kubernetes", "podTemplate"]), note));
             }
         }
+    }
+
+    fn lose_variables_of(&mut self, agent: &Element) {
+        let map = agent.at("nodeProperties/EnvironmentVariablesNodeProperty/envVars");
+        let variables = map.all("string").into_iter().step_by(2).map(|it| it.text.as_str()).join(", ");
+        let Some(name) = agent.value("name").filter(|_| !variables.is_empty()) else { return };
+        let note = format!("the agent {name} set {variables}; set them in an Executor like it");
+        let labels = agent.value("label").unwrap_or_default().split_whitespace().chain([name]).unique();
+        let anyone = (agent.value("mode") != Some("EXCLUSIVE")).then_some(Matters::ToUsersOfAnyAgent);
+        let users = labels.map(|label| Matters::ToUsersOfAgent(label.into())).chain(anyone);
+        self.losses.extend(users.map(|matters| Loss::new("", matters, &note)));
     }
 
     fn lose_other_settings(&mut self, jenkins: &Jenkins) {

@@ -1,6 +1,6 @@
 //! One job: its Pipeline, if it can have one, and the verdict on it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::mem::take;
 
 use bailey_api::{Engine, Instance, Parameter, Pipeline, PipelineSpec, Triggers, Validate};
@@ -8,12 +8,9 @@ use bailey_config_xml::{Kind, forget_declared};
 use serde::Serialize;
 
 use super::plan::try_change;
-use super::read::{Item, join};
+use super::read::Item;
 use super::{secrets, variables};
 use crate::output::explain;
-
-const UNPOLLED: &str =
-    "a commit will not start it; ask for pollSCM or githubPush in its Jenkinsfile's triggers";
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -34,11 +31,19 @@ pub struct Job {
     pub pipeline: Option<Pipeline>,
     pub verdict: Verdict,
     pub notes: Vec<String>,
+    /// The import disabled it, though Jenkins would build it.
+    pub is_held: bool,
 }
 
 impl Job {
     pub fn new(full_name: &str) -> Self {
-        Self { full_name: full_name.into(), pipeline: None, verdict: Verdict::Ready, notes: Vec::new() }
+        Self {
+            full_name: full_name.into(),
+            pipeline: None,
+            verdict: Verdict::Ready,
+            notes: Vec::new(),
+            is_held: false,
+        }
     }
 
     pub fn of(Item { full_name, config, next_build_number, branches }: Item, instance: &Instance) -> Self {
@@ -72,6 +77,7 @@ impl Job {
             );
         }
         read.differences.into_iter().for_each(|note| job.add(Verdict::Review, note));
+        job.is_held = read.spec.disabled && !config.is_true("disabled");
         job.define(read.spec, instance);
         job.number(next_build_number, branches);
         job
@@ -86,6 +92,7 @@ impl Job {
     pub fn disable(&mut self, why: &str) {
         let Some(pipeline) = &mut self.pipeline else { return };
         pipeline.spec.disabled = true;
+        self.is_held = true;
         self.add(Verdict::Review, format!("it is disabled: {why}"));
     }
 
@@ -95,21 +102,6 @@ impl Job {
             "its permissions cannot be kept, as a role holds for a whole instance: {objection}. Give it or its folder \
              an instance of its own with --only, or enable it if all of this one's members may use it"
         ));
-    }
-
-    /// Names each job that it follows and that is not among the `imported` full names.
-    pub fn require_upstream(&mut self, imported: &BTreeSet<String>) {
-        let upstream = self.pipeline.as_ref().and_then(|it| it.spec.triggers.clone()?.upstream);
-        for name in upstream.unwrap_or_default().pipelines {
-            // What follows a multibranch Pipeline's name is a branch.
-            let is_imported = |path: &str| imported.contains(path) || imported.contains(parent(path));
-            if !is_imported(&beside(&self.full_name, &name)) && !is_imported(name.trim_matches('/')) {
-                self.add(
-                    Verdict::Review,
-                    format!("it follows {name}, which is not imported, and so will not start it"),
-                );
-            }
-        }
     }
 
     /// Jenkins mixes parameters with the global variables, and then expands the references in all of them.
@@ -145,11 +137,7 @@ impl Job {
             );
         }
         let (parameters, retention) = (take(&mut spec.parameters), spec.retention.take());
-        let mut triggers = spec.triggers.take().unwrap_or_default();
-        if spec.git.is_none() && triggers.follows_commits() {
-            (triggers.poll_scm, triggers.push, triggers.ignore_post_commit_hooks) = (None, false, false);
-            self.add(Verdict::Review, UNPOLLED);
-        }
+        let triggers = spec.triggers.take().unwrap_or_default();
         let mut pipeline = Pipeline::with_full_name(&self.full_name, spec);
         pipeline.metadata.namespace = Some(instance.controller_namespace());
         if let Err(problems) = pipeline.validate() {
@@ -185,17 +173,4 @@ impl Job {
             self.add(Verdict::Review, note);
         }
     }
-}
-
-fn parent(full_name: &str) -> &str {
-    full_name.rsplit_once('/').map_or("", |(parent, _)| parent)
-}
-
-/// The full name that a job means by a relative one.
-fn beside(job: &str, name: &str) -> String {
-    name.split('/').fold(parent(job).into(), |path, part| match part {
-        "" | "." => path,
-        ".." => parent(&path).into(),
-        part => join(&path, part),
-    })
 }

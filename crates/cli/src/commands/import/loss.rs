@@ -23,6 +23,8 @@ pub enum Matters {
     ToFollowersOfLibrary(String),
     /// To a job that asks for an agent of this label or name.
     ToUsersOfAgent(String),
+    /// To a job that asks for an agent, and for no label.
+    ToUsersOfAnyAgent,
     ToCallersOf(&'static [&'static str]),
 }
 
@@ -46,6 +48,7 @@ impl Loss {
                 needs.may_load(name) && needs.follows_changes
             }
             (Matters::ToUsersOfAgent(name), Some(needs)) => needs.asks_for_agent(name),
+            (Matters::ToUsersOfAnyAgent, Some(needs)) => needs.takes_any_agent(),
             (Matters::ToCallersOf(steps), Some(needs)) => {
                 steps.iter().any(|step| needs.calls.contains(*step))
             }

@@ -14,6 +14,7 @@ mod global;
 mod job;
 mod libraries;
 mod library_code;
+mod links;
 mod loss;
 mod members;
 mod needs;

@@ -8,6 +8,13 @@ use bailey_syntax::visit::{Visitor, walk_expr, walk_script};
 #[derive(Default)]
 pub struct Needs {
     pub credentials: Vec<String>,
+    pub computes_credential: bool,
+    /// The ids of files that Jenkins kept apart from its credentials.
+    pub maven_settings: BTreeSet<String>,
+    /// The jobs whose builds start it.
+    pub upstream: BTreeSet<String>,
+    /// The jobs that it builds.
+    pub downstream: BTreeSet<String>,
     pub labels: Vec<String>,
     pub libraries: BTreeSet<String>,
     /// The names of the steps, directives and functions that it calls.
@@ -27,6 +34,9 @@ impl Needs {
         let mut needs = Self { words, ..Self::default() };
         script.libraries.iter().for_each(|library| needs.load(&library.value));
         walk_script(&mut needs, script);
+        if script.functions.iter().any(|function| &*function.name == "build") {
+            needs.downstream.clear();
+        }
         needs.follows_changes = needs.words.contains("changesets")
             || ["changeset", "changelog", "pollSCM", "githubPush"]
                 .iter()
@@ -37,6 +47,10 @@ impl Needs {
     /// Adds what a library's file needs. The libraries that it loads in turn are not followed.
     pub fn include(&mut self, other: &Self) {
         self.credentials.extend_from_slice(&other.credentials);
+        self.computes_credential |= other.computes_credential;
+        self.maven_settings.extend(other.maven_settings.iter().cloned());
+        self.upstream.extend(other.upstream.iter().cloned());
+        self.downstream.extend(other.downstream.iter().cloned());
         self.labels.extend_from_slice(&other.labels);
         self.templates.extend_from_slice(&other.templates);
         self.libraries.extend(other.libraries.iter().cloned());
@@ -64,15 +78,33 @@ impl Needs {
         expressions.flat_map(|it| it.split([' ', '&', '|', '(', ')'])).any(|word| word == name)
     }
 
+    pub fn takes_any_agent(&self) -> bool {
+        let has = |names: [&str; 2]| names.iter().any(|name| self.calls.contains(*name));
+        self.labels.is_empty() && has(["node", "agent"]) && !has(["kubernetes", "podTemplate"])
+    }
+
+    fn bind(&mut self, ids: &Expr) {
+        self.credentials.extend(strings(ids));
+        self.computes_credential |= !is_literal(ids);
+    }
+
     fn load(&mut self, identifier: &str) {
         self.libraries.extend(identifier.split('@').next().map(Into::into));
     }
 
     fn argument(&mut self, name: &str, value: &Expr) {
         if ["credentials", "credentialsId", "CredentialsId"].iter().any(|ending| name.ends_with(ending)) {
-            self.credentials.extend(strings(value));
+            self.bind(value);
         }
         match (name, value.as_str()) {
+            ("mavenSettingsConfig" | "globalMavenSettingsConfig", _) => {
+                self.bind(value);
+                self.maven_settings.extend(strings(value));
+            }
+            ("upstream" | "upstreamProjects", Some(names)) => {
+                self.upstream
+                    .extend(names.split(',').map(str::trim).filter(|it| !it.is_empty()).map(Into::into));
+            }
             ("inheritFrom", _) => self.templates.extend(strings(value)),
             ("library" | "lib" | "identifier", Some(identifier)) => self.load(identifier),
             ("library" | "lib" | "identifier", None) => self.computes_library = true,
@@ -98,9 +130,20 @@ impl<'a> Visitor<'a> for Needs {
             "node" | "label" => self.labels.extend(call.positional().flat_map(strings)),
             // These make an agent that has the label.
             "kubernetes" | "podTemplate" => self.labels.truncate(labels),
-            "sshagent" => self.credentials.extend(call.positional().flat_map(strings)),
+            "sshagent" => call.positional().for_each(|ids| self.bind(ids)),
+            "build" => {
+                let named = call.named().filter(|(name, _)| name.value == "job").map(|(_, job)| job);
+                self.downstream.extend(call.positional().chain(named).flat_map(strings));
+            }
             name => call.positional().for_each(|value| self.argument(name, value)),
         }
+    }
+}
+
+fn is_literal(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::List(items) => items.iter().all(is_literal),
+        _ => expr.as_str().is_some(),
     }
 }
 

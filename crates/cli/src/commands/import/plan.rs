@@ -58,9 +58,7 @@ impl Plan {
                 _ => self.jobs.push(Job::of(item, &self.instance)),
             }
         }
-        let imported = self.jobs.iter().flat_map(|job| &job.pipeline).map(|it| it.full_name()).collect();
         for job in &mut self.jobs {
-            job.require_upstream(&imported);
             job.compare_parameters(&self.team.spec.settings.env);
             job.limit_access(access.objections.get(&job.full_name));
             if let Some(pipeline) = &mut job.pipeline {

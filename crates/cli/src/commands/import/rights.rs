@@ -100,6 +100,10 @@ impl Rights {
         readers.map(|(holder, _)| holder.name.as_str()).collect()
     }
 
+    pub fn shows_to(&self, name: &str) -> bool {
+        self.readers().into_iter().any(|reader| reader == name || is_everyone(reader))
+    }
+
     pub fn members(&self) -> impl Iterator<Item = &str> {
         self.roles().filter(|(_, role)| role.is_some()).map(|(holder, _)| holder.name.as_str())
     }

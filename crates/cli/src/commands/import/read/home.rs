@@ -38,6 +38,10 @@ pub fn read(home: &Path, selection: &Selection) -> Result<Jenkins> {
     jenkins.libraries = ["GlobalLibraries", "GlobalUntrustedLibraries"]
         .map(|class| optional(&format!("org.jenkinsci.plugins.workflow.libs.{class}.xml")))
         .into();
+    let agents = entries(&home.join("nodes")).unwrap_or_default().into_iter().filter(|path| path.is_dir());
+    jenkins.agents = agents
+        .filter_map(|path| Some(optional(&format!("nodes/{}/config.xml", path.file_name()?.to_str()?))))
+        .collect();
     jenkins.plugins =
         entries(&home.join("plugins")).iter().flatten().filter_map(|path| plugin(path)).collect();
     Ok(jenkins)

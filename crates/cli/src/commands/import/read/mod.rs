@@ -24,6 +24,8 @@ pub struct Jenkins {
     pub libraries: Vec<Element>,
     /// In the order of [`OTHER_FILES`](super::global::OTHER_FILES).
     pub other_files: Vec<Element>,
+    /// The `config.xml` of each permanent agent.
+    pub agents: Vec<Element>,
     /// Those of the global store.
     pub credentials: Credentials,
     /// Versions, by id.
