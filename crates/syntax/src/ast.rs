@@ -71,6 +71,8 @@ pub struct Function {
     pub params: Vec<Param>,
     pub return_type: Option<Type>,
     pub is_static: bool,
+    /// Jenkins runs it as plain Groovy: it is marked `@NonCPS`, or is a constructor.
+    pub is_non_cps: bool,
     pub body: Block,
     pub span: Span,
 }

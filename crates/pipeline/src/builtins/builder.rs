@@ -1,5 +1,6 @@
 //! `StringBuilder`, and `StringBuffer` and `StringWriter`, which work alike.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use super::string;
@@ -7,12 +8,14 @@ use super::{Args, Method, dispatch, ok};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 use crate::value::heap::{Contents, Shared};
-use crate::value::text::{length, offset};
+use crate::value::text::{half, length, locate};
 use crate::value::{Native, Text, Value};
 
 pub struct Builder {
     class: Text,
     text: Shared<String>,
+    /// `length()`, which would otherwise have to read the whole text.
+    length: Cell<usize>,
 }
 
 impl Contents for String {
@@ -24,12 +27,12 @@ impl Contents for String {
 pub fn new(cx: &mut Context, args: Args) -> Result<Value> {
     let initial =
         args.values.first().filter(|first| !first.is_number()).map(|first| cx.text(first)).transpose()?;
-    Ok(Value::native(Builder { class: args.name.into(), text: Shared::new(initial.unwrap_or_default()) }))
+    Ok(Value::native(Builder::new(args.name, initial.unwrap_or_default())))
 }
 
 /// What `text << more` starts from.
 pub fn string_buffer(text: &str) -> Value {
-    Value::native(Builder { class: "StringBuffer".into(), text: Shared::new(text.to_owned()) })
+    Value::native(Builder::new("StringBuffer", text.to_owned()))
 }
 
 pub const METHODS: &[Method<Rc<Builder>>] = &[
@@ -37,50 +40,63 @@ pub const METHODS: &[Method<Rc<Builder>>] = &[
     ("leftShift", append),
     ("write", |cx, this, args| args.text(0).and_then(|_| append(cx, this, args)).map(|_| Value::Null)),
     ("insert", |cx, this, args| {
-        let (new, at) = (cx.java_text(args.get(1)?)?, this.offset(args.int(0)?)?);
-        edit(cx, this, |text| text.insert_str(at, &new))
+        let (new, at) = (cx.java_text(args.get(1)?)?, this.position(args.int(0)?)?);
+        edit(cx, this, || this.splice(at, at, &new))
     }),
     ("setLength", |cx, this, args| {
-        let missing = args.count(0)?.saturating_sub(length(&this.text.borrow()));
+        let missing = args.count(0)?.saturating_sub(this.length.get());
         cx.reserve(missing)?;
-        this.text.update(|text| text.push_str(&"\0".repeat(missing)));
-        let end = this.offset(args.int(0)?)?;
-        this.text.update(|text| text.truncate(end));
+        this.push(&"\0".repeat(missing));
+        this.splice(this.position(args.int(0)?)?, this.length.get(), "");
         ok(())
     }),
     ("deleteCharAt", |cx, this, args| {
-        let bounds = this.offset(args.int(0)?)?..this.offset(args.int(0)?.saturating_add(1))?;
-        edit(cx, this, |text| text.replace_range(bounds, ""))
+        let (from, to) = (this.position(args.int(0)?)?, this.position(args.int(0)?.saturating_add(1))?);
+        edit(cx, this, || this.splice(from, to, ""))
     }),
-    ("reverse", |cx, this, _| edit(cx, this, |text| *text = text.chars().rev().collect())),
-    ("length", |_, this, _| ok(length(&this.text.borrow()))),
-    ("size", |_, this, _| ok(length(&this.text.borrow()))),
+    ("reverse", |cx, this, _| {
+        edit(cx, this, || this.text.update(|text| *text = text.chars().rev().collect()))
+    }),
+    ("length", |_, this, _| ok(this.length.get())),
+    ("size", |_, this, _| ok(this.length.get())),
 ];
 
 fn append(cx: &mut Context, this: &Rc<Builder>, args: Args) -> Result<Value> {
-    let more = cx.java_text(args.get(0)?)?;
-    this.text.update(|text| text.push_str(&more));
+    this.push(&cx.java_text(args.get(0)?)?);
     Ok(Value::Native(this.clone()))
 }
 
-fn edit(cx: &mut Context, this: &Rc<Builder>, change: impl FnOnce(&mut String)) -> Result<Value> {
+fn edit(cx: &mut Context, this: &Rc<Builder>, change: impl FnOnce()) -> Result<Value> {
     let bytes = this.text.borrow().len();
     cx.reserve(bytes)?;
-    this.text.update(change);
+    change();
     Ok(Value::Native(this.clone()))
 }
 
 impl Builder {
-    /// The byte at a position that must lie within the text, or at its end.
-    fn offset(&self, position: i64) -> Result<usize> {
-        let text = self.text.borrow();
-        let outside = || {
-            Error::new(
-                "StringIndexOutOfBoundsException",
-                format!("offset {position}, length {}", length(&text)),
-            )
-        };
-        offset(&text, usize::try_from(position).ok().filter(|at| *at <= length(&text)).ok_or_else(outside)?)
+    fn new(class: &str, text: String) -> Self {
+        Self { class: class.into(), length: Cell::new(length(&text)), text: Shared::new(text) }
+    }
+
+    /// A position that must lie within the text, or at its end.
+    fn position(&self, position: i64) -> Result<usize> {
+        let length = self.length.get();
+        usize::try_from(position).ok().filter(|at| *at <= length).ok_or_else(|| {
+            Error::new("StringIndexOutOfBoundsException", format!("offset {position}, length {length}"))
+        })
+    }
+
+    fn push(&self, more: &str) {
+        self.text.update(|text| text.push_str(more));
+        self.length.set(self.length.get() + length(more));
+    }
+
+    fn splice(&self, from: usize, to: usize, new: &str) {
+        self.text.update(|text| {
+            let (start, end) = (locate(text, from), locate(text, to));
+            text.replace_range(start.start..end.end, &[half(&start), new, half(&end)].concat());
+        });
+        self.length.set(self.length.get() - (to - from) + length(new));
     }
 }
 

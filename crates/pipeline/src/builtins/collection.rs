@@ -3,7 +3,7 @@
 use super::iteration::{alike, part, similar};
 use super::list::empty;
 use super::order::unique;
-use super::{Args, Method, bytes, ok};
+use super::{Args, Method, bytes, json, ok};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 use crate::value::{Bag, List, Map, Range, Steps, Value};
@@ -23,7 +23,8 @@ pub const METHODS: &[Method<Value>] = &[
         ok(Bag::of(cx, others)?.sift(cx, items, true)?.is_empty())
     }),
     ("join", |cx, this, args| {
-        join(cx, this, args.values.first().and_then(Value::as_str).unwrap_or_default())
+        let items = if this.is_json_object() { &json_texts(cx, this, args)? } else { this };
+        join(cx, items, args.values.first().and_then(Value::as_str).unwrap_or_default())
     }),
     ("flatten", |cx, this, _| {
         let flat = List::default();
@@ -95,6 +96,19 @@ pub fn join(cx: &mut Context, this: &Value, separator: &str) -> Result<Value> {
         cx.append_text(&mut text, item)?;
     }
     ok(text)
+}
+
+/// A list from `readJSON` joins its items as JSON. A second argument of `true` strips their quotes.
+fn json_texts(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
+    let strips = matches!(args.values, [_, Value::Bool(true)]);
+    let texts = List::default();
+    for item in cx.items(this)? {
+        let text = json::text(cx, &item, 0)?;
+        cx.reserve(text.len())?;
+        let bare = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        texts.push(bare.filter(|_| strips).unwrap_or(&text).into());
+    }
+    ok(texts)
 }
 
 /// The shorter side gives the order, and the longer one the kind of collection.

@@ -8,7 +8,7 @@ use regex::{Captures, Regex};
 use super::{Args, number, ok};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::text::{length, offset};
+use crate::value::text::{length, take};
 use crate::value::{Rounding, Value, Width};
 
 static SPECIFIER: LazyLock<Regex> = LazyLock::new(|| {
@@ -98,12 +98,10 @@ impl Specifier<'_> {
     }
 
     fn convert(&self, cx: &mut Context, value: &Value) -> Result<String> {
-        let cut = |text: String| {
-            Ok::<_, Error>(text[..offset(&text, self.number("precision").unwrap_or(usize::MAX))?].to_owned())
-        };
+        let cut = |text: String| take(&text, self.number("precision").unwrap_or(usize::MAX)).into_owned();
         let text = match (self.conversion().to_ascii_lowercase(), value, value.as_whole()) {
-            ('b', ..) => cut((!matches!(value, Value::Null | Value::Bool(false))).to_string())?,
-            ('s', ..) | ('c', Value::Char(_), _) | (_, Value::Null, _) => cut(cx.java_text(value)?)?,
+            ('b', ..) => cut((!matches!(value, Value::Null | Value::Bool(false))).to_string()),
+            ('s', ..) | ('c', Value::Char(_), _) | (_, Value::Null, _) => cut(cx.java_text(value)?),
             ('c', _, Some((code, Width::Byte | Width::Short | Width::Integer))) => u32::try_from(code)
                 .ok()
                 .and_then(char::from_u32)

@@ -2,7 +2,7 @@
 
 use std::ops::Range as Bounds;
 
-use super::iteration::{similar, verdicts};
+use super::iteration::verdicts;
 use super::order::{sorted, unique};
 use super::{Args, Method, ok};
 use crate::error::{Error, Result};
@@ -32,8 +32,8 @@ pub const METHODS: &[Method<List>] = &[
         bounds => ok(this.window(within(bounds, this.len())?)),
     }),
     ("asImmutable", |_, this, _| ok(this.frozen())),
-    ("set", |_, this, args| {
-        this.check_positional()?;
+    ("set", |cx, this, args| {
+        cx.detach(this)?;
         ok(this.replace(index(args, this.len())?, args.get(1)?.clone()))
     }),
     ("add", |cx, this, args| match args.values {
@@ -51,7 +51,7 @@ pub const METHODS: &[Method<List>] = &[
         remove_at(cx, this, Args::new("pop", &[if this.flavor == Flavor::Linked { 0 } else { last }.into()]))
     }),
     ("addAll", |cx, this, args| match args.values {
-        [Value::Int(_), rest @ ..] if this.is_list() && !rest.is_empty() => {
+        [Value::Int(_), rest @ ..] if !this.is_set() && !rest.is_empty() => {
             let items = Args::new(args.name, rest).spread(cx)?;
             ok(insert(cx, this, args, items)?)
         }
@@ -78,7 +78,7 @@ pub const METHODS: &[Method<List>] = &[
         if mutates(args, false) && this.len() < 2 {
             ok(this.clone())
         } else if mutates(args, false) {
-            rearrange(this, items)
+            rearrange(cx, this, items)
         } else {
             Ok(copy(this, items))
         }
@@ -130,7 +130,7 @@ fn contains_all(cx: &mut Context, this: &List, args: Args) -> Result<Value> {
 
 /// Inserts at the index that the first argument gives. Returns whether the list grew.
 fn insert(cx: &mut Context, list: &List, args: Args, items: Vec<Value>) -> Result<bool> {
-    list.check_positional().and(list.check_resizable())?;
+    cx.detach(list).and(list.check_resizable())?;
     let (index, grows) = (index(args, list.len() + 1)?, !items.is_empty());
     cx.reserve((index.min(list.len() - index) + items.len()) * size_of::<Value>())?;
     list.splice(index..index, items);
@@ -138,7 +138,7 @@ fn insert(cx: &mut Context, list: &List, args: Args, items: Vec<Value>) -> Resul
 }
 
 fn remove_at(cx: &mut Context, this: &List, args: Args) -> Result<Value> {
-    this.check_positional().and(this.check_resizable())?;
+    cx.detach(this).and(this.check_resizable())?;
     let index = index(args, this.len())?;
     cx.reserve(index.min(this.len() - index))?;
     let removed = this.get(index);
@@ -181,22 +181,17 @@ fn sort(cx: &mut Context, this: &List, args: Args) -> Result<Value> {
         return ok(this.clone());
     }
     let items = sorted(cx, &this.clone().into(), args)?;
-    let is_in_place =
-        (this.is_list() || this.is_array()) && mutates(args, this.is_list() || args.block().is_none());
-    if is_in_place { rearrange(this, items) } else { Ok(copy(this, items)) }
+    let is_in_place = !this.is_set() && mutates(args, !this.is_array() || args.block().is_none());
+    if is_in_place { rearrange(cx, this, items) } else { Ok(copy(this, items)) }
 }
 
-/// Called on a view, it leaves the map alone, as it does in Jenkins.
 fn make_unique(cx: &mut Context, this: &List, args: Args) -> Result<Value> {
     let list = this.clone().into();
     let items = unique(cx, &list, args)?;
     if !mutates(args, true) {
         return ok(items);
     }
-    if this.is_view_of_map() {
-        return similar(cx, &list, items);
-    }
-    this.check_resizable()?;
+    cx.detach(this).and(this.check_resizable())?;
     this.retain(std::iter::repeat(false));
     cx.add(this, items).map(|_| list)
 }
@@ -209,8 +204,8 @@ fn copy(model: &List, items: Vec<Value>) -> Value {
     }
 }
 
-fn rearrange(this: &List, items: Vec<Value>) -> Result<Value> {
-    this.check_positional()?;
+fn rearrange(cx: &mut Context, this: &List, items: Vec<Value>) -> Result<Value> {
+    cx.detach(this)?;
     if items.len() != this.len() {
         return Err(Error::concurrent_change());
     }

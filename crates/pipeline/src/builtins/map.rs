@@ -56,9 +56,9 @@ pub const METHODS: &[Method<Map>] = &[
     ("clear", |cx, this, args| {
         this.check_changeable().and_then(|()| cx.invoke(&List::view(this, Part::Keys).into(), args))
     }),
-    ("keySet", |_, this, _| ok(List::view(this, Part::Keys))),
-    ("values", |_, this, _| ok(List::view(this, Part::Values))),
-    ("entrySet", |_, this, _| ok(List::view(this, Part::Entries))),
+    ("keySet", |cx, this, _| view(cx, this, Part::Keys)),
+    ("values", |cx, this, _| view(cx, this, Part::Values)),
+    ("entrySet", |cx, this, _| view(cx, this, Part::Entries)),
     ("subMap", sub_map),
     ("intersect", |cx, this, args| {
         cx.sift_entries(this, &args.get(0)?.as_map().cloned().unwrap_or_default(), true)
@@ -71,6 +71,12 @@ pub const METHODS: &[Method<Map>] = &[
     ("asSynchronized", |_, this, _| ok(this.clone())),
     ("toMapString", |cx, this, _| ok(cx.text(&this.clone().into())?)),
 ];
+
+/// A map that cannot be changed gives a copy, which can be, as in Jenkins.
+fn view(cx: &mut Context, map: &Map, part: Part) -> Result<Value> {
+    let view = List::view(map, part);
+    ok(if map.is_frozen() { cx.copy_of_view(&view)? } else { view })
+}
 
 /// Adds a map's entries, one entry, or a collection of them.
 pub fn put_entries(cx: &mut Context, map: &Map, entries: &Value) -> Result<()> {

@@ -83,6 +83,8 @@ pub struct Matcher {
     all: Shared<Vec<Found>>,
     next: Cell<usize>,
     current: RefCell<Option<Found>>,
+    /// The byte and the position that were last asked for, from which the next are counted.
+    mark: Cell<(usize, usize)>,
 }
 
 impl Contents for Vec<Found> {
@@ -99,7 +101,14 @@ fn matcher(cx: &mut Context, pattern: Pattern, text: &Value) -> Result<Value> {
         all.update(|all| all.push(found));
         Ok(())
     })?;
-    Ok(Value::native(Matcher { pattern, text, all, next: Cell::new(0), current: RefCell::default() }))
+    Ok(Value::native(Matcher {
+        pattern,
+        text,
+        all,
+        next: Cell::new(0),
+        current: RefCell::default(),
+        mark: Cell::default(),
+    }))
 }
 
 pub const MATCHER: &[Method<Rc<Matcher>>] = &[
@@ -164,8 +173,15 @@ impl Matcher {
         let (found, index) = (self.current()?, self.group_index(cx, args)?);
         found.group(&self.text, index)?;
         let Some(byte) = found.groups[index].as_ref().map(end) else { return ok(-1) };
-        cx.reserve(self.text.bytes_to_seek().min(byte))?;
-        ok(if self.text.bytes_to_seek() == 0 { byte } else { length(&self.text[..byte]) })
+        if self.text.bytes_to_seek() == 0 {
+            return ok(byte);
+        }
+        let (marked, known) = self.mark.get();
+        cx.reserve(marked.abs_diff(byte))?;
+        let distance = length(&self.text[marked.min(byte)..marked.max(byte)]);
+        let position = if byte < marked { known - distance } else { known + distance };
+        self.mark.set((byte, position));
+        ok(position)
     }
 
     fn nth(&self, cx: &mut Context, index: i64) -> Result<Value> {

@@ -1,5 +1,6 @@
 //! The methods of strings and characters.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::iter::repeat;
 
@@ -8,7 +9,7 @@ use itertools::Itertools;
 use super::{Args, Method, bytes, collection, dispatch, number, ok, string_regex, url};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::text::{length, letters, offset};
+use crate::value::text::{length, letters, locate, skip, take};
 use crate::value::{Decimal, List, Text, Value, Width, parse_float};
 
 pub fn call(cx: &mut Context, this: &Text, args: Args) -> Option<Result<Value>> {
@@ -35,13 +36,14 @@ pub const POSITIONS: &[Method<Text>] = &[
     ("subSequence", substring),
     ("charAt", |cx, this, args| {
         cx.reserve(this.bytes_to_seek())?;
-        Ok(Value::Char(this.slice(args.int(0)?, args.int(0)?.saturating_add(1))?.into()))
+        Ok(Value::Char((*this.slice(args.int(0)?, args.int(0)?.saturating_add(1))?).into()))
     }),
     ("startsWith", |cx, this, args| {
         let (wanted, from) = (args.text(0)?, args.optional(1, Args::int)?.unwrap_or(0));
         cx.reserve(wanted.len() + this.bytes_to_seek().min(from.max(0) as usize))?;
+        let at = this.locate(from.max(0) as usize);
         ok((0..=this.length() as i64).contains(&from)
-            && this[this.offset(from as usize)?..].starts_with(wanted))
+            && (wanted.is_empty() || at.is_empty() && this[at.end..].starts_with(wanted)))
     }),
     ("endsWith", |cx, this, args| cx.reserve(args.text(0)?.len()).and(ok(this.ends_with(args.text(0)?)))),
     ("indexOf", index_of),
@@ -95,8 +97,8 @@ pub const METHODS: &[Method<str>] = &[
     }),
     ("replace", replace),
     ("tr", translate),
-    ("take", |_, this, args| ok(&this[..offset(this, args.count(0)?)?])),
-    ("drop", |_, this, args| ok(&this[offset(this, args.count(0)?)?..])),
+    ("take", |_, this, args| ok(&*take(this, args.count(0)?))),
+    ("drop", |_, this, args| ok(&*skip(this, args.count(0)?))),
     ("next", |_, this, _| match this.char_indices().next_back() {
         Some((at, last)) => ok(format!("{}{}", &this[..at], shifted(last, 1)?)),
         None => ok("\0"),
@@ -168,7 +170,7 @@ fn folded(text: &str) -> String {
 
 fn characters(cx: &mut Context, this: &str, _: Args) -> Result<Value> {
     cx.reserve(this.len() * 2 * size_of::<Value>())?;
-    ok(List::array("char", letters(this).map_ok(Value::Char).try_collect()?))
+    ok(List::array("char", letters(this).map(Value::Char).collect()))
 }
 
 fn normalize(text: &str) -> String {
@@ -200,7 +202,8 @@ fn sought(args: Args) -> Result<String> {
 
 fn index_of(cx: &mut Context, this: &Text, args: Args) -> Result<Value> {
     let start = args.optional(1, Args::count)?.unwrap_or(0).min(this.length());
-    let rest = &this[this.offset(start)?..];
+    let at = this.locate(start);
+    let (start, rest) = (start + usize::from(!at.is_empty()), &this[at.end..]);
     let found = rest.find(&sought(args)?);
     cx.reserve(this.bytes_to_seek().max(found.unwrap_or(rest.len())))?;
     ok(found.map_or(-1, |at| (start + length(&rest[..at])) as i64))
@@ -210,7 +213,7 @@ fn last_index_of(_: &mut Context, this: &str, args: Args) -> Result<Value> {
     let wanted = sought(args)?;
     let end = match args.optional(1, Args::int)? {
         Some(..0) => return ok(-1),
-        Some(last) => this.floor_char_boundary(offset(this, last as usize)? + wanted.len()),
+        Some(last) => this.floor_char_boundary(locate(this, last as usize).start + wanted.len()),
         None => this.len(),
     };
     ok(this[..end].rfind(&wanted).map_or(-1, |at| length(&this[..at]) as i64))
@@ -233,7 +236,7 @@ fn count(cx: &mut Context, this: &str, args: Args) -> Result<Value> {
 
 fn substring(cx: &mut Context, this: &Text, args: Args) -> Result<Value> {
     let part = this.slice(args.int(0)?, args.optional(1, Args::int)?.unwrap_or(this.length() as i64))?;
-    cx.reserve(this.bytes_to_seek().max(part.len())).map(|()| part.into())
+    cx.reserve(this.bytes_to_seek().max(part.len())).map(|()| (*part).into())
 }
 
 fn replace(cx: &mut Context, this: &str, args: Args) -> Result<Value> {
@@ -255,7 +258,9 @@ fn translate(cx: &mut Context, this: &str, args: Args) -> Result<Value> {
 
 /// `a-c` is `abc`.
 fn expand_ranges(cx: &mut Context, set: &str) -> Result<Vec<char>> {
-    letters(set).try_for_each(|letter| letter.map(drop))?;
+    if set.chars().any(|letter| letter.len_utf16() > 1) {
+        return Err(Error::unsupported("An emoji in an argument of tr()", "Use replace()"));
+    }
     let mut expanded = Vec::new();
     let mut rest = set.chars().peekable();
     while let Some(next) = rest.next() {
@@ -280,8 +285,8 @@ fn pad(cx: &mut Context, this: &str, args: Args, left: fn(usize) -> usize) -> Re
         return Err(Error::new("ArithmeticException", "/ by zero"));
     }
     let long_enough = padding.repeat(room.div_ceil(length(padding).max(1)));
-    let fill = |count| offset(&long_enough, count).map(|end| &long_enough[..end]);
-    ok(format!("{}{this}{}", fill(left(room))?, fill(room - left(room))?))
+    let fill = |count| take(&long_enough, count);
+    ok(format!("{}{this}{}", fill(left(room)), fill(room - left(room))))
 }
 
 fn tokenize(cx: &mut Context, this: &str, args: Args) -> Result<Value> {
@@ -302,10 +307,9 @@ fn each_line(cx: &mut Context, this: &str, args: Args) -> Result<Value> {
 }
 
 /// Changes each line. Line breaks become `\n`.
-fn map_lines(text: &str, change: impl Fn(&str) -> Result<&str>) -> Result<Value> {
-    let lines =
-        normalize(text).lines().map(|line| change(line).map(String::from)).collect::<Result<Vec<_>>>()?;
-    ok(lines.join("\n") + if text.ends_with('\n') { "\n" } else { "" })
+fn map_lines(text: &str, change: impl Fn(&str) -> Cow<'_, str>) -> Result<Value> {
+    let lines = normalize(text).lines().map(change).join("\n");
+    ok(lines + if text.ends_with('\n') { "\n" } else { "" })
 }
 
 /// Without an argument this is Java's method, which has hidden Groovy's since Java 15. It also strips the end of
@@ -313,9 +317,9 @@ fn map_lines(text: &str, change: impl Fn(&str) -> Result<&str>) -> Result<Value>
 fn strip_indent(_: &mut Context, this: &str, args: Args) -> Result<Value> {
     match args.optional(0, Args::count)? {
         Some(0) => ok(this),
-        Some(indent) => map_lines(this, |line| {
-            Ok(if line.chars().all(is_blank) { "" } else { &line[offset(line, indent)?..] })
-        }),
+        Some(indent) => {
+            map_lines(this, |line| if line.chars().all(is_blank) { "".into() } else { skip(line, indent) })
+        }
         None => {
             let text = normalize(this);
             let indents =
@@ -328,7 +332,7 @@ fn strip_indent(_: &mut Context, this: &str, args: Args) -> Result<Value> {
                 .take_while(|letter| is_blank(*letter))
                 .count();
             let indent = indents.fold(last, usize::min);
-            map_lines(&text, |line| Ok(line[offset(line, indent)?..].trim_end_matches(is_blank)))
+            map_lines(&text, |line| skip(line.trim_end_matches(is_blank), indent))
         }
     }
 }
@@ -336,6 +340,6 @@ fn strip_indent(_: &mut Context, this: &str, args: Args) -> Result<Value> {
 fn strip_margin(_: &mut Context, this: &str, args: Args) -> Result<Value> {
     let margin = args.optional(0, Args::text)?.and_then(|margin| margin.chars().next()).unwrap_or('|');
     map_lines(this, |line| {
-        Ok(line.trim_start_matches(|letter| letter <= ' ').strip_prefix(margin).unwrap_or(line))
+        line.trim_start_matches(|letter| letter <= ' ').strip_prefix(margin).unwrap_or(line).into()
     })
 }

@@ -59,7 +59,12 @@ pub fn replace(
         copied = found.range.end;
         match replacement {
             Value::Closure(block) => {
-                let value = found.value(cx, text)?;
+                let value = match found.value(cx, text)? {
+                    Value::List(groups) if block.takes_array() => {
+                        List::array("Object", groups.to_vec()).into()
+                    }
+                    other => other,
+                };
                 let value = cx.call(block, &[value])?;
                 cx.append_text(&mut out, &value)
             }

@@ -106,7 +106,8 @@ impl Context<'_> {
                 Some(parse_float::<f64>(&value.to_string())?.into())
             }
             ("Float", Value::Str(text)) => Some(parse_float::<f32>(text)?.into()),
-            ("Character", Value::Str(text)) => Some(Value::Char(text.slice(0, 1)?.into())),
+            ("Character", Value::Str(text)) => Some(Value::Char((*text.slice(0, 1)?).into())),
+            ("List", Value::List(list)) if list.is_view_of_map() => Some(self.items(&value)?.into()),
             _ if value.is_instance(class) => Some(value.clone()),
             _ if value.is_collection()
                 && class != "String[]"

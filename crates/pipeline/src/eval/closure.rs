@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bailey_syntax::ast;
 
 use super::class::Class;
-use super::function::{misfit, no_signature};
+use super::function::{accepts, is_variadic, misfit, no_signature, type_of};
 use super::object::Object;
 use super::scope::{Frame, Scope};
 use super::script::Script;
@@ -74,6 +74,12 @@ impl Closure {
     /// How many parameters it takes. A pointer to a built-in method counts as taking one.
     pub fn arity(&self) -> usize {
         self.arity
+    }
+
+    /// Whether its only parameter is an `Object[]`.
+    pub fn takes_array(&self) -> bool {
+        let Body::Code(code, _) = &self.body else { return false };
+        matches!(code.params.as_deref(), Some([only]) if type_of(only).as_deref() == Some("Object[]"))
     }
 
     /// A copy that looks for names in `delegate` first, as `with` needs.
@@ -175,15 +181,20 @@ impl Context<'_> {
     }
 
     fn call_code(&mut self, code: &ast::Closure, scope: &Scope, values: &[Value]) -> Result<Value> {
+        // The types of a closure that takes any number of arguments decide whether a list is one of them or all.
+        let is_typed = scope.frame.is_non_cps || code.params.as_deref().is_some_and(is_variadic);
+        let suit = |params: &[ast::Param], values: &[Value]| {
+            if is_typed { misfit(params, values).is_some() } else { accepts(params, values.len()) }
+        };
         match (&code.params, values) {
             (None, [] | [_]) => scope.declare(&"it".into(), None, values.first().into()),
-            (Some(params), _) if misfit(params, values).is_some() => self.bind(params, values, scope)?,
+            (Some(params), _) if suit(params, values) => self.bind(params, values, is_typed, scope)?,
             (Some(params), [list])
                 if list.is_list()
                     && let items = self.items(list)?
-                    && misfit(params, &items).is_some() =>
+                    && suit(params, &items) =>
             {
-                self.bind(params, &items, scope)?;
+                self.bind(params, &items, is_typed, scope)?;
             }
             _ => return Err(no_signature("Closure", Args::new("call", values))),
         }

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::runtime::Context;
 use crate::value::{List, Value, boxed};
 
-fn is_variadic(params: &[Param]) -> bool {
+pub fn is_variadic(params: &[Param]) -> bool {
     params.last().is_some_and(|last| last.is_variadic || last.ty.as_ref().is_some_and(|ty| ty.is_array))
 }
 
@@ -23,7 +23,7 @@ fn required(params: &[Param]) -> usize {
 }
 
 /// Whether `count` arguments will do. A lone parameter may be left out, and is then null.
-fn accepts(params: &[Param], count: usize) -> bool {
+pub fn accepts(params: &[Param], count: usize) -> bool {
     (count >= required(params) || params.len() == 1) && (count <= params.len() || is_variadic(params))
 }
 
@@ -52,7 +52,7 @@ fn pair<'a>(params: &'a [Param], values: &[Value]) -> Vec<(&'a Param, Option<Val
 }
 
 /// A parameter's type, which is an array if it takes the rest of the arguments.
-fn type_of(param: &Param) -> Option<Name> {
+pub fn type_of(param: &Param) -> Option<Name> {
     let written = param.ty.as_ref().map(|ty| ty.written());
     if param.is_variadic {
         Some(format!("{}[]", written.as_deref().unwrap_or("Object")).into())
@@ -150,14 +150,21 @@ pub fn no_signature(class: &str, args: Args) -> Error {
 }
 
 impl Context<'_> {
-    pub(super) fn bind(&mut self, params: &[Param], values: &[Value], scope: &Scope) -> Result<()> {
+    /// Declares the parameters. The arguments are converted to their types if the call `is_typed`.
+    pub(super) fn bind(
+        &mut self,
+        params: &[Param],
+        values: &[Value],
+        is_typed: bool,
+        scope: &Scope,
+    ) -> Result<()> {
         for (param, value) in pair(params, values) {
             let value = match (value, &param.default) {
                 (Some(value), _) => value,
                 (None, Some(default)) => self.eval(default, scope)?,
                 (None, None) => Value::Null,
             };
-            let ty = type_of(param);
+            let ty = type_of(param).filter(|_| is_typed);
             let value = match ty.as_deref().map(simple) {
                 Some(ty) if is_exact(&value, ty) => self.convert_to(&value, ty)?,
                 Some(ty)
@@ -171,7 +178,7 @@ impl Context<'_> {
                 }
                 _ => value,
             };
-            scope.declare(&param.name, ty, value);
+            scope.declare(&param.name, ty.filter(|_| scope.frame.is_non_cps), value);
         }
         Ok(())
     }
@@ -183,13 +190,14 @@ impl Context<'_> {
         scope: &Scope,
         values: &[Value],
     ) -> Result<Value> {
+        let scope = if function.is_non_cps { &scope.non_cps() } else { scope };
         self.nested(|cx| {
-            cx.bind(&function.params, values, scope)?;
+            cx.bind(&function.params, values, true, scope)?;
             let value = cx.run_body(&function.body, scope)?;
             match &function.return_type {
                 Some(ty) if &*ty.name == "void" => Ok(Value::Null),
-                Some(ty) => cx.convert(value, &ty.written(), scope),
-                None => Ok(value),
+                Some(ty) if function.is_non_cps => cx.convert(value, &ty.written(), scope),
+                _ => Ok(value),
             }
         })
     }

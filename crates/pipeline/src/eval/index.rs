@@ -56,7 +56,7 @@ impl Context<'_> {
 
     fn substring(&mut self, text: &Text, bounds: Bounds<i64>) -> Result<Value> {
         let part = text.slice(bounds.start, bounds.end)?;
-        self.reserve(text.bytes_to_seek().max(part.len())).map(|()| part.into())
+        self.reserve(text.bytes_to_seek().max(part.len())).map(|()| (*part).into())
     }
 
     fn slice(&mut self, list: &List, range: Range) -> Result<Value> {
@@ -102,6 +102,9 @@ impl Context<'_> {
             && let Some(done) = native.clone().call(self, args)
         {
             return done.map(drop);
+        }
+        if let Some(values) = target.as_list().filter(|list| list.is_view_of_map() && !list.is_set()) {
+            self.detach(values)?;
         }
         match (target, index, as_index(index)) {
             (Value::Null, ..) => Err(no_method(target, args)),

@@ -85,7 +85,8 @@ impl Context<'_> {
                     "Use one of the members in the reference",
                 )),
                 Value::Type(class) => Err(no_property(name, class)),
-                _ if let getter = accessor("get", name)
+                _ if !target.is_json_object()
+                    && let getter = accessor("get", name)
                     && builtins::may_be_in_groovy(target, Args::new(&getter, &[])) =>
                 {
                     Err(Args::new(&getter, &[]).unsupported_on(target.class_name()))

@@ -61,11 +61,10 @@ impl Context<'_> {
             (Value::Whole(_, Width::Long), Value::Int(_) | Value::Whole(..)) => Some(Steps::Longs),
             (Value::Int(_), Value::Int(_)) => Some(Steps::Integers),
             (Value::Int(_), Value::Whole(..)) => Some(Steps::Numbers),
-            // As in `0..(size / 2)`. It stops at the last whole number that is not past its end.
-            (Value::Int(start), Value::Decimal(end)) => {
-                let room = end.to_float() - *start as f64;
-                (*start >= 0 && (room >= 1.0 || room == 0.0 || room > 0.0 && is_inclusive))
-                    .then_some(Steps::Numbers)
+            (Value::Int(start), Value::Decimal(_) | Value::Float(_) | Value::Single(_))
+                if let Some(end) = to.as_float().filter(|end| end.abs() <= i32::MAX.into()) =>
+            {
+                return Ok(Value::Range(Range::towards(*start, end, is_inclusive)));
             }
             _ => None,
         };

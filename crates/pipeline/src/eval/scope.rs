@@ -30,6 +30,8 @@ pub(super) struct Frame {
     pub closure: Option<Rc<Closure>>,
     /// An unknown name is null, as it is in `environment`.
     pub is_lenient: bool,
+    /// Elsewhere Jenkins ignores most types that are declared for parameters, results and loop variables.
+    pub is_non_cps: bool,
 }
 
 #[derive(Default)]
@@ -54,7 +56,7 @@ impl Contents for Variables {
 impl Scope {
     /// The scope of a script's body or of a method, which sees no other's variables.
     pub(super) fn root(unit: Rc<Unit>, this: Value, class: Option<Rc<Class>>) -> Self {
-        let frame = Frame { unit, this, class, closure: None, is_lenient: false };
+        let frame = Frame { unit, this, class, closure: None, is_lenient: false, is_non_cps: false };
         Self { variables: Shared::default(), frame: Rc::new(frame) }
     }
 
@@ -65,6 +67,10 @@ impl Scope {
 
     pub(super) fn for_closure(&self, closure: Rc<Closure>) -> Self {
         Self { frame: Rc::new(Frame { closure: Some(closure), ..Frame::clone(&self.frame) }), ..self.child() }
+    }
+
+    pub(super) fn non_cps(&self) -> Self {
+        Self { frame: Rc::new(Frame { is_non_cps: true, ..Frame::clone(&self.frame) }), ..self.clone() }
     }
 
     /// A scope in which an unknown name is null.

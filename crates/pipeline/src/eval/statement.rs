@@ -202,8 +202,10 @@ impl Context<'_> {
         };
         let scope = scope.child();
         scope.declare(variable, ty.map(Type::written), Value::Null);
-        self.run_loop(body, label, &scope, |cx| {
-            Ok(items.next().map(|item| cx.assign_name(variable, item?, &scope)).transpose()?.is_some())
+        self.run_loop(body, label, &scope, |cx| match items.next().transpose()? {
+            Some(item) if scope.frame.is_non_cps => cx.assign_name(variable, item, &scope).map(|_| true),
+            Some(item) => Ok(scope.set(variable, &item)),
+            None => Ok(false),
         })
     }
 

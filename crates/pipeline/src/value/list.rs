@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::heap::Shared;
+use super::heap::{Contents, Shared};
 use super::sequence::{Sequence, Window};
 use super::table::Table;
 use super::{Flavor, Map, Text, Value};
@@ -13,9 +13,22 @@ use crate::runtime::Context;
 /// Anything that holds items in an order, which is all that a step needs to know. Clones share their items.
 #[derive(Clone)]
 pub struct List {
-    store: Store,
+    source: Source,
     pub flavor: Flavor,
     access: Access,
+}
+
+#[derive(Clone)]
+enum Source {
+    Fixed(Store),
+    /// A view of a map, until [`Context::detach`] swaps a copy in.
+    View(Shared<Option<Store>>),
+}
+
+impl Contents for Option<Store> {
+    fn bytes(&self) -> usize {
+        size_of::<Self>()
+    }
 }
 
 #[derive(Clone)]
@@ -45,7 +58,18 @@ enum Access {
 
 impl List {
     fn new(store: Store, access: Access) -> Self {
-        Self { store, flavor: Flavor::Plain, access }
+        let source = match store {
+            Store::Table(_, part) if part != Part::Members => Source::View(Shared::new(Some(store))),
+            _ => Source::Fixed(store),
+        };
+        Self { source, flavor: Flavor::Plain, access }
+    }
+
+    fn store(&self) -> Store {
+        match &self.source {
+            Source::Fixed(store) => store.clone(),
+            Source::View(view) => view.borrow().clone().unwrap_or_else(|| Store::List(Shared::default())),
+        }
     }
 
     /// An array of a type such as `String` or `int`.
@@ -73,7 +97,7 @@ impl List {
 
     /// An array's items, seen as a list that cannot grow or shrink.
     pub fn unwrapped(&self) -> Self {
-        match &self.store {
+        match &self.store() {
             Store::Array(sequence) => Self::new(Store::List(sequence.clone()), Access::FixedSize),
             _ => self.clone(),
         }
@@ -83,27 +107,27 @@ impl List {
     pub fn window(&self, range: Range<usize>) -> Self {
         let Some((sequence, start)) = self.sequence() else { return self.to_vec()[range].to_vec().into() };
         let changes_seen = sequence.borrow().changes;
-        let outer = if let Store::Window(outer) = &self.store { Some(outer.clone()) } else { None };
+        let outer = if let Store::Window(outer) = &self.store() { Some(outer.clone()) } else { None };
         let window = Window { sequence, start: start + range.start, len: range.len(), changes_seen, outer };
         Self::new(Store::Window(Shared::new(window)), self.access)
     }
 
     /// Whether its items can be added, removed and replaced by position.
     pub fn is_list(&self) -> bool {
-        matches!(self.store, Store::List(_) | Store::Window(_))
+        matches!(self.store(), Store::List(_) | Store::Window(_))
     }
 
     pub fn is_array(&self) -> bool {
-        matches!(self.store, Store::Array(_))
+        matches!(self.store(), Store::Array(_))
     }
 
     pub fn is_set(&self) -> bool {
-        matches!(self.store, Store::Table(_, part) if part != Part::Values)
+        matches!(self.store(), Store::Table(_, part) if part != Part::Values)
     }
 
     /// Whether it is a map's `keySet()`, `values()` or `entrySet()`.
     pub fn is_view_of_map(&self) -> bool {
-        matches!(self.store, Store::Table(_, part) if part != Part::Members)
+        matches!(self.store(), Store::Table(_, part) if part != Part::Members)
     }
 
     pub fn is_sorted_set(&self) -> bool {
@@ -121,7 +145,7 @@ impl List {
 
     /// The simple name of its class, if it is no array.
     pub(super) fn class_name(&self) -> &'static str {
-        match (&self.store, self.access) {
+        match (&self.store(), self.access) {
             (Store::Array(_), _) => "Object[]",
             (Store::Table(_, Part::Values), _) => "LinkedValues",
             (Store::Table(..), Access::Frozen) => "UnmodifiableSet",
@@ -137,7 +161,7 @@ impl List {
     }
 
     pub fn len(&self) -> usize {
-        match &self.store {
+        match &self.store() {
             Store::List(sequence) | Store::Array(sequence) => sequence.borrow().values.len(),
             Store::Window(window) => window.borrow().len,
             Store::Table(table, _) => table.borrow().len(),
@@ -149,7 +173,7 @@ impl List {
     }
 
     pub fn get(&self, index: usize) -> Option<Value> {
-        match &self.store {
+        match &self.store() {
             Store::List(sequence) | Store::Array(sequence) => sequence.borrow().values.get(index).cloned(),
             Store::Window(window) => {
                 let window = window.borrow();
@@ -170,7 +194,7 @@ impl List {
 
     /// A copy of the items, safe to hold while the Jenkinsfile's code runs.
     pub fn to_vec(&self) -> Vec<Value> {
-        match &self.store {
+        match &self.store() {
             Store::List(sequence) | Store::Array(sequence) => {
                 sequence.borrow().values.iter().cloned().collect()
             }
@@ -190,7 +214,7 @@ impl List {
         };
         let growth = new.len() as isize - range.len() as isize;
         sequence.update(|sequence| sequence.splice(start + range.start..start + range.end, new));
-        if let Store::Window(window) = &self.store {
+        if let Store::Window(window) = &self.store() {
             Window::resize(window, growth);
         }
     }
@@ -205,7 +229,7 @@ impl List {
     pub fn retain(&self, flags: impl IntoIterator<Item = bool>) {
         let mut flags = flags.into_iter();
         let mut keeps = || flags.next().unwrap_or(true);
-        match &self.store {
+        match &self.store() {
             Store::Table(table, _) => table.update(|table| table.retain(keeps)),
             _ => self.splice(0..self.len(), self.to_vec().into_iter().filter(|_| keeps()).collect()),
         }
@@ -213,7 +237,7 @@ impl List {
 
     pub fn is(&self, other: &Self) -> bool {
         self.access == other.access
-            && match (&self.store, &other.store) {
+            && match (&self.store(), &other.store()) {
                 (Store::List(a), Store::List(b)) | (Store::Array(a), Store::Array(b)) => a.is(b),
                 (Store::Window(a), Store::Window(b)) => a.is(b),
                 (Store::Table(a, first), Store::Table(b, second)) => a.is(b) && first == second,
@@ -238,20 +262,9 @@ impl List {
         }
     }
 
-    /// Before a change by position, which the `values()` of a map do not take.
-    pub fn check_positional(&self) -> Result<()> {
-        if self.is_view_of_map() {
-            return Err(Error::unsupported(
-                "Changing a map's values() by position",
-                "Change values().toList()",
-            ));
-        }
-        self.check_changeable()
-    }
-
     /// Fails for a `subList` of a list that has since been resized.
     pub fn check_current(&self) -> Result<()> {
-        match &self.store {
+        match &self.store() {
             Store::Window(window) if window.borrow().is_stale() => Err(Error::concurrent_change()),
             _ => Ok(()),
         }
@@ -259,7 +272,7 @@ impl List {
 
     /// Where its items are, and where they start there.
     fn sequence(&self) -> Option<(Shared<Sequence>, usize)> {
-        match &self.store {
+        match &self.store() {
             Store::List(sequence) | Store::Array(sequence) => Some((sequence.clone(), 0)),
             Store::Window(window) => Some((window.borrow().sequence.clone(), window.borrow().start)),
             Store::Table(..) => None,
@@ -268,7 +281,7 @@ impl List {
 
     /// The map whose keys are its items.
     fn keyed(&self) -> Option<Map> {
-        match &self.store {
+        match &self.store() {
             Store::Table(table, Part::Members | Part::Keys) => Some(self.map_of(table)),
             _ => None,
         }
@@ -306,21 +319,37 @@ impl Context<'_> {
         self.add(&set, items).map(|_| set)
     }
 
+    /// The items of a view of a map, in a set or a list of their own.
+    pub fn copy_of_view(&mut self, view: &List) -> Result<List> {
+        let items = self.items(&view.clone().into())?;
+        if view.is_set() { self.set_of(items) } else { Ok(items.into()) }
+    }
+
+    /// Before a change that a view of a map cannot pass on. It becomes the copy that Jenkins gives from the start.
+    pub fn detach(&mut self, list: &List) -> Result<()> {
+        list.check_changeable()?;
+        if let Source::View(view) = &list.source
+            && list.is_view_of_map()
+        {
+            let copy = self.copy_of_view(list)?.store();
+            view.update(|store| store.replace(copy));
+        }
+        Ok(())
+    }
+
     /// Appends items, though to a set only those that it lacks. Returns whether it grew.
     pub fn add(&mut self, list: &List, items: Vec<Value>) -> Result<bool> {
         self.reserve(size_of_val(&items[..]))?;
         list.check_current()?;
         let before = list.len();
-        match &list.store {
+        match &list.store() {
             _ if items.is_empty() => list.check_changeable()?,
             Store::Table(table, Part::Members) => {
                 items
                     .iter()
                     .try_for_each(|item| self.put(&list.map_of(table), item, Value::Null).map(drop))?;
             }
-            Store::Table(..) => {
-                return Err(Error::unchangeable("Nothing can be added to a view of a map. Add to the map."));
-            }
+            Store::Table(..) => return self.detach(list).and_then(|()| self.add(list, items)),
             _ => list.check_resizable().map(|()| list.splice(before..before, items))?,
         }
         Ok(list.len() > before)
@@ -355,7 +384,7 @@ impl Context<'_> {
         };
         list.check_resizable()?;
         self.reserve(list.len())?;
-        match list.store {
+        match list.store() {
             Store::Table(..) => list.retain((0..=found).map(|index| index != found)),
             _ => list.splice(found..found + 1, Vec::new()),
         }

@@ -144,8 +144,11 @@ impl Context<'_> {
         }
     }
 
-    /// Gives the value that the key had.
+    /// Gives the value that the key had. In a map from `readJSON`, null removes the key.
     pub fn put(&mut self, map: &Map, key: &Value, value: Value) -> Result<Option<Value>> {
+        if map.flavor == Flavor::Json && value.is_null() {
+            return self.delete(map, key);
+        }
         map.check_changeable()?;
         let Spot { key, index } = self.spot_for(map, key)?;
         Ok(map.table.update(|table| {

@@ -27,6 +27,16 @@ pub enum Steps {
 }
 
 impl Range {
+    /// As in `0..<size / 2`. Groovy moves an exclusive end one nearer, and then counts for as long as it is not past it.
+    pub fn towards(from: i64, end: f64, is_inclusive: bool) -> Self {
+        let distance = end - from as f64;
+        if distance == 0.0 {
+            return Self { from, to: from, is_inclusive, of: Steps::Numbers };
+        }
+        let steps = if is_inclusive { distance } else { distance - distance.signum() };
+        Self { from, to: from.saturating_add(steps as i64), is_inclusive: true, of: Steps::Numbers }
+    }
+
     pub fn size(self) -> usize {
         let distance = usize::try_from(self.from.abs_diff(self.to)).unwrap_or(usize::MAX);
         distance.saturating_add(self.is_inclusive.into())

@@ -54,9 +54,7 @@ impl Context<'_> {
             Value::Null => Vec::new(),
             Value::List(list) => list.check_current().map(|()| list.to_vec())?,
             Value::Range(range) => range.iter().collect(),
-            Value::Str(text) => {
-                text::letters(text).map(|letter| letter.map(Value::Str)).collect::<Result<_>>()?
-            }
+            Value::Str(text) => text::letters(text).map(Value::Str).collect(),
             Value::Map(map) => List::view(map, Part::Entries).to_vec(),
             Value::Native(native) => native.clone().items(self).unwrap_or_else(|| Ok(vec![value.clone()]))?,
             other => vec![other.clone()],

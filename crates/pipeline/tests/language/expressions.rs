@@ -43,12 +43,12 @@ impl Cases {
         Self((0..count).map(|_| grammar.case()).collect())
     }
 
-    /// Each gives a line for each of its cases.
+    /// Each gives a line for each of its cases. They are `@NonCPS`, which is where Jenkins runs plain Groovy.
     pub fn scripts(&self) -> Vec<String> {
         let prelude = crate::read("prelude.groovy");
         let script = |cases: &[String]| {
             let lines = cases.iter().map(|case| format!("show {{ -> {case} }},\n")).join("");
-            format!("{prelude}\nreturn [\n{lines}].join('\\n')")
+            format!("{prelude}\n@NonCPS def cases() {{ [\n{lines}] }}\nreturn cases().join('\\n')")
         };
         self.0.chunks(CASES_PER_SCRIPT).map(script).collect()
     }
@@ -80,7 +80,12 @@ impl Cases {
 fn agree(groovys: &str, ours: &str) -> bool {
     let is_misuse =
         |answer: &str| answer.strip_prefix("throws ").is_some_and(|class| MISUSES.contains(&class));
-    groovys == ours || ours == REFUSAL || is_misuse(groovys) && is_misuse(ours) || ADDRESS.is_match(groovys)
+    // The oracle writes `?` for half of an emoji.
+    groovys == ours.replace('\u{fffd}', "?")
+        || groovys == ours
+        || ours == REFUSAL
+        || is_misuse(groovys) && is_misuse(ours)
+        || ADDRESS.is_match(groovys)
 }
 
 /// By way of `evaluate`, so that one case that the pre-flight check refuses does not stop the others.

@@ -69,8 +69,8 @@ def takesFlag(boolean value) { value }
 def takesMap(Map value) { value }
 def takesRest(first, String... rest) { [first, rest] }
 def withDefaults(a, b = 'b', c = [a]) { [a, b, c] }
-int givesInt(value) { value }
-String givesText(value) { value }
+@NonCPS int givesInt(value) { value }
+@NonCPS String givesText(value) { value }
 
 /** A value with the classes of all its parts. */
 def describe(value) {

@@ -162,6 +162,7 @@ async fn bad_data_is_refused_with_its_reason() {
         ),
         ("2.times { writeYaml file: 'a', data: [:] }", "already exists"),
         ("readProperties text: 'a=${date:yyyy}', interpolate: true", "cannot work out ${date:yyyy}"),
+        (r"readProperties text: 'a=C:\\' + 'users'", "without four hex digits"),
         ("writeJSON file: 'a', json: '{broken'", "cannot read its text as JSON"),
         ("sh 'head -c 9000000 /dev/zero > a'; readFile 'a'", "over the limit of 8 MiB"),
     ];

@@ -63,6 +63,21 @@ async fn a_password_reaches_the_server_and_is_not_left_behind() {
 }
 
 #[tokio::test]
+async fn an_address_is_remembered_without_its_login_and_with_a_path_that_is_like_the_user() {
+    let (repository, listener) = (repository(), TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let place = format!("{}/robot", listener.local_addr().unwrap());
+    sh(repository.path(), "ln -s .git robot");
+    tokio::spawn(serve(listener, repository.path().into()));
+    let login = Credential::UsernamePassword { username: "robot".into(), password: PASSWORD.into() };
+    let steps = r#"withCredentials([usernamePassword(credentialsId: 'login', usernameVariable: 'U', passwordVariable: 'P')]) {
+        git url: "http://${env.U}:p%40ss%20%27w%24rd%22@${env.PLACE}", branch: 'main'
+    }"#;
+    let job = Job::default().env("PLACE", &place).env("no_proxy", "127.0.0.1").credential("login", login);
+    let build = job.on_node(steps).await.succeeded();
+    assert_eq!(build.record.checkouts().unwrap()[0].url, format!("http://{place}"));
+}
+
+#[tokio::test]
 async fn submodules_get_the_login_only_with_parent_credentials() {
     let (parent, module) = (repository(), repository());
     let mut urls = Vec::new();

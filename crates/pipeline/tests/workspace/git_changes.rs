@@ -1,7 +1,7 @@
 //! The changes that a build's conditions and `currentBuild.changeSets` see.
 
-use bailey_pipeline::{EarlierCheckout, Scm};
-use bailey_record::{Change, Unlisted};
+use bailey_pipeline::{EarlierCheckout, PreviousBuild, Scm};
+use bailey_record::{BuildResult, Change, Unlisted};
 use tempfile::TempDir;
 
 use crate::git::{job, repository};
@@ -94,6 +94,15 @@ async fn changes_that_are_not_known_skip_no_stage() {
     let repository = repository();
     let build = decides(job_after(&repository, &"1".repeat(40)), steps, &run, &skip).await;
     build.printed("changeSets is incomplete: the history of origin/main does not reach");
+}
+
+#[tokio::test]
+async fn changes_are_not_known_after_builds_that_left_no_checkout_on_record() {
+    let (repository, steps) = (repository(), "git url: env.REPO, branch: 'main'");
+    decides(job(&repository), steps, &[], &["changeset 'any'"]).await;
+    let mut job = job(&repository);
+    job.inputs.previous_build = Some(PreviousBuild { number: 7, result: BuildResult::Success });
+    decides(job, steps, &["changeset 'any'"], &[]).await.printed("checked out is not on record");
 }
 
 #[tokio::test]

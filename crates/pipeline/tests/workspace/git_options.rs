@@ -24,6 +24,12 @@ async fn a_specifier_names_what_it_does_in_jenkins() {
         assert get('**').GIT_BRANCH == 'origin/release/2' && get('*/m*').GIT_BRANCH == 'origin/main'
         def tag = get('refs/tags/v*')
         assert tag.GIT_BRANCH == 'refs/tags/v1' && get(tag.GIT_COMMIT).GIT_BRANCH == 'detached'
+        for (name in ['*/tags/v1', '**/tags/v1', '**/v1', '*/tags/*']) assert get(name).GIT_BRANCH == 'refs/tags/v1'
+        for (name in ['**/2', 'origin/rel**', 'release/*']) assert get(name).GIT_BRANCH == 'origin/release/2'
+        assert get('pr5', [], '+refs/pull/5/head:pr5').GIT_BRANCH == 'pr5' && readFile('is') == 'pull'
+        for (name in ['*/v1', '*/2', 'origin/rel*', '*/m.i*']) {
+            try { get(name); assert false : name } catch (Exception e) { assert e.message.contains('any revision') }
+        }
         echo 'all as expected'
         get('refs/heads/v1')
     "#;

@@ -83,7 +83,7 @@ impl Parser<'_, '_> {
 
     fn member(&mut self, class: &mut Class) -> Parsed<()> {
         let start = self.span();
-        let modifiers = self.modifiers()?;
+        let mut modifiers = self.modifiers()?;
         if self.is_class() {
             return self.class(start);
         }
@@ -97,6 +97,7 @@ impl Parser<'_, '_> {
         let ty = self.declared_type()?;
         if self.is_function() {
             let is_constructor = ty.is_none() && self.text() == &*class.name;
+            modifiers.is_non_cps |= is_constructor;
             let functions = if is_constructor { &mut class.constructors } else { &mut class.methods };
             functions.extend(self.function(start, modifiers, ty)?);
         } else {

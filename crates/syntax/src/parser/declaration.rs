@@ -29,6 +29,7 @@ const MODIFIERS: &[&str] = &[
 pub(super) struct Modifiers {
     pub is_static: bool,
     pub is_final: bool,
+    pub is_non_cps: bool,
     is_field: bool,
 }
 
@@ -85,7 +86,9 @@ impl Parser<'_, '_> {
         let mut modifiers = Modifiers::default();
         loop {
             if self.text() == "@" {
-                modifiers.is_field |= self.annotation()?.simple_name() == "Field";
+                let annotation = self.annotation()?;
+                modifiers.is_field |= annotation.simple_name() == "Field";
+                modifiers.is_non_cps |= annotation.simple_name() == "NonCPS";
             } else if MODIFIERS.contains(&self.text()) {
                 modifiers.is_static |= self.text() == "static";
                 modifiers.is_final |= self.text() == "final";
@@ -215,7 +218,7 @@ impl Parser<'_, '_> {
     pub(super) fn function(
         &mut self,
         start: Span,
-        Modifiers { is_static, .. }: Modifiers,
+        Modifiers { is_static, is_non_cps, .. }: Modifiers,
         return_type: Option<Type>,
     ) -> Parsed<Option<Arc<Function>>> {
         let name = match self.token().kind.clone() {
@@ -234,7 +237,15 @@ impl Parser<'_, '_> {
             return Ok(None);
         }
         let body = self.within(Context { in_function: true, ..self.context }, Self::block)?;
-        Ok(Some(Arc::new(Function { name, params, return_type, is_static, body, span: self.since(start) })))
+        Ok(Some(Arc::new(Function {
+            name,
+            params,
+            return_type,
+            is_static,
+            is_non_cps,
+            body,
+            span: self.since(start),
+        })))
     }
 
     pub(super) fn types(&mut self) -> Parsed<Vec<Type>> {

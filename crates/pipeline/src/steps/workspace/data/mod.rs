@@ -2,6 +2,7 @@
 
 mod json;
 mod properties;
+mod properties_format;
 mod yaml;
 
 use super::files;

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::given;
+use super::{given, properties_format};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 use crate::steps::workspace::files::{self, Charset};
@@ -62,9 +62,13 @@ fn read_properties(cx: &mut Context, args: &Arguments) -> Result<Value> {
 
 fn add_properties(cx: &mut Context, properties: &Map, text: &str) -> Result<()> {
     cx.reserve(text.len() + text.lines().count() * 2 * size_of::<Value>())?;
-    java_properties::PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8)
-        .read_into(|key, value| drop(properties.insert(key, value)))
-        .map_err(|error| Error::argument(format!("readProperties cannot read this: {error}")))
+    for line in properties_format::logical_lines(text) {
+        let (key, value) = properties_format::entry(&line).ok_or_else(|| {
+            Error::argument(r"readProperties found a \u without four hex digits; write a backslash as \")
+        })?;
+        properties.insert(key, value);
+    }
+    Ok(())
 }
 
 /// Fills in `${name}` and `${name:-default}`, but not after another `$`. Gives nothing for a circle of references.

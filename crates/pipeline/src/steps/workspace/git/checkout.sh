@@ -65,23 +65,27 @@ commit_of() {
   git rev-parse --quiet --verify "$1^{commit}"
 }
 
-# Of the refs that fit a pattern, the one with the newest commit.
+# Of the refs under $1 whose names in the format $2 fit the pattern, the one with the newest commit.
 newest() {
-  git for-each-ref --sort=-creatordate --format='%(refname)' "$1" | sed '\|/HEAD$|d' | sed -n 1p
+  git for-each-ref --sort=-creatordate --format="%($2)" "$1" | sed '\|/HEAD$|d' | grep -Ex -e "$BAILEY_PATTERN" | sed -n 1p
 }
 
 # Sets `commit` and `branch` from what the branch specifier names.
 resolve() {
-  case $name in
-  refs/tags/*'*'*) name=$(newest "$name") ;;
-  *'*'*) name=$(newest "refs/remotes/$remote/$name") && name=${name#"refs/remotes/$remote/"} ;;
-  esac
-  [ -n "$name" ] || return
   branch=$remote/$name
   commit=$(commit_of "refs/remotes/$branch") && return
-  [ -z "${BAILEY_ONLY_BRANCH-}" ] || return
+  if [ -n "${BAILEY_PATTERN-}" ]; then
+    branch=$(newest "refs/remotes/$remote" refname:lstrip=2)
+    [ -n "$branch" ] && commit=$(commit_of "refs/remotes/$branch") && return
+    branch=$(newest refs/tags refname)
+    [ -n "$branch" ] && commit=$(commit_of "$branch")
+    return
+  fi
+  [ -n "$name" ] && [ -z "${BAILEY_ONLY_BRANCH-}" ] || return
   branch=$name
   commit=$(commit_of "refs/tags/$name") && return
+  # A refspec can fetch into a local branch.
+  commit=$(commit_of "refs/heads/$name") && return
   case $name in
   FETCH_HEAD | refs/* | tags/*) commit=$(commit_of "$name") && return ;;
   *[!0-9a-f]*) ;;

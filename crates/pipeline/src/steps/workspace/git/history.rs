@@ -2,6 +2,7 @@
 
 use bailey_record::{Changes, CheckedOut, Poll};
 use itertools::Itertools;
+use url::Url;
 
 use super::options::Checkout;
 use super::script::Found;
@@ -11,7 +12,7 @@ use crate::runtime::Context;
 
 /// What earlier builds had of each branch of the repository.
 pub fn earlier(cx: &Context, checkout: &Checkout) -> Vec<EarlierCheckout> {
-    let (inputs, url) = (cx.inputs(), cx.mask(&checkout.url));
+    let (inputs, url) = (cx.inputs(), address(cx, checkout));
     let Some(scm) = inputs.scm.as_ref().filter(|_| checkout.is_pinned()) else {
         return inputs.earlier_checkouts.iter().filter(|earlier| earlier.url == url).cloned().collect();
     };
@@ -44,11 +45,33 @@ pub fn note(cx: &mut Context, checkout: &Checkout, found: &Found, changes: Chang
     let refs = checkout.branch.server_refs(&found.branch, &checkout.remote, &checkout.refspecs);
     let credentials_id = Some(checkout.credentials_id.clone()).filter(|id| !id.is_empty());
     let checked_out = CheckedOut {
-        url: cx.mask(&checkout.url),
+        url: address(cx, checkout),
         branch: cx.mask(&found.branch),
         commit: found.commit.clone(),
         poll: refs.filter(|_| checkout.poll).map(|refs| Poll { refs: cx.mask(&refs), credentials_id }),
     };
     cx.build.update_record(|record| record.set_checkout(found.step, &checked_out))?;
+    // Earlier builds may have checked it out without leaving a note, as those of version 1 did.
+    let is_forgotten = cx.inputs().previous_build.is_some() && cx.inputs().earlier_checkouts.is_empty();
+    let changes = match is_forgotten && cx.build.version >= 2 {
+        true => Changes::unknown("what the job's earlier builds checked out is not on record"),
+        false => changes,
+    };
     if checkout.changelog { cx.add_changes(found.step, &found.commit, changes) } else { Ok(()) }
+}
+
+/// What a repository is remembered and polled as, whoever logs in to it.
+fn address(cx: &Context, checkout: &Checkout) -> String {
+    cx.mask(&without_login(&checkout.url).unwrap_or_else(|| checkout.url.clone()))
+}
+
+/// None if it has none. SSH's user stays, since it is the server's account and no person's.
+fn without_login(address: &str) -> Option<String> {
+    let given = Url::parse(address).ok()?;
+    let mut url = given.clone();
+    url.set_password(None).ok()?;
+    if url.scheme() != "ssh" {
+        url.set_username("").ok()?;
+    }
+    (url != given).then(|| url.into())
 }

@@ -141,7 +141,7 @@ impl Checkout {
         let inputs = cx.inputs();
         match inputs.scm.as_ref().filter(|scm| scm.url == self.url && branch.is_instance(BUILD_BRANCH)) {
             Some(scm) => {
-                self.branch = Specifier { name, is_branch: true };
+                self.branch = Specifier { name, is_branch: true, ..Default::default() };
                 self.commit = scm.commit.clone();
             }
             None => self.branch = Specifier::parse(&expand(cx, name.trim())?, &self.remote),
@@ -231,7 +231,7 @@ impl Checkout {
     }
 
     /// The script's variables, less their prefix.
-    pub fn settings(&self) -> [(&'static str, String); 18] {
+    pub fn settings(&self) -> [(&'static str, String); 19] {
         let flag = |is_set: bool| if is_set { "true" } else { "" }.to_owned();
         let number = |number: Option<i64>| number.map(|number| number.to_string()).unwrap_or_default();
         let refspecs = self.refspecs.trim();
@@ -243,6 +243,7 @@ impl Checkout {
             ("BRANCHES_REFSPEC", if skips_branches { String::new() } else { branches }),
             ("REFSPECS", refspecs.into()),
             ("BRANCH", self.branch.name.clone()),
+            ("PATTERN", self.branch.pattern.clone()),
             ("ONLY_BRANCH", flag(self.branch.is_branch)),
             ("COMMIT", self.commit.clone()),
             ("LOCAL_BRANCH", self.local_branch.clone()),
