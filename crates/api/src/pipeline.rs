@@ -198,11 +198,9 @@ impl PipelineSpec {
     }
 
     fn check_what_needs_git(&self, problems: &mut Problems) {
-        for (is_set, field) in [
-            (self.multibranch.is_some(), "spec.multibranch"),
-            (self.forge.is_some(), "spec.forge"),
-            (self.triggers.as_ref().is_some_and(Triggers::follows_commits), "spec.triggers"),
-        ] {
+        for (is_set, field) in
+            [(self.multibranch.is_some(), "spec.multibranch"), (self.forge.is_some(), "spec.forge")]
+        {
             problems.require(
                 !is_set || self.git.is_some(),
                 field,
@@ -242,6 +240,12 @@ mod tests {
         assert!(
             ["ü", "A", &"Long name ".repeat(20)].into_iter().all(|name| is_dns_subdomain(&object_name(name)))
         );
+    }
+
+    #[test]
+    fn a_script_can_follow_the_commits_that_it_checks_out() {
+        let spec = "{script: 'echo 1', triggers: {pollSCM: '@daily', push: true}}";
+        Pipeline::new("a", serde_saphyr::from_str(spec).unwrap()).validate().unwrap();
     }
 
     #[test]

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Context;
 use bailey_api::{LastBuild, Parameter, Pipeline, PipelineStatus, Validate, conditions, parameter, script};
 use kube::ResourceExt;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, Notify};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::jenkins::NO_MULTIBRANCH;
@@ -43,19 +43,31 @@ async fn tend(controller: Arc<Controller>, pipeline: Arc<Pipeline>) {
     if controller.jenkins.is_some() && pipeline.spec.multibranch.is_some() {
         return report_readiness(&controller, &pipeline, (Reason::Unsupported, NO_MULTIBRANCH.into())).await;
     }
+    // Polls follow each look, but beside the next, so that a step's slow repository holds up no push.
+    let looked = Notify::new();
+    let polls = async {
+        loop {
+            looked.notified().await;
+            Box::pin(triggers::poll_checkouts(&controller, &pipeline)).await;
+        }
+    };
+    tokio::join!(keep_looking(&controller, &pipeline, &looked), polls);
+}
+
+async fn keep_looking(controller: &Controller, pipeline: &Pipeline, looked: &Notify) {
     let mut requests = controller.signals.scan_requests(&pipeline.name_any());
     let mut pause = FIRST_RETRY;
     loop {
         requests.mark_unchanged();
-        let inspected = Box::pin(inspect(&controller, &pipeline)).await;
-        Box::pin(triggers::poll_checkouts(&controller, &pipeline)).await;
+        let inspected = Box::pin(inspect(controller, pipeline)).await;
+        looked.notify_one();
         match inspected {
             Ok(()) => {
                 pause = FIRST_RETRY;
                 let _ = requests.changed().await;
             }
             Err(error) => {
-                report_readiness(&controller, &pipeline, (Reason::Unreadable, format!("{error:#}"))).await;
+                report_readiness(controller, pipeline, (Reason::Unreadable, format!("{error:#}"))).await;
                 let _ = tokio::time::timeout(pause, requests.changed()).await;
                 pause = LONGEST_RETRY.min(pause * 2);
             }

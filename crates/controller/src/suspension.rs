@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
 use bailey_api::names::{self, annotation};
 use k8s_openapi::api::core::v1::Service;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::store::files;
 
 pub const REASON: &str = "The instance was suspended or deleted while this build ran; start it again";
+const RETRY: Duration = Duration::from_secs(5);
 
 #[derive(Serialize, Deserialize)]
 struct Note {
@@ -40,11 +42,17 @@ pub fn interrupted(
         (None, None) => return Ok(BTreeSet::new()),
     };
     let note = Note { last_stop, interrupted };
+    let interrupted = note.interrupted.clone();
     if let Err(error) = files::write(&path, &note) {
-        // A controller has to start on a full volume too.
-        tracing::warn!(%error, "cannot note the instance's last stop");
+        // A controller has to start on a full volume too. Without the note, its next start would fail new builds.
+        tracing::warn!(%error, "cannot note the instance's last stop yet");
+        std::thread::spawn(move || {
+            while files::write(&path, &note).is_err() {
+                std::thread::sleep(RETRY);
+            }
+        });
     }
-    Ok(note.interrupted)
+    Ok(interrupted)
 }
 
 #[cfg(test)]

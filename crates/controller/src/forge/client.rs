@@ -136,7 +136,10 @@ impl ForgeClient {
 
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
-        Self { outlook: Outlook::Passing, message: format!("{:#}", anyhow::Error::from(error)) }
+        // Without the path, one outage reads the same for every call.
+        let server = error.url().map(|url| format!("{}: ", url.origin().ascii_serialization()));
+        let message = format!("{}{:#}", server.unwrap_or_default(), anyhow::Error::from(error.without_url()));
+        Self { outlook: Outlook::Passing, message }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The commit statuses that have yet to reach their forges. They wait on the volume, in `statuses.json`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -39,41 +39,67 @@ impl Status {
     }
 }
 
+/// A pause that grows with each failure.
+#[derive(Clone, Copy, Debug, Default)]
+struct Pause {
+    failures: u32,
+    until: Timestamp,
+}
+
+impl Pause {
+    fn lengthen(&mut self, now: Timestamp) {
+        self.until = now + LONGEST_PAUSE.min(FIRST_PAUSE * 2u32.pow(self.failures.min(16)));
+        self.failures += 1;
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Letter {
     status: Status,
     written: Timestamp,
+    /// It gets one try at once, in case the fault is only with other statuses.
     #[serde(skip)]
-    failures: u32,
+    is_new: bool,
     #[serde(skip)]
-    not_before: Timestamp,
+    pause: Pause,
 }
 
-/// At most one for each check of a commit, so that none can overtake another.
 #[derive(Default, Serialize, Deserialize)]
-struct Letters(Vec<Letter>);
+#[serde(transparent)]
+struct Letters {
+    /// At most one for each check of a commit, so that none can overtake another.
+    all: Vec<Letter>,
+    /// By Pipeline. What keeps one status from its forge mostly keeps all, so they take turns to find out.
+    #[serde(skip)]
+    lanes: HashMap<String, Pause>,
+}
 
 impl Letters {
     fn add(&mut self, status: Status, now: Timestamp) {
         let is_same_check =
             |other: &Status| other.commit == status.commit && other.context() == status.context();
         let is_later = |other: &Status| other.job == status.job && other.number > status.number;
-        if !self.0.iter().any(|letter| is_same_check(&letter.status) && is_later(&letter.status)) {
-            self.0.retain(|letter| !is_same_check(&letter.status));
-            self.0.push(Letter { status, written: now, failures: 0, not_before: Timestamp::UNIX_EPOCH });
+        if !self.all.iter().any(|letter| is_same_check(&letter.status) && is_later(&letter.status)) {
+            self.all.retain(|letter| !is_same_check(&letter.status));
+            self.all.push(Letter { status, written: now, is_new: true, pause: Pause::default() });
         }
     }
 
     fn next(&self, pipeline: &str) -> Option<(Status, Timestamp)> {
-        let own = self.0.iter().filter(|letter| letter.status.job.pipeline() == Some(pipeline));
-        own.min_by_key(|letter| letter.not_before).map(|letter| (letter.status.clone(), letter.not_before))
+        let own = self.all.iter().filter(|letter| letter.status.job.pipeline() == Some(pipeline));
+        let letter = own.min_by_key(|letter| (!letter.is_new, letter.pause.until))?;
+        let lane = self.lanes.get(pipeline).filter(|_| !letter.is_new).copied().unwrap_or_default();
+        Some((letter.status.clone(), letter.pause.until.max(lane.until)))
     }
 
     /// Says whether the status is worth another try.
     fn put_off(&mut self, status: &Status, outlook: Outlook, now: Timestamp) -> bool {
-        let Some(letter) = self.0.iter_mut().find(|letter| letter.status == *status) else { return true };
-        letter.not_before = now + LONGEST_PAUSE.min(FIRST_PAUSE * 2u32.pow(letter.failures.min(16)));
-        letter.failures += 1;
+        let Some(letter) = self.all.iter_mut().find(|letter| letter.status == *status) else { return true };
+        letter.is_new = false;
+        letter.pause.lengthen(now);
+        if outlook != Outlook::Final {
+            self.lanes.entry(status.job.pipeline().unwrap_or_default().into()).or_default().lengthen(now);
+        }
         let age = now.duration_since(letter.written);
         match outlook {
             Outlook::Passing | Outlook::RateLimited(_) => age < OUTAGE_PATIENCE,
@@ -104,11 +130,16 @@ impl Outbox {
 
     /// Leaves a newer status that has taken its place.
     pub(super) fn remove(&self, status: &Status) -> io::Result<()> {
-        self.change(|letters| letters.0.retain(|letter| letter.status != *status))
+        self.change(|letters| letters.all.retain(|letter| letter.status != *status))
     }
 
     pub(super) fn put_off(&self, status: &Status, outlook: Outlook) -> bool {
         self.letters.lock().put_off(status, outlook, Timestamp::now())
+    }
+
+    /// Ends the pause that a Pipeline's statuses share.
+    pub(super) fn resume(&self, pipeline: &str) {
+        self.letters.lock().lanes.remove(pipeline);
     }
 
     /// A Pipeline's next status, and when it is due.
@@ -117,13 +148,13 @@ impl Outbox {
     }
 
     pub(super) fn has_failed_for(&self, job: &JobId) -> bool {
-        self.letters.lock().0.iter().any(|letter| letter.status.job == *job && letter.failures > 0)
+        self.letters.lock().all.iter().any(|letter| letter.status.job == *job && letter.pause.failures > 0)
     }
 
     pub(super) fn pipelines(&self) -> BTreeSet<String> {
         self.letters
             .lock()
-            .0
+            .all
             .iter()
             .filter_map(|letter| letter.status.job.pipeline().map(Into::into))
             .collect()
@@ -163,7 +194,10 @@ mod tests {
         {
             letters.add(status, START);
         }
-        assert_eq!(letters.0.into_iter().map(|letter| letter.status).collect::<Vec<_>>(), [request, latest]);
+        assert_eq!(
+            letters.all.into_iter().map(|letter| letter.status).collect::<Vec<_>>(),
+            [request, latest]
+        );
     }
 
     #[test]
@@ -183,6 +217,25 @@ mod tests {
         };
         assert!(is_kept(Outlook::Passing, 60) && is_kept(Outlook::Denied, 6));
         assert!(!is_kept(Outlook::Denied, 8) && !is_kept(Outlook::Final, 0));
+    }
+
+    #[test]
+    fn the_statuses_of_a_pipeline_that_is_denied_share_one_pause_and_take_turns() {
+        let of_commit = |number: i64| Status { commit: number.to_string(), ..status("main", number, None) };
+        let mut letters = Letters::default();
+        (0..100).for_each(|number| letters.add(of_commit(number), START));
+        let restarted = serde_json::to_value(&letters).unwrap();
+        let (mut letters, mut now) = (Letters::deserialize(restarted).unwrap(), START);
+        for number in (0..100).chain(0..100) {
+            let (status, due) = letters.next("app").unwrap();
+            assert_eq!(status.number, number);
+            now = now.max(due);
+            assert!(letters.put_off(&status, Outlook::Denied, now));
+        }
+        assert_eq!(letters.next("app").unwrap().1, now + LONGEST_PAUSE);
+
+        letters.add(of_commit(100), now);
+        assert_eq!(letters.next("app"), Some((of_commit(100), Timestamp::UNIX_EPOCH)));
     }
 
     #[tokio::test(flavor = "multi_thread")]

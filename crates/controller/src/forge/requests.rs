@@ -67,7 +67,10 @@ impl ForgeClient {
             match self.get::<Value>(&dialect::one_request(self.kind, *number)).await {
                 Ok(item) if !dialect::is_closed(&item) => listing.open.extend(self.read(&item)),
                 Ok(_) | Err(Failure { outlook: Outlook::NotFound, .. }) => listing.closed.extend([*number]),
-                Err(failure) => return Err(failure),
+                Err(Failure { outlook: Outlook::RateLimited(_), .. }) => break,
+                Err(failure) => {
+                    tracing::warn!(number, %failure, "could not ask whether a pull request is open")
+                }
             }
         }
         Ok(listing)
@@ -106,6 +109,7 @@ mod tests {
             1 => Ok(Json(request(1, "open"))),
             2 => Ok(Json(request(2, "closed"))),
             3 => Err(StatusCode::NOT_FOUND),
+            5 => Err(StatusCode::TOO_MANY_REQUESTS),
             _ => Err(StatusCode::BAD_GATEWAY),
         };
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
@@ -115,12 +119,10 @@ mod tests {
         let _ = bailey_service::crypto().install_default();
         let forge = ForgeClient::new(ForgeKind::Gitea, base, None).unwrap();
 
-        let listing = forge.pull_requests(&[1, 2, 3, 4999].into()).await.unwrap();
+        let listing = forge.pull_requests(&[1, 2, 3, 4, 4999].into()).await.unwrap();
         assert!(listing.is_cut && listing.open.contains_key(&1));
         assert_eq!((listing.open.len(), listing.closed), (1001, [2, 3].into()));
-        assert_eq!(
-            forge.pull_requests(&[4].into()).await.unwrap_err().message,
-            "Gitea answered 502 Bad Gateway"
-        );
+        let limited = forge.pull_requests(&[2, 5].into()).await.unwrap();
+        assert_eq!((limited.open.len(), limited.closed), (1000, [].into()));
     }
 }

@@ -40,7 +40,7 @@ pub async fn report(controller: &Controller, run: &Run) {
             result: build.result(),
         });
         let news = status.clone().filter(|status| told.as_ref() != Some(status));
-        // The Jenkins engine may check out a newer commit than the one that was announced.
+        // A build that was held back, or one on the Jenkins engine, may check out a newer commit than was announced.
         let passed_over =
             told.filter(|told: &Status| status.as_ref().is_some_and(|status| status.commit != told.commit));
         let passed_over = passed_over.map(|told| Status { result: Some(BuildResult::NotBuilt), ..told });
@@ -109,26 +109,27 @@ async fn deliver_all(controller: &Controller, pipeline: &str) {
 
 async fn deliver(controller: &Controller, status: &Status) {
     let (outbox, job) = (&controller.statuses, &status.job);
-    let say = |failure: &Failure, fate| format!("the commit status of #{} {fate}: {failure}", status.number);
     match post(controller, status).await {
         Err(failure) if outbox.put_off(status, failure.outlook) => {
-            troubles::note(
-                controller,
-                job,
-                Trouble::StatusDelayed,
-                Some(say(&failure, "will be sent again")),
-            );
+            // It is the same for each status, so that it is written once.
+            let delay = format!("a commit status will be sent again: {failure}");
+            troubles::note(controller, job, Trouble::StatusDelayed, Some(delay));
             if let Outlook::RateLimited(wait) = failure.outlook {
                 tokio::time::sleep(wait).await;
             }
         }
         outcome => {
+            if outcome.is_ok() {
+                outbox.resume(job.pipeline().unwrap_or_default());
+            }
             if let Err(error) = outbox.remove(status) {
                 tracing::warn!(%job, %error, "could not tick off a commit status");
             }
             // GitLab refuses to hear twice that a build runs, and the result is yet to come.
             if status.result.is_some() {
-                let refusal = outcome.err().map(|failure| say(&failure, "was refused"));
+                let refusal = outcome
+                    .err()
+                    .map(|failure| format!("the commit status of #{} was refused: {failure}", status.number));
                 troubles::note(controller, job, Trouble::StatusRefused, refusal);
             }
             if !outbox.has_failed_for(job) {

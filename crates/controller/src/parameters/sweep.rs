@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bailey_api::Build;
 use bailey_api::names::{self, label};
@@ -11,6 +12,7 @@ use kube::api::{Patch, PatchParams};
 use kube::{Api, ResourceExt};
 use serde_json::json;
 
+use crate::cache::Cache;
 use crate::store::Store;
 use crate::{Controller, retry};
 
@@ -34,10 +36,27 @@ pub async fn publish_key(leases: Api<Lease>, instance: &str, key: PublicKey) -> 
 
 /// A value is stored readable if it was given before its parameter became a password, or before Bailey sealed any.
 pub async fn seal_exposed(controller: Arc<Controller>) {
-    let builds = &controller.builds;
-    for build in builds.filter(|build| build.slots().any(|(_, value)| !is_sealed(value))) {
-        seal(&builds.api, &build, sealed_on_volume(&controller.store, &build)).await;
+    tokio::join!(
+        follow_volume(&controller.builds, &controller.store),
+        follow_declarations(&controller.builds)
+    );
+}
+
+/// During an upgrade, a webhook that does not yet know of sealing may refuse the change.
+async fn follow_volume(builds: &Cache<Build>, store: &Store) {
+    for pause in (0..).map(|round: u32| Duration::from_secs(1 << round.min(10))) {
+        let mut is_done = true;
+        for build in builds.filter(|build| build.slots().any(|(_, value)| !is_sealed(value))) {
+            is_done &= seal(&builds.api, &build, sealed_on_volume(store, &build)).await;
+        }
+        if is_done {
+            return;
+        }
+        tokio::time::sleep(pause).await;
     }
+}
+
+async fn follow_declarations(builds: &Cache<Build>) {
     let (mut changes, mut tried) = (builds.changes(), HashSet::new());
     loop {
         changes.next().await;
@@ -61,19 +80,22 @@ fn sealed_on_volume(store: &Store, seen: &Build) -> Vec<(Slot, String)> {
     sealed.map(|(slot, value)| (slot, value.into())).collect()
 }
 
-/// The webhook then takes the values out of the Build's annotations too.
-async fn seal(api: &Api<Build>, build: &Build, sealed: Vec<(Slot, String)>) {
+/// Says whether that worked. The webhook then takes the values out of the Build's annotations too.
+async fn seal(api: &Api<Build>, build: &Build, sealed: Vec<(Slot, String)>) -> bool {
     if sealed.is_empty() {
-        return;
+        return true;
     }
     let is_same = json!({"op": "test", "path": "/metadata/uid", "value": build.uid()});
     let changes =
         sealed.iter().map(|(slot, value)| json!({"op": "replace", "path": slot.pointer(), "value": value}));
-    let Ok(patch) = serde_json::from_value([is_same].into_iter().chain(changes).collect()) else { return };
+    let Ok(patch) = serde_json::from_value([is_same].into_iter().chain(changes).collect()) else {
+        return false;
+    };
     let (name, params, patch) = (build.name_any(), Default::default(), Patch::<()>::Json(patch));
-    if let Err(error) = retry::until_answered(|| api.patch(&name, &params, &patch)).await {
-        tracing::warn!(build = name, reason = error.reason, "could not seal a password");
-    }
+    let patched = retry::until_answered(|| api.patch(&name, &params, &patch)).await;
+    patched
+        .inspect_err(|error| tracing::warn!(build = name, reason = error.reason, "could not seal a password"))
+        .is_ok()
 }
 
 #[cfg(test)]

@@ -36,6 +36,12 @@ impl Delay {
     }
 }
 
+/// The commit that a build's trigger found. One that is held back has none and builds the latest, as in Jenkins,
+/// since later builds may have overtaken it.
+pub fn ordered_commit(build: &Build, job: &Properties) -> Option<String> {
+    build.cause()?.commit().filter(|_| Delay::of(build, job) == Delay::default()).map(Into::into)
+}
+
 /// Gives up the build's place while it is held back, and then takes one at the end of the queue.
 pub async fn sit_out(controller: &Controller, run: &Run, ticket: Ticket) -> Result<Ticket, Ending> {
     let (build, job) = (run.build(), &run.id.job);
@@ -108,5 +114,20 @@ mod tests {
         assert_eq!(delay(&[], true), (0, 0));
         assert_eq!(delay(std::slice::from_ref(&timer), true), (30, 60));
         assert_eq!(delay(&[timer, (annotation::QUIET_PERIOD, "0".into())], true), (0, 60));
+    }
+
+    #[test]
+    fn a_build_that_is_held_back_is_not_bound_to_the_commit_that_started_it() {
+        let mut build = Build::new("app", Default::default());
+        let cause = json!(Cause::Commit { commit: "ab".into() });
+        build.annotations_mut().insert(annotation::CAUSE.into(), cause.to_string());
+        let minute = Duration::from_secs(60);
+        let rate_limit = Some(RateLimit { interval: minute, spares_people: true });
+        let jobs = [
+            Properties::default(),
+            Properties { quiet_period: minute, ..Properties::default() },
+            Properties { rate_limit, ..Properties::default() },
+        ];
+        assert_eq!(jobs.map(|job| ordered_commit(&build, &job)), [Some("ab".into()), None, None]);
     }
 }

@@ -12,6 +12,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use bailey_api::{Build, BuildPhase, BuildStatus};
+pub use delay::ordered_commit;
 pub use ending::{Ending, log_extent};
 use futures::future::join_all;
 use kube::ResourceExt;

@@ -116,13 +116,15 @@ async fn head_to_build(
     build: &Build,
     git: &GitSource,
 ) -> anyhow::Result<Head> {
-    let found = build.cause().and_then(|cause| cause.commit().map(String::from));
+    let job = controller.store.job(&JobId::of(build));
+    let found = runs::ordered_commit(build, &job.properties);
     let mut head = match &build.spec.branch {
         None => heads::only(repository, git.branch.as_deref()).await?,
         Some(branch) => {
-            let known = controller.store.job(&JobId::of(build)).head;
-            let mut head =
-                known.with_context(|| format!("{branch} is not one of the Pipeline's status.branches"))?.head;
+            let mut head = job
+                .head
+                .with_context(|| format!("{branch} is not one of the Pipeline's status.branches"))?
+                .head;
             if found.is_none() {
                 head.commit = repository.fetch(&head.reference).await?;
             }

@@ -1,22 +1,26 @@
 //! The repositories that a job's steps check out: where its builds had them, and whether they have moved.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use bailey_api::{BuildResult, Cause, Pipeline};
 use bailey_pipeline::EarlierCheckout;
 use bailey_record::{CheckedOut, Poll, Record};
+use itertools::Itertools;
 use kube::ResourceExt;
 use serde::{Deserialize, Serialize};
+use tokio::sync::Semaphore;
 
 use super::orders::{self, Order};
 use crate::Controller;
 use crate::credentials::{self, Scope};
-use crate::git::Remote;
+use crate::git::{MAX_CALLS, Remote};
 use crate::store::{JobId, JobState, RunId};
 use crate::troubles::{self, Trouble};
 
 const MAX_REMEMBERED: usize = 100;
+/// One of the scans' turns is left to Pipelines' own repositories.
+static POLLS: Semaphore = Semaphore::const_new(MAX_CALLS / 2 - 1);
 
 /// One branch of one repository, as the latest build that checked it out had it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +31,9 @@ pub struct KnownCheckout {
     successful_commit: Option<String>,
     /// What the last poll found.
     seen: BTreeSet<String>,
+    /// Those of them that a poll saw arrive and no build has had.
+    #[serde(default)]
+    unbuilt: BTreeSet<String>,
 }
 
 impl KnownCheckout {
@@ -34,11 +41,18 @@ impl KnownCheckout {
         let CheckedOut { url, branch, commit, .. } = self.checkout;
         EarlierCheckout { url, branch, commit, successful_commit: self.successful_commit }
     }
+
+    fn is_polled_like(&self, other: &CheckedOut) -> bool {
+        self.checkout.url == other.url && self.checkout.poll == other.poll
+    }
 }
 
 pub fn remember_checkouts(controller: &Controller, id: &RunId, record: &Record, result: BuildResult) {
     let remembered = record.checkouts().and_then(|checkouts| {
         if !checkouts.is_empty() && id.job != JobId::OneOff {
+            if controller.store.job(&id.job).checkouts.is_empty() {
+                troubles::note(controller, &id.job, Trouble::NotPolled, None);
+            }
             controller
                 .store
                 .update_job(&id.job, |job| remember(&mut job.checkouts, id.number, checkouts, result))?;
@@ -65,11 +79,11 @@ fn remember(known: &mut Vec<KnownCheckout>, number: i64, checkouts: Vec<CheckedO
             continue;
         }
         let before = known.iter().position(same).map(|index| known.remove(index));
-        let (successful, seen) =
-            before.map(|before| (before.successful_commit, before.seen)).unwrap_or_default();
+        let (successful, seen, unbuilt) =
+            before.map(|before| (before.successful_commit, before.seen, before.unbuilt)).unwrap_or_default();
         let successful_commit =
             (result == BuildResult::Success).then(|| checkout.commit.clone()).or(successful);
-        known.insert(0, KnownCheckout { checkout, number, successful_commit, seen });
+        known.insert(0, KnownCheckout { checkout, number, successful_commit, seen, unbuilt });
         known.truncate(MAX_REMEMBERED);
     }
 }
@@ -89,39 +103,75 @@ pub fn polled_urls(controller: &Controller, pipeline: &str) -> Vec<String> {
 
 /// Orders a build of each of a Pipeline's jobs that follows commits, if one of its repositories has a new one.
 pub async fn poll_checkouts(controller: &Controller, pipeline: &Pipeline) {
+    let mut answers = Answers::default();
     for job in controller.store.jobs_of(&pipeline.name_any()) {
-        poll(controller, &job).await;
+        let failure = poll(controller, pipeline, &job, &mut answers).await.err();
+        troubles::note(controller, &job, Trouble::NotPolled, failure.map(|error| format!("{error:#}")));
     }
 }
 
-async fn poll(controller: &Controller, job: &JobId) {
+/// What the servers have said in one pass, by address, refs and credential. Many jobs may ask the same.
+#[derive(Default)]
+struct Answers(HashMap<(String, String, Option<String>), Result<BTreeSet<String>, String>>);
+
+impl Answers {
+    async fn tips(
+        &mut self,
+        remote: &Remote,
+        refs: &str,
+        ask: impl Future<Output = anyhow::Result<BTreeSet<String>>>,
+    ) -> anyhow::Result<BTreeSet<String>> {
+        let question = (remote.url.clone(), refs.to_owned(), remote.credential_id.clone());
+        let answer = match self.0.get(&question) {
+            Some(answer) => answer.clone(),
+            None => ask.await.map_err(|error| format!("{error:#}")),
+        };
+        self.0.insert(question, answer.clone());
+        answer.map_err(anyhow::Error::msg)
+    }
+}
+
+async fn poll(
+    controller: &Controller,
+    pipeline: &Pipeline,
+    job: &JobId,
+    answers: &mut Answers,
+) -> anyhow::Result<()> {
+    let has_built = controller.store.last_finished(job, i64::MAX).is_some();
     let state = controller.store.job(job);
     // A multibranch Pipeline's own `pollSCM` is only for its branches' heads.
     let triggers = super::of(controller, job)
         .map(|triggers| if job.branch().is_some() { state.properties.triggers.clone() } else { triggers });
-    let mut failure = None;
-    if triggers.is_some_and(|triggers| triggers.follows_commits()) {
-        for (checkout, poll) in polled(&state) {
-            let outcome = poll_one(controller, &state, checkout, poll).await;
-            failure = failure.or(outcome.with_context(|| format!("cannot poll {}", checkout.url)).err());
-        }
+    if !triggers.is_some_and(|triggers| triggers.follows_commits()) {
+        return Ok(());
     }
-    troubles::note(controller, job, Trouble::NotPolled, failure.map(|error| format!("{error:#}")));
+    let has_only_steps = pipeline.spec.git.is_none() && controller.jenkins.is_none();
+    ensure!(
+        !(has_only_steps && has_built && state.checkouts.is_empty()),
+        "it follows commits, but no repository is known to watch; start a build that checks one out"
+    );
+    let mut outcome = Ok(());
+    for (checkout, poll) in polled(&state) {
+        let polled = poll_one(controller, pipeline, &state, checkout, poll, answers).await;
+        outcome = outcome.and(polled.with_context(|| format!("polling {}", checkout.url)));
+    }
+    outcome
 }
 
 async fn poll_one(
     controller: &Controller,
+    pipeline: &Pipeline,
     job: &JobState,
     checkout: &CheckedOut,
     poll: &Poll,
+    answers: &mut Answers,
 ) -> anyhow::Result<()> {
     let head = job.head.as_ref().map(|known| &known.head);
-    let pipeline = controller.pipeline_of(&job.id).context("its Pipeline is gone")?;
     // A Jenkinsfile chose the address, so this has a build's rights and not the controller's.
     let scope = Scope {
         pipeline: job.id.pipeline().map(Into::into),
         branch: head.map(|head| head.scope_name().into()),
-        is_untrusted: head.is_some_and(|head| head.trusted_stand_in(&pipeline).is_some()),
+        is_untrusted: head.is_some_and(|head| head.trusted_stand_in(pipeline).is_some()),
     };
     let credential = match &poll.credentials_id {
         Some(id) => {
@@ -135,11 +185,14 @@ async fn poll_one(
         credential,
         known_hosts: controller.settings().known_hosts,
     };
-    let _turn = super::scan::SCANS.acquire().await?;
-    let tips = controller.git.open(&remote).await?.tips(&poll.refs).await?;
+    let ask = async {
+        let _turns = (POLLS.acquire().await?, super::scan::SCANS.acquire().await?);
+        controller.git.open(&remote).await?.tips(&poll.refs).await
+    };
+    let tips = answers.tips(&remote, &poll.refs, ask).await?;
     // A build that has yet to start will check out the latest.
     let is_waiting = super::waiting_causes(controller, &job.id).iter().any(|cause| cause.commit().is_some());
-    Ok(orders::place(controller, &job.id, |state| {
+    orders::place(controller, &job.id, |state| {
         let found = take_new(&mut state.checkouts, checkout, tips).filter(|_| !is_waiting)?;
         // A scan sees to the Pipeline's own branch, by whatever address a step knows it.
         let commit = match &state.head {
@@ -148,18 +201,43 @@ async fn poll_one(
             None => found,
         };
         Some(Order::new(&job.id, &jiff::Timestamp::now().to_string(), Cause::Commit { commit }))
-    })?)
+    })?;
+    if poll.refs.contains('*') { check_none_is_skipped(controller, &job.id, checkout) } else { Ok(()) }
+}
+
+/// A build takes one of the branches that fit a wildcard, however many have moved.
+fn check_none_is_skipped(controller: &Controller, job: &JobId, polled: &CheckedOut) -> anyhow::Result<()> {
+    let state = controller.store.job(job);
+    let is_building =
+        !state.orders.is_empty() || controller.store.history(job).iter().any(|build| build.result.is_none());
+    let known = state.checkouts.iter().filter(|known| known.is_polled_like(polled));
+    let unbuilt = known.flat_map(|known| &known.unbuilt).collect_vec();
+    ensure!(
+        unbuilt.len() <= usize::from(is_building),
+        "a build takes only the newest branch that fits a wildcard, so use a multibranch Pipeline to build each; \
+         no build has had {}",
+        unbuilt.iter().join(", ")
+    );
+    Ok(())
 }
 
 /// One of the `tips` that neither the last poll found nor a build has had.
 fn take_new(known: &mut [KnownCheckout], polled: &CheckedOut, tips: BTreeSet<String>) -> Option<String> {
-    let same_repository =
-        || known.iter().filter(|it| it.checkout.url == polled.url && it.checkout.poll == polled.poll);
-    let is_old =
-        |tip: &String| same_repository().any(|it| it.checkout.commit == *tip || it.seen.contains(tip));
-    let new = tips.iter().find(|tip| !is_old(tip)).cloned();
-    for it in known.iter_mut().filter(|it| it.checkout.url == polled.url && it.checkout.poll == polled.poll) {
-        it.seen = if it.checkout.branch == polled.branch { tips.clone() } else { BTreeSet::new() };
+    let same = || known.iter().filter(|it| it.is_polled_like(polled));
+    let is_seen = |tip: &String| same().any(|it| it.seen.contains(tip));
+    let not_built = tips.iter().filter(|tip| !same().any(|it| it.checkout.commit == **tip));
+    let new = not_built.clone().find(|tip| !is_seen(tip)).cloned();
+    // The first poll cannot tell a branch that has moved from one that has long been still.
+    let is_first = same().all(|it| it.seen.is_empty());
+    let has_arrived =
+        |tip: &&String| (!is_first && !is_seen(tip)) || same().any(|it| it.unbuilt.contains(*tip));
+    let unbuilt: BTreeSet<_> = not_built.filter(has_arrived).cloned().collect();
+    for it in known.iter_mut().filter(|it| it.is_polled_like(polled)) {
+        (it.seen, it.unbuilt) = if it.checkout.branch == polled.branch {
+            (tips.clone(), unbuilt.clone())
+        } else {
+            <_>::default()
+        };
     }
     new
 }
@@ -198,5 +276,33 @@ mod tests {
         assert_eq!(["01", "02", "02"].map(|tip| poll(&mut known, tip)), [false, true, false]);
         remember(&mut known, 2, vec![at("main", "02")], Success);
         assert_eq!(["02", "01", "01"].map(|tip| poll(&mut known, tip)), [false, true, false]);
+    }
+
+    #[test]
+    fn a_branch_that_fits_a_wildcard_is_unbuilt_from_its_move_until_a_build_has_it() {
+        let fit = |branch, commit| CheckedOut { poll: at("*", "").poll, ..at(branch, commit) };
+        let unbuilt = |known: &mut Vec<KnownCheckout>, tips: [&str; 3]| {
+            let latest = known[0].checkout.clone();
+            take_new(known, &latest, tips.map(String::from).into());
+            known.iter().flat_map(|it| &it.unbuilt).join(" ")
+        };
+        let known = &mut Vec::new();
+        remember(known, 1, vec![fit("a", "a1")], Success);
+        assert_eq!(unbuilt(known, ["a1", "b1", "c1"]), "");
+        assert_eq!(unbuilt(known, ["a2", "b2", "c1"]), "a2 b2");
+        remember(known, 2, vec![fit("b", "b2")], Success);
+        assert_eq!(unbuilt(known, ["a2", "b2", "c1"]), "a2");
+        remember(known, 3, vec![fit("a", "a2")], Success);
+        assert_eq!(unbuilt(known, ["a2", "b2", "c1"]), "");
+    }
+
+    #[tokio::test]
+    async fn a_server_is_asked_once_in_a_pass_even_if_it_fails() {
+        let (mut answers, anonymous) = (Answers::default(), Remote::default());
+        let found = async || Ok(BTreeSet::from(["01".to_owned()]));
+        answers.tips(&anonymous, "main", async { anyhow::bail!("no answer") }).await.unwrap_err();
+        assert_eq!(answers.tips(&anonymous, "main", found()).await.unwrap_err().to_string(), "no answer");
+        let known = Remote { credential_id: Some("key".into()), ..Remote::default() };
+        assert_eq!(answers.tips(&known, "main", found()).await.unwrap(), found().await.unwrap());
     }
 }

@@ -14,7 +14,7 @@ use crate::Controller;
 use crate::store::{JobId, JobState};
 use crate::troubles::{self, Trouble};
 
-/// How far back a job's schedule is taken to have held, if no controller has noted it yet.
+/// How far back a job's schedule is taken to have held, if it has neither been noted nor fired yet.
 const UNNOTED_MINUTES: i64 = 10;
 /// A Pipeline that relies on hooks is looked at this often unless it says otherwise, in case one was lost.
 const DEFAULT_SCAN: &str = "H/15 * * * *";
@@ -97,6 +97,7 @@ fn take_due(state: &mut JobState, text: &str, name: &str, born: i64, tick: Tick)
     let since = match &state.schedule {
         Some(noted) if noted.text == text => noted.since,
         Some(_) => tick.previous.unwrap_or(tick.now),
+        None if state.last_fired > 0 => tick.previous.unwrap_or(state.last_fired),
         None => tick.previous.unwrap_or(tick.now - UNNOTED_MINUTES),
     };
     state.schedule = Some(NotedSchedule { text: text.into(), since });
@@ -154,5 +155,12 @@ mod tests {
     fn a_schedule_fires_in_the_first_minute_after_it_is_set_and_through_an_upgrade() {
         assert_eq!(running(&mut JobState::default(), NIGHTLY, 120), Some(120));
         assert_eq!(starting(&mut JobState::default(), NIGHTLY, 123), Some(120));
+    }
+
+    #[test]
+    fn a_schedule_that_was_never_noted_holds_since_it_last_fired_or_was_restored() {
+        let after =
+            |last_fired| starting(&mut JobState { last_fired, ..JobState::default() }, NIGHTLY, DAY + 600);
+        assert_eq!([120, DAY + 120, DAY + 590].map(after), [Some(DAY + 120), None, None]);
     }
 }

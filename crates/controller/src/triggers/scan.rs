@@ -13,7 +13,7 @@ use crate::git::{MAX_CALLS, Repository};
 use crate::heads::{self, Head, KnownHead, Selection};
 use crate::source::{self, Source};
 use crate::status::Reason;
-use crate::store::JobId;
+use crate::store::{JobId, JobState};
 use crate::{Controller, pipelines};
 
 /// The condition that is there, and false, while branches, tags or pull requests are left out.
@@ -32,22 +32,42 @@ pub async fn scan(controller: &Controller, pipeline: &Pipeline, git: &GitSource)
         .await;
         return Ok(());
     }
-    let _turn = SCANS.acquire().await?;
-    let repository = source::open_for(controller, pipeline, git).await?;
-    match &pipeline.spec.multibranch {
-        Some(wanted) => {
-            let (name, hooked) = (pipeline.name_any(), &controller.signals.hooked);
-            let is_hooked = hooked.remove(&name).is_some();
-            let scan = Scan { controller, repository: &repository, pipeline, git, is_hooked };
-            let outcome = scan.all(wanted).await;
-            // The next try stands for the hook too.
-            if is_hooked && outcome.is_err() {
-                hooked.insert(name);
-            }
-            outcome
-        }
-        None => scan_one(controller, &repository, pipeline, git).await,
+    let Some(wanted) = &pipeline.spec.multibranch else {
+        let _turn = SCANS.acquire().await?;
+        let repository = source::open_for(controller, pipeline, git).await?;
+        return scan_one(controller, &repository, pipeline, git).await;
+    };
+    let (name, hooked) = (pipeline.name_any(), &controller.signals.hooked);
+    let is_hooked = hooked.remove(&name).is_some();
+    let look = async {
+        let jobs = controller.store.jobs_where(&name, |job| job.id.branch().is_some());
+        let known: Vec<_> = jobs.into_iter().filter_map(|job| Some(job.head?.head)).collect();
+        // A slow forge must hold up neither other scans nor the builds that need this repository.
+        let requests = match wanted.pull_requests != Some(false) && pipeline.spec.forge.is_some() {
+            true => Some(pull_requests(controller, pipeline, &known).await),
+            false => None,
+        };
+        let _turn = SCANS.acquire().await?;
+        let repository = source::open_for(controller, pipeline, git).await?;
+        let scan = Scan { controller, repository: &repository, pipeline, git, is_hooked };
+        scan.all(wanted, &known, requests).await
+    };
+    let outcome = look.await;
+    // The next try stands for the hook too.
+    if is_hooked && outcome.is_err() {
+        hooked.insert(name);
     }
+    outcome
+}
+
+async fn pull_requests(
+    controller: &Controller,
+    pipeline: &Pipeline,
+    known: &[Head],
+) -> anyhow::Result<Listing> {
+    let forge = ForgeClient::of(controller, pipeline).await?.context("it has no spec.forge")?;
+    let numbers = known.iter().filter_map(|head| heads::request_number(&head.name)).collect();
+    Ok(forge.pull_requests(&numbers).await?)
 }
 
 async fn scan_one(
@@ -86,10 +106,15 @@ struct Scan<'a> {
 }
 
 impl Scan<'_> {
-    async fn all(&self, wanted: &Multibranch) -> anyhow::Result<()> {
+    async fn all(
+        &self,
+        wanted: &Multibranch,
+        known: &[Head],
+        requests: Option<anyhow::Result<Listing>>,
+    ) -> anyhow::Result<()> {
         let Self { controller, pipeline, .. } = *self;
         let name = pipeline.name_any();
-        let (Selection { heads, left_out }, mut outcome) = self.select(wanted).await?;
+        let (Selection { heads, left_out }, mut outcome) = self.select(wanted, known, requests).await?;
         let current: HashSet<_> = heads.iter().map(|head| head.name.as_str()).collect();
         for job in controller.store.jobs_of(&name) {
             if job.branch().is_some_and(|branch| !current.contains(branch)) {
@@ -121,27 +146,21 @@ impl Scan<'_> {
     }
 
     /// While the forge fails, branches are still built and pull requests stay as they were.
-    async fn select(&self, wanted: &Multibranch) -> anyhow::Result<(Selection, anyhow::Result<()>)> {
-        let jobs =
-            self.controller.store.jobs_where(&self.pipeline.name_any(), |job| job.id.branch().is_some());
-        let known: Vec<_> = jobs.into_iter().filter_map(|job| Some(job.head?.head)).collect();
+    async fn select(
+        &self,
+        wanted: &Multibranch,
+        known: &[Head],
+        requests: Option<anyhow::Result<Listing>>,
+    ) -> anyhow::Result<(Selection, anyhow::Result<()>)> {
         let mut selection = Selection::default();
-        selection.add_named(wanted, &self.repository.refs().await?, &known);
-        if wanted.pull_requests == Some(false) || self.pipeline.spec.forge.is_none() {
-            return Ok((selection, Ok(())));
-        }
-        let (listing, outcome) = match self.pull_requests(&known).await {
-            Ok(listing) => (listing, Ok(())),
-            Err(error) => (Listing::default(), Err(error.context("cannot list pull requests"))),
+        selection.add_named(wanted, &self.repository.refs().await?, known);
+        let (listing, outcome) = match requests {
+            None => return Ok((selection, Ok(()))),
+            Some(Ok(listing)) => (listing, Ok(())),
+            Some(Err(error)) => (Listing::default(), Err(error.context("cannot list pull requests"))),
         };
-        selection.add_requests(listing, &known);
+        selection.add_requests(listing, known);
         Ok((selection, outcome))
-    }
-
-    async fn pull_requests(&self, known: &[Head]) -> anyhow::Result<Listing> {
-        let forge = ForgeClient::of(self.controller, self.pipeline).await?.context("it has no spec.forge")?;
-        let numbers = known.iter().filter_map(|head| heads::request_number(&head.name)).collect();
-        Ok(forge.pull_requests(&numbers).await?)
     }
 
     async fn look_at(&self, job: &JobId, head: Head) -> anyhow::Result<()> {
@@ -171,17 +190,49 @@ async fn report_left_out(controller: &Controller, pipeline: &str, left_out: &[St
 
 /// Remembers where a head is. If it has moved and `builds`, that commit gets a build, unless it has just had one.
 fn note(controller: &Controller, job: &JobId, seen: KnownHead, builds: bool) -> std::io::Result<()> {
-    let commit = seen.head.commit.clone();
-    let is_built =
-        controller.store.history(job).first().is_some_and(|latest| latest.commit.as_ref() == Some(&commit));
+    let latest = controller.store.history(job).first().and_then(|latest| latest.commit.clone());
     orders::place(controller, job, |state| {
-        let cause = match state.head.replace(seen.clone()).filter(|before| before.has_jenkinsfile) {
-            Some(before) if before.head.builds_like(&seen.head) => return None,
-            Some(before) if is_built && before.head.commit != commit => return None,
-            Some(_) => Cause::Commit { commit },
-            None if is_built => return None,
-            None => Cause::Discovery { commit },
-        };
+        let cause = take_move(state, seen, latest.as_deref())?;
         builds.then(|| Order::new(job, &jiff::Timestamp::now().to_string(), cause))
     })
+}
+
+/// `latest` is the commit of the job's latest build.
+fn take_move(state: &mut JobState, seen: KnownHead, latest: Option<&str>) -> Option<Cause> {
+    let commit = seen.head.commit.clone();
+    // An order that waits will be a later build, perhaps of another commit.
+    let is_built = latest == Some(&commit) && state.orders.is_empty();
+    match state.head.replace(seen.clone()).filter(|before| before.has_jenkinsfile) {
+        Some(before) if before.head.builds_like(&seen.head) => None,
+        Some(before) if is_built && before.head.commit != commit => None,
+        Some(_) => Some(Cause::Commit { commit }),
+        None if is_built => None,
+        None => Some(Cause::Discovery { commit }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_force_push_back_to_a_built_commit_is_built_again_if_an_order_waits() {
+        let at = |commit: &str| {
+            let (name, reference) = ("main".into(), "refs/heads/main".into());
+            KnownHead {
+                head: Head { name, reference, commit: commit.into(), pull_request: None },
+                has_jenkinsfile: true,
+            }
+        };
+        let cause = |commit: &str| Cause::Commit { commit: commit.into() };
+        let after = |orders| {
+            take_move(
+                &mut JobState { head: Some(at("02")), orders, ..JobState::default() },
+                at("01"),
+                Some("01"),
+            )
+        };
+        assert_eq!(after(vec![]), None);
+        assert_eq!(after(vec![Order::new(&JobId::OneOff, "push", cause("02"))]), Some(cause("01")));
+    }
 }

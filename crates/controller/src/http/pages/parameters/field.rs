@@ -118,7 +118,7 @@ impl Field {
             Some((old, Some(given))) if is_password || (given.is_secret && old == kind) => {
                 field.preset = Preset::Kept(Given { is_secret: true, ..given });
             }
-            Some((_, Some(given))) if given.is_secret => {
+            Some((old, Some(given))) if given.is_secret || old == ParameterKind::Password => {
                 field.ask("The earlier value was a secret, and this is not a password.".into());
             }
             Some((_, Some(given))) => field.show(given.text),
