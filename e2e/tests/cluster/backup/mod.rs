@@ -26,7 +26,12 @@ async fn unpacked(file: &Path) -> String {
 
 /// A job's numbers and results, oldest first.
 async fn history(team: &TestInstance, job: &str) -> Vec<(i64, Option<BuildResult>)> {
-    let builds: Vec<Build> = team.developer.bailey(format!("builds {job} -o json")).await.succeeded().json();
+    // A job that is named must exist, and a branch may be yet to be found.
+    let mut builds: Vec<Build> = team.developer.bailey("builds --limit 500 -o json").await.succeeded().json();
+    builds.retain(|build| {
+        let names: Vec<_> = build.spec.pipeline.iter().chain(&build.spec.branch).map(String::as_str).collect();
+        names.join("/") == job
+    });
     let mut history: Vec<_> = builds.iter().map(|build| (build.number().unwrap(), build.result())).collect();
     history.sort();
     history

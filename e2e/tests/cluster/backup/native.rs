@@ -74,7 +74,7 @@ async fn fill(team: &TestInstance, gitea: &Gitea) {
 
     let git = json!({"url": gitea.url("app"), "credentialsId": "gitea"});
     let parameters = json!([{"name": "TARGET"}, {"name": "KEY", "type": "Password", "default": PASSWORD}]);
-    // A controller that starts makes up for the last ten minutes of a schedule.
+    // A controller that starts makes up for a schedule that it has missed.
     let just_past = (Timestamp::now() - 2.minutes()).strftime("TZ=UTC\n%-M %-H * * *").to_string();
     for (name, spec) in [
         ("nightly", json!({"script": "echo 'tick'", "triggers": {"cron": just_past}})),

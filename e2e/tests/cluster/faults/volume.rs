@@ -41,7 +41,8 @@ async fn a_full_volume_fails_builds_until_retention_frees_it() {
     restart(&team).await;
     team.developer.bailey("build quiet").await.failed_with(FULL);
 
-    let keep_one = manifest("Pipeline", "loud", json!({"script": loud, "retention": {"builds": 1}}));
+    let retention = json!({"builds": 1, "removeLastBuild": true});
+    let keep_one = manifest("Pipeline", "loud", json!({"script": loud, "retention": retention}));
     team.job_admin.apply(keep_one).await.succeeded();
     let is_caught_up =
         "test ! -e jobs/loud/builds/1; ls jobs/quiet/builds/2/build.json jobs/quiet/builds/3/build.json";
