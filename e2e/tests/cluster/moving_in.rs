@@ -94,7 +94,7 @@ async fn each_folders_jobs_keep_their_own_credentials_and_libraries() {
 
     // Prod's permissions cannot be kept, so no developer can build it or enable it.
     let prod = file("Prod").file_stem().unwrap().to_string_lossy().into_owned();
-    let enable = format!(r#"patch pipeline {prod} --type merge -p {{"spec":{{"disabled":false}}}}"#);
+    let enable = format!(r#"patch pipeline {prod} --type merge -p '{{"spec":{{"disabled":false}}}}'"#);
     team.developer.bailey("build Prod/deploy").await.failed_with("is disabled");
     team.developer.kubectl(&enable).await.failed_with("forbidden");
     team.job_admin.kubectl(&enable).await.succeeded();

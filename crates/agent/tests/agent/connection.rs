@@ -46,7 +46,8 @@ impl Server {
         let key = rcgen::generate_simple_self_signed(["127.0.0.1".into()])?;
         let listener = std::net::TcpListener::bind("127.0.0.1:0")?;
         listener.set_nonblocking(true)?;
-        let mut server = Self { key, address: listener.local_addr()?, listener, hub: Hub::default(), serving: None };
+        let mut server =
+            Self { key, address: listener.local_addr()?, listener, hub: Hub::default(), serving: None };
         server.reconnect().await?;
         Ok(server)
     }

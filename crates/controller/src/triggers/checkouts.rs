@@ -112,7 +112,9 @@ pub async fn poll_checkouts(controller: &Controller, pipeline: &Pipeline) {
 
 /// What the servers have said in one pass, by address, refs and credential. Many jobs may ask the same.
 #[derive(Default)]
-struct Answers(HashMap<(String, String, Option<String>), Result<BTreeSet<String>, String>>);
+struct Answers(HashMap<Question, Result<BTreeSet<String>, String>>);
+
+type Question = (String, String, Option<String>);
 
 impl Answers {
     async fn tips(

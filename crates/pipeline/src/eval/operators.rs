@@ -58,7 +58,8 @@ impl Context<'_> {
             }
             (Value::Str(_), Value::Str(_)) => Some(Steps::Letters),
             (Value::Char(_), Value::Char(_)) => Some(Steps::Chars),
-            (Value::Whole(_, Width::Long), Value::Int(_) | Value::Whole(..)) => Some(Steps::Longs),
+            (Value::Whole(_, Width::Long), Value::Int(_) | Value::Whole(..))
+            | (Value::Int(_), Value::Whole(_, Width::Long)) => Some(Steps::Longs),
             (Value::Int(_), Value::Int(_)) => Some(Steps::Integers),
             (Value::Int(_), Value::Whole(..)) => Some(Steps::Numbers),
             (Value::Int(start), Value::Decimal(_) | Value::Float(_) | Value::Single(_))

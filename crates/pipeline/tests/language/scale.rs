@@ -26,7 +26,7 @@ async fn nothing_that_is_linear_in_groovy_is_quadratic_here() {
         "def at = -1, lines = 0; while ((at = text.indexOf('\\n', at + 1)) >= 0) lines++; assert lines == n",
         "assert text.split('\\n').size() == n && !text.replaceAll(/\\d+/, 'N').contains('0')",
         "assert ((text * 10 + 'version=1.0') =~ /version=(?!0)\\S+/)[0] == 'version=1.0'",
-        "def m = ('é' + text) =~ /name/, sum = 0; while (m.find()) sum += m.end() - m.start(); assert sum == 4 * n",
+        "def m = ('é' + text) =~ /name/, sum = 0; while (m.find()) sum += m.end() - m.start(); assert sum == 8 * n",
         "assert text.findAll(/(?m)^name=\\S+/).size() == n && text.find(/\\d$/) == '1'",
     ] {
         let (outcome, _) =

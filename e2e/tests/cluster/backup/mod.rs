@@ -29,7 +29,8 @@ async fn history(team: &TestInstance, job: &str) -> Vec<(i64, Option<BuildResult
     // A job that is named must exist, and a branch may be yet to be found.
     let mut builds: Vec<Build> = team.developer.bailey("builds --limit 500 -o json").await.succeeded().json();
     builds.retain(|build| {
-        let names: Vec<_> = build.spec.pipeline.iter().chain(&build.spec.branch).map(String::as_str).collect();
+        let names: Vec<_> =
+            build.spec.pipeline.iter().chain(&build.spec.branch).map(String::as_str).collect();
         names.join("/") == job
     });
     let mut history: Vec<_> = builds.iter().map(|build| (build.number().unwrap(), build.result())).collect();

@@ -36,7 +36,7 @@ pub async fn check(plan: &mut Plan, may_fetch: bool) {
             );
         }
         if needs.as_ref().is_some_and(|needs| needs.computes_credential) {
-            for objection in plan.credentials.objections_in(&job.full_name) {
+            for objection in Vec::from_iter(plan.credentials.objections_in(&job.full_name)) {
                 job.add(Verdict::Review, format!("it computes a credential's id, and {objection}"));
             }
         }
