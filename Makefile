@@ -6,7 +6,7 @@ NPM_RUN := .local/web/bin/node .local/web/node_modules/.bin
 # Cluster tests mostly wait, so more of them fit than there are cores.
 export RUST_TEST_THREADS ?= 4
 
-.PHONY: help tools web-tools cluster up down demo services clients test test-full bench lint generate conformance
+.PHONY: help tools web-tools cluster up down demo services clients check lint-rust test test-full bench lint generate conformance
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -36,11 +36,14 @@ clients: tools ## Install Jenkins's Python clients, for the tests
 services: cluster ## Load an image with Gitea and a mail server, for the tests
 	@$(SCRIPTS)/services.sh
 
-test: up services clients web-tools ## Run the unit and cluster tests
+check: lint-rust ## Run rustfmt, clippy and every test that needs no cluster
 	cargo test --locked --workspace --no-fail-fast
 
+test: up services clients web-tools ## Run the unit and cluster tests
+	cargo test --locked --workspace --no-fail-fast --tests --test cluster
+
 test-full: up services clients web-tools ## Run the long tests too
-	cargo test --locked --workspace --no-fail-fast -- --include-ignored --skip corpus::
+	cargo test --locked --workspace --no-fail-fast --tests --test cluster -- --include-ignored --skip corpus::
 
 bench: ## Measure a release build on a new local cluster; BENCH="latency burst" picks topics
 	@$(MAKE) --no-print-directory down
@@ -48,9 +51,11 @@ bench: ## Measure a release build on a new local cluster; BENCH="latency burst" 
 	$(or $(CARGO_TARGET_DIR),target)/release/bench $(BENCH)
 	@$(MAKE) --no-print-directory down
 
-lint: web-tools clients ## Run rustfmt, clippy, shellcheck, Biome, tsc, Ruff and helm lint
+lint-rust:
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --workspace --all-targets --test cluster -- -D warnings
+
+lint: web-tools clients lint-rust ## Run rustfmt, clippy, shellcheck, Biome, tsc, Ruff and helm lint
 	git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources
 	$(NPM_RUN)/biome ci --error-on-warnings
 	$(NPM_RUN)/tsc --project e2e/web

@@ -34,6 +34,7 @@ enum Decision {
     Refuse(Violations),
     /// Kubernetes's clients send the request again by themselves.
     Defer,
+    QueueFull,
 }
 
 impl Reviewer {
@@ -71,6 +72,9 @@ impl Reviewer {
         let decide = async {
             if request.submits_build() && !self.pace.admits(&request.namespace, Instant::now()) {
                 return Ok(Decision::Defer);
+            }
+            if request.submits_build() && self.cluster.has_no_room_for(&request).await {
+                return Ok(Decision::QueueFull);
             }
             match self.judge(&request, Read::Cached).await? {
                 // The caches may lag behind a write that the caller has just made.
@@ -115,6 +119,7 @@ impl Reviewer {
                 self.record_refusal(request, &found);
                 ("refused", refusal(403, "Forbidden", found.to_string()))
             }
+            Ok(Decision::QueueFull) => ("refused", refusal(403, "Forbidden", bailey_api::queue::refusal())),
             Ok(Decision::Defer) => ("deferred", deferral(&request.namespace, &self.pace)),
             Err(error) => {
                 let message = format!("Bailey's webhook could not decide; try again: {error:#}");

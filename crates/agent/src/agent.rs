@@ -106,10 +106,12 @@ impl Agent {
             stored: offset,
             acknowledged: offset,
             result: None,
+            is_taken: false,
             changed: changed.clone(),
         };
         if let Some(replaced) = self.link.state.lock().calls.insert(id, pending) {
             replaced.changed.notify_one();
+            self.link.has_room.notify_waiters();
         }
         self.link.send(Outgoing::Start(id));
         Call { agent: self.clone(), id, changed }
@@ -185,6 +187,8 @@ impl Call {
         if !call.inbox.is_empty() {
             return Some(Ok(Event::Output { offset, data: std::mem::take(&mut call.inbox).freeze() }));
         }
+        call.is_taken = call.result.is_some();
+        link.has_room.notify_waiters();
         let result = call.result.clone().map(|result| result.map(Event::Done).map_err(Error::Failed));
         result.or_else(|| closed.clone().map(|reason| Err(Error::Closed(reason))))
     }
@@ -199,6 +203,7 @@ impl Drop for Call {
         let calls = &mut self.agent.link.state.lock().calls;
         if calls.get(&self.id).is_some_and(|call| self.owns(call)) {
             calls.remove(&self.id);
+            self.agent.link.has_room.notify_waiters();
         }
     }
 }

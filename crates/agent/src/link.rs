@@ -14,11 +14,15 @@ use tokio_util::sync::CancellationToken;
 use crate::wire::{self, Command, LOT_BYTES, MAX_FRAME_BYTES, Report, WINDOW_BYTES};
 use crate::{Reply, Request, RequestId, StepId, User};
 
+const LARGE_BYTES: usize = 64 << 10;
+
 /// What the handles share with the connection.
 #[derive(Default)]
 pub struct Link {
     pub state: Mutex<State>,
     pub has_commands: Notify,
+    /// Says that a result has been taken or dropped.
+    pub has_room: Notify,
     pub connected: watch::Sender<bool>,
     pub closing: CancellationToken,
 }
@@ -54,6 +58,7 @@ pub struct Pending {
     pub stored: u64,
     pub acknowledged: u64,
     pub result: Option<Result<Reply, String>>,
+    pub is_taken: bool,
     pub changed: Arc<Notify>,
 }
 
@@ -115,6 +120,9 @@ impl Link {
                     }
                 }
                 Report::Done { id, end, result } => {
+                    if is_large(&result) {
+                        self.await_room().await;
+                    }
                     let mut state = self.state.lock();
                     if let Some(call) = state.calls.get_mut(&id).filter(|call| end <= call.received) {
                         call.finish(result);
@@ -123,6 +131,30 @@ impl Link {
                 Report::Ping => self.send(Outgoing::Pong),
             }
         }
+    }
+
+    /// Leaves further large replies with the agent until the callers have taken those that came before.
+    async fn await_room(&self) {
+        loop {
+            let has_room = self.has_room.notified();
+            let is_waiting = |call: &Pending| !call.is_taken && call.result.as_ref().is_some_and(is_large);
+            if !self.state.lock().calls.values().any(is_waiting) {
+                return;
+            }
+            has_room.await;
+        }
+    }
+}
+
+fn is_large(result: &Result<Reply, String>) -> bool {
+    match result {
+        Ok(Reply::Data(data) | Reply::Exited { stdout: data, .. }) => data.len() > LARGE_BYTES,
+        Ok(Reply::Files(files)) => files.len() > LARGE_BYTES / 100,
+        Ok(Reply::Environment(all)) => {
+            all.iter().map(|(name, it)| name.len() + it.len()).sum::<usize>() > LARGE_BYTES
+        }
+        Ok(_) => false,
+        Err(message) => message.len() > LARGE_BYTES,
     }
 }
 

@@ -1,5 +1,6 @@
 //! Build: one run of a Jenkinsfile.
 
+use crate::BuildResult;
 use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -119,19 +120,6 @@ pub enum BuildPhase {
     Queued,
     Running,
     Finished,
-}
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::Display,
-)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
-pub enum BuildResult {
-    Success,
-    Unstable,
-    Failure,
-    NotBuilt,
-    Aborted,
 }
 
 /// An `input` step that waits for an answer.

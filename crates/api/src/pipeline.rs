@@ -180,7 +180,7 @@ impl Validate for Pipeline {
         check_caches(problems, "spec.caches", &spec.caches);
         problems.within("spec.nextBuildNumber", spec.next_build_number, 1..=i32::MAX);
         if let Some(retention) = &spec.retention {
-            retention.check(problems, "spec.retention");
+            crate::settings::check_retention(retention, problems, "spec.retention");
         }
     }
 }

@@ -1,8 +1,8 @@
 //! What can be known of an inline Jenkinsfile without running it.
 
-use bailey_syntax::{Code, DeclaredParameter, ParameterKind as Declared};
+use bailey_syntax::Code;
 
-use crate::{Parameter, ParameterKind, Problems, parameter};
+use crate::{Parameter, ParameterKind, Problems, Triggers, parameter};
 
 const FILE: &str = "Jenkinsfile";
 
@@ -18,25 +18,18 @@ pub(crate) fn check(problems: &mut Problems, field: &str, text: &str) {
 /// The parameters that a Jenkinsfile declares literally.
 pub fn parameters(text: &str) -> Vec<Parameter> {
     let Ok(script) = bailey_syntax::parse(FILE, text) else { return Vec::new() };
-    parameter::union(bailey_syntax::declared(&script).parameters.into_iter().map(Parameter::from))
+    let published = bailey_syntax::declared(&script).parameters.into_iter().map(Parameter::published);
+    // A choice has no default but its first.
+    parameter::union(
+        published
+            .map(|it| Parameter { default: it.default.filter(|_| it.kind != ParameterKind::Choice), ..it }),
+    )
 }
 
-impl From<DeclaredParameter> for Parameter {
-    fn from(declared: DeclaredParameter) -> Self {
-        let DeclaredParameter { name, kind, default, choices, description, trim, is_computed } = declared;
-        let kind = match kind {
-            Declared::String => ParameterKind::String,
-            Declared::Text => ParameterKind::Text,
-            Declared::Boolean => ParameterKind::Boolean,
-            Declared::Choice => ParameterKind::Choice,
-            Declared::Password => ParameterKind::Password,
-        };
-        // Everyone in the team can read where these end up, so a password's default stays in the Jenkinsfile.
-        let computed = is_computed || (kind == ParameterKind::Password && default.is_some());
-        // A choice has no default but its first.
-        let default = default.filter(|_| !computed && kind != ParameterKind::Choice);
-        Self { name, kind, default, choices, description, trim, computed }
-    }
+/// The triggers that a Jenkinsfile declares, if that is certain without running it.
+pub fn triggers(text: &str) -> Option<Triggers> {
+    let declared = bailey_syntax::declared(&bailey_syntax::parse(FILE, text).ok()?);
+    declared.is_certain.then(|| Triggers::merge(declared.triggers))
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! A controller's settings: the fleet's defaults, which the operator passes on, and the Team's overrides.
 
+use crate::Retention;
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
@@ -11,6 +12,8 @@ use crate::{ExecutorSpec, Library, Oidc, Problems, jenkins};
 
 /// The variable that holds a controller's [`ControllerSettings`] as JSON.
 pub const SETTINGS_VARIABLE: &str = "BAILEY_SETTINGS";
+/// The variable that holds the memory limit of a controller's container, in bytes.
+pub const MEMORY_VARIABLE: &str = "BAILEY_MEMORY_LIMIT";
 
 /// What the operator tells a controller.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +39,12 @@ pub struct ControllerSettings {
     /// The fleet's defaults for what a Team may set.
     #[serde(default)]
     pub defaults: TeamSettings,
+}
+
+impl ControllerSettings {
+    pub fn engine(&self) -> crate::Engine {
+        if self.jenkins.is_some() { crate::Engine::Jenkins } else { crate::Engine::Native }
+    }
 }
 
 /// The settings that controller admins may change.
@@ -78,28 +87,6 @@ pub struct TeamSettings {
     /// Login to the web pages through an OpenID Connect provider. It needs an ingress.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub oidc: Option<Oidc>,
-}
-
-/// How many finished builds keep their logs and artifacts. The latest, the last successful and the last stable
-/// build are kept whatever their age.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Retention {
-    /// Keep at most this many.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub builds: Option<i32>,
-    /// Keep them for at most this many days.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub days: Option<i32>,
-    /// Keep the artifacts of at most this many.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub artifact_builds: Option<i32>,
-    /// Keep their artifacts for at most this many days.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub artifact_days: Option<i32>,
-    /// Apply these limits to the last successful and the last stable build too.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub remove_last_build: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -152,7 +139,7 @@ impl TeamSettings {
         problems.within(at("buildTimeoutSeconds"), self.build_timeout_seconds, 1..=i32::MAX);
         problems.within(at("podStartTimeoutSeconds"), self.pod_start_timeout_seconds, 1..=i32::MAX);
         if let Some(retention) = &self.retention {
-            retention.check(problems, &at("retention"));
+            check_retention(retention, problems, &at("retention"));
         }
         for name in self.env.keys() {
             problems.require(
@@ -180,11 +167,9 @@ impl TeamSettings {
     }
 }
 
-impl Retention {
-    pub(crate) fn check(&self, problems: &mut Problems, field: &str) {
-        problems.within(format_args!("{field}.builds"), self.builds, 1..=100_000);
-        problems.within(format_args!("{field}.days"), self.days, 1..=36_500);
-        problems.within(format_args!("{field}.artifactBuilds"), self.artifact_builds, 0..=100_000);
-        problems.within(format_args!("{field}.artifactDays"), self.artifact_days, 0..=36_500);
-    }
+pub(crate) fn check_retention(retention: &Retention, problems: &mut Problems, field: &str) {
+    problems.within(format_args!("{field}.builds"), retention.builds, 1..=100_000);
+    problems.within(format_args!("{field}.days"), retention.days, 1..=36_500);
+    problems.within(format_args!("{field}.artifactBuilds"), retention.artifact_builds, 0..=100_000);
+    problems.within(format_args!("{field}.artifactDays"), retention.artifact_days, 0..=36_500);
 }

@@ -25,7 +25,7 @@ async fn main() -> ExitCode {
     // Fails only if a provider is already installed, which serves as well.
     #[expect(deprecated, reason = "ring has no post-quantum key exchange, but needs no C build tools")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    parse_arguments().command.run().await.unwrap_or_else(|error| output::report(&error))
+    parse_arguments().command.run(Cli::command).await.unwrap_or_else(|error| output::report(&error))
 }
 
 fn parse_arguments() -> Cli {

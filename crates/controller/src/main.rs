@@ -1,43 +1,15 @@
 //! One team's controller: queues its builds, runs them and keeps their history.
 
-mod backup;
-mod busy;
-mod cache;
-mod controller;
-mod credentials;
-mod digest;
-mod executors;
-mod forge;
-mod git;
-mod heads;
-mod http;
-mod jenkins;
-mod metrics;
-mod names;
-mod native;
-mod parameters;
-mod pipelines;
-mod retention;
-mod retry;
-mod runs;
-mod source;
-mod status;
-mod store;
-mod suspension;
-mod team;
-mod tokens;
-mod triggers;
-mod troubles;
-
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::Context;
+use axum::serve::ListenerExt;
 use bailey_api::names::{AGENT_PORT, DATA_DIR, HTTP_PORT, METRICS_PORT};
-use bailey_api::{ControllerSettings, SETTINGS_VARIABLE};
+use bailey_api::{ControllerSettings, MEMORY_VARIABLE, SETTINGS_VARIABLE};
+use bailey_controller::Running;
 use clap::Parser;
-use controller::Controller;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 
 #[derive(Parser)]
@@ -49,57 +21,48 @@ struct Args {
     /// The controller's volume.
     #[arg(long, env = "BAILEY_DATA_DIR", default_value = DATA_DIR)]
     data_dir: PathBuf,
+    /// The container's memory limit, in bytes.
+    #[arg(long, env = MEMORY_VARIABLE, default_value_t = 1 << 30)]
+    memory_limit: usize,
 }
 
-// A fixed number of threads keeps a controller as small on a large node as on a small one.
-#[tokio::main(worker_threads = 2)]
-async fn main() -> anyhow::Result<()> {
+fn main() -> anyhow::Result<()> {
     bailey_service::init();
     let args = Args::parse();
-    let shutdown = bailey_service::shutdown()?;
-    tokio::select! {
-        result = serve(args) => result,
-        // Builds are made to survive a kill, so stopping dead is the one way down that needs to work.
-        () = shutdown.cancelled() => std::process::exit(0),
-    }
+    // Each build that has started keeps its log open, and some runtimes allow only 1,024 files until asked.
+    let (_, most) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    setrlimit(Resource::RLIMIT_NOFILE, most, most)?;
+    // A fixed number of threads keeps a controller as small on a large node as on a small one.
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .max_blocking_threads(32)
+        .enable_all()
+        .build()?;
+    runtime.block_on(async {
+        let shutdown = bailey_service::shutdown()?;
+        tokio::select! {
+            result = serve(args) => result,
+            // Builds are made to survive a kill, so stopping dead is the one way down that needs to work.
+            () = shutdown.cancelled() => std::process::exit(0),
+        }
+    })
 }
 
-async fn serve(args: Args) -> anyhow::Result<()> {
+async fn serve(Args { settings, data_dir, memory_limit }: Args) -> anyhow::Result<()> {
     tracing::info!(version = env!("CARGO_PKG_VERSION"), "starting");
-    let controller = Arc::new(Controller::start(args.settings, &args.data_dir).await?);
-    let Controller { store, passwords, config, .. } = &*controller;
-    parameters::publish_key(controller.api(), &config.instance, passwords.key()).await?;
-    if let Err(error) =
-        parameters::seal_history(store, passwords, |job| parameters::declared(&controller, job))
-    {
-        tracing::error!(%error, "could not seal the passwords of earlier builds");
-    }
     let listen = |port| TcpListener::bind((Ipv4Addr::UNSPECIFIED, port));
-    let (people, agents, scrapers) =
-        tokio::try_join!(listen(HTTP_PORT), listen(AGENT_PORT), listen(METRICS_PORT))?;
-    let services = kube::Api::namespaced(controller.client.clone(), &controller.config.namespace);
-    runs::resume(&controller, suspension::last_stop(services).await?)?;
-
-    let mut duties = tokio::task::JoinSet::new();
-    duties.spawn(team::follow(controller.clone()));
-    duties.spawn(runs::follow(controller.clone()));
-    duties.spawn(pipelines::follow(controller.clone()));
-    duties.spawn(triggers::keep_time(controller.clone()));
-    duties.spawn(triggers::submit_orders(controller.clone()));
-    duties.spawn(forge::deliver_statuses(controller.clone()));
-    duties.spawn(troubles::publish(controller.clone()));
-    duties.spawn(native::serve_agents(controller.clone(), agents));
-    duties.spawn(native::sweep_pods(controller.clone()));
-    duties.spawn(native::sweep_caches(controller.clone()));
-    duties.spawn(jenkins::manage(controller.clone()));
-    duties.spawn(parameters::seal_exposed(controller.clone()));
-    duties.spawn(retention::enforce(controller.clone()));
-    duties.spawn(tokens::delete_expired(controller.clone()));
-    duties.spawn(busy::report(controller.clone()));
-    duties.spawn(metrics::serve(controller.clone(), scrapers));
-    duties.spawn(http::serve(controller.clone(), people));
-    tracing::info!(instance = controller.config.instance, "ready");
-
-    duties.join_next().await.transpose().context("a duty failed")?;
+    let (instance, client) = (settings.instance.clone(), kube::Client::try_default().await?);
+    let Running { mut duties, pages, metrics } =
+        bailey_controller::start(client, settings, &data_dir, memory_limit, listen(AGENT_PORT).await?)
+            .await?;
+    // Log lines are small, and should not wait for more.
+    let people = listen(HTTP_PORT).await?.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let scrapers = listen(METRICS_PORT).await?;
+    tracing::info!(instance, "ready");
+    tokio::select! {
+        served = axum::serve(people, pages) => served.context("the HTTP server failed")?,
+        served = axum::serve(scrapers, metrics) => served.context("the metrics server failed")?,
+        ended = duties.join_next() => drop(ended.transpose().context("a duty failed")?),
+    }
     anyhow::bail!("a duty ended")
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bailey_record::{Change, Unlisted};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value};
 
 use crate::BuildResult;
 use crate::host::{Parameter, SecretValues};
@@ -24,6 +25,7 @@ pub struct Inputs {
     #[serde(skip)]
     pub secret_parameters: SecretValues,
     /// The parameters that are declared outside the Jenkinsfile.
+    #[serde(deserialize_with = "parameters_of_any_version")]
     pub declared_parameters: Vec<Parameter>,
     /// `BUILD_NUMBER`, `JOB_NAME`, `BUILD_URL`, `BRANCH_NAME` and the like, and the team's own variables.
     pub env: BTreeMap<String, String>,
@@ -40,6 +42,16 @@ pub struct Inputs {
     /// The SSH host keys of Git servers, as lines of a `known_hosts` file.
     pub known_hosts: Vec<String>,
     pub limits: Limits,
+}
+
+/// The journals of version 1 call a parameter's type its `kind`.
+fn parameters_of_any_version<'de, D: Deserializer<'de>>(stored: D) -> Result<Vec<Parameter>, D::Error> {
+    let read = |mut fields: Map<String, Value>| {
+        let kind = fields.remove("kind");
+        fields.extend(kind.map(|kind| ("type".into(), kind)));
+        Parameter::deserialize(fields).map_err(serde::de::Error::custom)
+    };
+    Vec::deserialize(stored)?.into_iter().map(read).collect()
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -108,7 +120,7 @@ pub struct Limits {
     pub computing: Duration,
     /// Steps that reach outside the interpreter, in the whole build.
     pub effects: u64,
-    /// The bytes of all values that are alive at one time.
+    /// The bytes of all values that are alive at one time, and of the calls that are under way.
     pub memory_bytes: usize,
     /// Parallel branches that run at one time.
     pub branches: usize,
@@ -121,10 +133,10 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            operations: 5_000_000,
+            operations: 200_000_000,
             computing: Duration::from_secs(120),
             effects: 100_000,
-            memory_bytes: 32 << 20,
+            memory_bytes: 256 << 20,
             branches: 256,
             abort_grace: Duration::from_secs(120),
             timeout_grace: Duration::from_secs(60),

@@ -86,7 +86,7 @@ impl LocalHost {
 }
 
 #[async_trait]
-impl Host for LocalHost {
+impl Nodes for LocalHost {
     async fn allocate(&self, node: &str, request: NodeRequest, console: Console) -> HostResult<Node> {
         if matches!(request, NodeRequest::Image(_) | NodeRequest::Pod(_)) {
             console.say(NO_CONTAINERS);
@@ -138,14 +138,20 @@ impl Host for LocalHost {
             agent.close("The node was released.");
         }
     }
+}
 
+#[async_trait]
+impl Credentials for LocalHost {
     async fn credential(&self, id: &str) -> HostResult<FoundCredential> {
         let missing =
             || format!("Could not find credentials entry with ID '{id}'. Give it with --credentials.");
         let value = self.settings.credentials.get(id).cloned().ok_or_else(missing)?;
         Ok(FoundCredential { value, masks_username: !self.settings.shown_usernames.contains(id) })
     }
+}
 
+#[async_trait]
+impl Sources for LocalHost {
     async fn library(&self, name: &str, _version: Option<&str>) -> HostResult<Library> {
         let missing =
             || format!("No library named {name} found. Give its folder with --library {name}=FOLDER.");
@@ -159,18 +165,27 @@ impl Host for LocalHost {
             .map(|bytes| String::from_utf8_lossy(&bytes).into())
             .map_err(|error| format!("Cannot read {path}: {error}"))
     }
+}
 
+#[async_trait]
+impl People for LocalHost {
     async fn input(&self, _id: &str, request: InputRequest) -> HostResult<InputAnswer> {
         self.settings.person.as_ref().ok_or("There is nobody to answer an input.")?.ask(request).await
     }
+}
 
+#[async_trait]
+impl OtherBuilds for LocalHost {
     async fn build(&self, _id: &str, request: BuildRequest, _console: Console) -> HostResult<Downstream> {
         Err(format!(
             "A local build cannot start the pipeline {}. Run this one with `bailey build`.",
             request.pipeline
         ))
     }
+}
 
+#[async_trait]
+impl Locks for LocalHost {
     async fn lock(&self, id: &str, request: LockRequest, console: Console) -> HostResult<bool> {
         if self.held.lock().contains_key(id) {
             return Ok(true);
@@ -188,18 +203,15 @@ impl Host for LocalHost {
         Ok(true)
     }
 
-    async fn withdraw(&self, id: &str) {
+    fn unlock(&self, id: &str) {
         self.held.lock().remove(id);
     }
+}
 
-    async fn milestone(&self, _ordinal: i64) -> HostResult<Option<i64>> {
-        Ok(None)
-    }
+impl Job for LocalHost {}
 
-    async fn set_properties(&self, _properties: JobProperties, _console: Console) -> HostResult<()> {
-        Ok(())
-    }
-
+#[async_trait]
+impl Messages for LocalHost {
     async fn mail(&self, mail: Mail) -> HostResult<()> {
         let recipients = [mail.to, mail.cc, mail.bcc].concat().join(", ");
         let files =

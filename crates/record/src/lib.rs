@@ -15,11 +15,12 @@ mod archives;
 mod changes;
 mod checkouts;
 mod durable;
+pub mod files;
 mod junit;
 mod log;
 mod reports;
-mod result;
 mod stages;
+mod test_case;
 mod test_report;
 
 use std::collections::BTreeSet;
@@ -34,13 +35,14 @@ use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
 pub use archives::{Artifact, Upload};
+pub use bailey_model::BuildResult;
 pub use changes::{Change, Changes, Unlisted};
 pub use checkouts::{CheckedOut, Poll};
+use files::found;
 pub use log::{Line, Log, WriterId};
 pub use reports::HtmlReport;
-pub use result::BuildResult;
 pub use stages::{Stage, StageId, StageState};
-pub use test_report::{TestCase, TestCounts, TestReport, TestStatus};
+pub use test_case::{TestCase, TestCounts, TestStatus};
 
 const STASHES: &str = "stashes";
 /// Files that are still being written.
@@ -60,6 +62,8 @@ pub enum Error {
     UnsafeEntry(PathBuf),
     #[error("cannot read the test report {file}: {reason}")]
     TestReport { file: String, reason: String },
+    #[error("the test results are over the limit of {} MiB for one step; report them in several", .0 >> 20)]
+    TooManyTests(u64),
     #[error("the build has finished, so its log cannot change")]
     Finished,
     #[error("the volume that holds the builds is full; keep fewer builds or make it larger")]
@@ -153,6 +157,10 @@ impl Record {
         let mut writer = BufWriter::new(file.as_file());
         serde_json::to_writer(&mut writer, part).map_err(io::Error::from)?;
         writer.flush()?;
+        self.keep_part(folder, step, &file)
+    }
+
+    fn keep_part(&self, folder: &str, step: u64, file: &NamedTempFile) -> Result<()> {
         Ok(self.keep(file.path(), self.folder(folder)?.join(format!("{step:020}.json")))?)
     }
 
@@ -178,12 +186,4 @@ fn files_in(dir: &Path) -> io::Result<Vec<walkdir::DirEntry>> {
 fn remove_dir(dir: &Path) -> Result<()> {
     found(fs::remove_dir_all(dir))?;
     Ok(())
-}
-
-/// Turns "no such file" into `None`.
-fn found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        result => result.map(Some),
-    }
 }

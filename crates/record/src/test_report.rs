@@ -1,69 +1,20 @@
-//! A build's test results.
+//! A build's test results. There may be millions, so they are written and read one at a time.
 
-use serde::{Deserialize, Serialize};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+
+use itertools::Itertools;
+use parking_lot::Mutex;
+use serde::Deserialize;
 
 use crate::junit::Reports;
-use crate::{Error, Record, Result, Upload};
+use crate::{Record, Result, TestCase, TestCounts, TestStatus, Upload, files_in};
 
 const TESTS: &str = "tests";
 const TEST_COUNTS: &str = "test-counts";
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct TestReport {
-    pub cases: Vec<TestCase>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct TestCase {
-    pub suite: String,
-    pub class_name: String,
-    pub name: String,
-    pub seconds: f64,
-    pub status: TestStatus,
-    /// Why it failed or was skipped.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub message: String,
-    /// The stack trace of a failure.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub details: String,
-    /// What a failed test printed.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub output: String,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum TestStatus {
-    #[default]
-    Passed,
-    Failed,
-    Skipped,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TestCounts {
-    pub passed: usize,
-    pub failed: usize,
-    pub skipped: usize,
-}
-
-impl TestCounts {
-    pub fn total(&self) -> usize {
-        self.passed + self.failed + self.skipped
-    }
-}
-
-impl TestReport {
-    pub fn counts(&self) -> TestCounts {
-        let count = |status| self.cases.iter().filter(|case| case.status == status).count();
-        TestCounts {
-            passed: count(TestStatus::Passed),
-            failed: count(TestStatus::Failed),
-            skipped: count(TestStatus::Skipped),
-        }
-    }
-}
+/// One element of a report can take several times the limit for it, so a process reads one report at a time.
+static READING: Mutex<()> = Mutex::new(());
 
 impl Record {
     /// Reads the `wanted` JUnit XML files in the upload as the results of `step`. Every text passes through `mask`.
@@ -74,22 +25,33 @@ impl Record {
         wanted: impl Fn(&str) -> bool,
         mask: &mut dyn FnMut(&str) -> String,
     ) -> Result<TestCounts> {
-        let mut reports = Reports::new(mask);
+        let _turn = READING.lock();
+        let part = self.incoming()?;
+        let mut reports = Reports::new(part.as_file(), mask)?;
         upload.each_file(|path, size, content| match path.display().to_string() {
-            file if wanted(&file) => {
-                reports.read(&file, size, content).map_err(|reason| Error::TestReport { file, reason })
-            }
+            file if wanted(&file) => reports.read(&file, size, content),
             _ => Ok(()),
         })?;
-        let report = TestReport { cases: reports.cases };
-        self.write_part(TESTS, step, &report.cases)?;
-        self.write_part(TEST_COUNTS, step, &report.counts())?;
-        Ok(report.counts())
+        let counts = reports.finish()?;
+        self.check_volume()?;
+        self.keep_part(TESTS, step, &part)?;
+        self.write_part(TEST_COUNTS, step, &counts)?;
+        Ok(counts)
     }
 
-    /// The results of all steps.
-    pub fn tests(&self) -> Result<TestReport> {
-        Ok(TestReport { cases: self.read_parts::<Vec<TestCase>>(TESTS)?.into_iter().flatten().collect() })
+    /// The results of all steps, in their order.
+    pub fn tests(&self) -> Result<impl Iterator<Item = Result<TestCase>> + use<>> {
+        let parts = files_in(&self.dir.join(TESTS))?.into_iter().map(|part| File::open(part.path()));
+        let cases = parts.map_ok(|part| {
+            let mut part = BufReader::new(part);
+            std::iter::from_fn(move || next_case(&mut part).transpose())
+        });
+        Ok(cases.flatten_ok().map(|case| Ok(case??)))
+    }
+
+    /// Those of them that failed. It reads no further than the last.
+    pub fn failed_tests(&self) -> Result<impl Iterator<Item = Result<TestCase>> + use<>> {
+        Ok(self.tests()?.filter_ok(|case| case.status == TestStatus::Failed).take(self.test_counts()?.failed))
     }
 
     /// The totals alone, which are cheap enough to read for a whole history.
@@ -101,4 +63,21 @@ impl Record {
         };
         Ok(self.read_parts(TEST_COUNTS)?.into_iter().fold(TestCounts::default(), add))
     }
+}
+
+/// The next item of a JSON array that has no white space.
+fn next_case(part: &mut BufReader<File>) -> io::Result<Option<TestCase>> {
+    if matches!(part.fill_buf()?.first(), Some(b'[' | b',')) {
+        part.consume(1);
+    }
+    if part.fill_buf()?.first() == Some(&b']') {
+        return Ok(None);
+    }
+    // Reading from the buffer is several times as quick, and works unless the case goes past its end.
+    let mut buffered = serde_json::Deserializer::from_slice(part.buffer()).into_iter();
+    if let Some(Ok(case)) = buffered.next() {
+        part.consume(buffered.byte_offset());
+        return Ok(Some(case));
+    }
+    Ok(Some(TestCase::deserialize(&mut serde_json::Deserializer::from_reader(part))?))
 }

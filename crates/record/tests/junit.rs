@@ -19,7 +19,7 @@ fn read(files: &[(&str, &[u8])]) -> bailey_record::Result<(TestCounts, Vec<TestC
         upload.write(&archive.into_inner()?)?;
         record.set_tests(4, upload, |_| true, &mut |text| text.replace("s3<ret", "****"))?;
     }
-    Ok((record.test_counts()?, record.tests()?.cases))
+    Ok((record.test_counts()?, record.tests()?.collect::<Result<_, _>>()?))
 }
 
 fn cases(xml: impl AsRef<[u8]>) -> Vec<TestCase> {

@@ -2,66 +2,19 @@
 
 use std::collections::{HashMap, HashSet};
 
+use bailey_model::{Parameter, ParameterKind, Trigger};
+
 use crate::ast::{Call, Expr, ExprKind, MapEntry, Script, Stmt, StmtKind, TemplatePart};
 use crate::declarative::Pipeline;
 use crate::visit::{Visitor, walk_block, walk_expr, walk_script};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Declared {
-    pub parameters: Vec<DeclaredParameter>,
-    pub triggers: Vec<DeclaredTrigger>,
+    pub parameters: Vec<Parameter>,
+    pub triggers: Vec<Trigger>,
     /// False when running the script may declare something else: a name, default or choice is computed, a
     /// declaration is conditional, or code from elsewhere may make one.
     pub is_certain: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DeclaredParameter {
-    pub name: String,
-    pub kind: ParameterKind,
-    pub default: Option<String>,
-    pub choices: Vec<String>,
-    pub description: Option<String>,
-    pub trim: bool,
-    /// Only a run can tell its default or choices: they are not literal, or another declaration of it has others.
-    pub is_computed: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ParameterKind {
-    String,
-    Text,
-    Boolean,
-    Choice,
-    Password,
-}
-
-impl ParameterKind {
-    /// The kind that a call such as `booleanParam(...)`, or a `$class`, declares.
-    pub fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "string" | "stringParam" | "StringParameterDefinition" => Self::String,
-            "text" | "textParam" | "TextParameterDefinition" => Self::Text,
-            "booleanParam" | "BooleanParameterDefinition" => Self::Boolean,
-            "choice" | "choiceParam" | "ChoiceParameterDefinition" => Self::Choice,
-            "password" | "PasswordParameterDefinition" => Self::Password,
-            _ => return None,
-        })
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum DeclaredTrigger {
-    Cron(String),
-    PollScm(String),
-    /// With `ignorePostCommitHooks`.
-    PollScmWithoutHooks(String),
-    /// `githubPush()` and its like.
-    Push,
-    Upstream {
-        projects: String,
-        threshold: Option<String>,
-    },
 }
 
 pub fn declared(script: &Script) -> Declared {
@@ -79,12 +32,12 @@ pub fn declared(script: &Script) -> Declared {
 }
 
 /// The arms of an `if` may declare one parameter in different ways.
-fn mark_rivals(parameters: &mut [DeclaredParameter]) {
+fn mark_rivals(parameters: &mut [Parameter]) {
     let mut first = HashMap::new();
     let rivals = parameters.iter().filter(|it| first.entry(&it.name).or_insert(*it) != it);
     let rivals: HashSet<_> = rivals.map(|parameter| parameter.name.clone()).collect();
     for parameter in parameters {
-        parameter.is_computed |= rivals.contains(&parameter.name);
+        parameter.computed |= rivals.contains(&parameter.name);
     }
 }
 
@@ -211,19 +164,19 @@ impl Finder {
         let default = parameter.field("defaultValue").map(literal);
         let trim = parameter.field("trim").filter(|_| kind == ParameterKind::String).map(literal);
         let choices = (kind == ParameterKind::Choice).then(|| literal_choices(parameter.field("choices")?));
-        let is_computed = match &choices {
+        let computed = match &choices {
             Some(choices) => choices.is_none(),
             None => default == Some(None) || trim == Some(None),
         };
-        self.declared.is_certain &= !is_computed;
-        self.declared.parameters.push(DeclaredParameter {
+        self.declared.is_certain &= !computed;
+        self.declared.parameters.push(Parameter {
             name,
             kind,
             default: default.flatten(),
             choices: choices.flatten().unwrap_or_default(),
             description,
             trim: trim.flatten().is_some_and(|trim| trim == "true"),
-            is_computed,
+            computed,
         });
         Some(())
     }
@@ -231,19 +184,19 @@ impl Finder {
     fn trigger(&mut self, trigger: Described) -> Option<()> {
         let text = |name| trigger.main_field(name).and_then(literal);
         self.declared.triggers.push(match trigger.kind()? {
-            "cron" | "TimerTrigger" => DeclaredTrigger::Cron(text("spec")?),
+            "cron" | "TimerTrigger" => Trigger::Cron(text("spec")?),
             "pollSCM" | "SCMTrigger" => match trigger.field("ignorePostCommitHooks").map(literal) {
                 Some(flag) if flag.as_deref()? == "true" => {
-                    DeclaredTrigger::PollScmWithoutHooks(text("scmpoll_spec")?)
+                    Trigger::PollScmWithoutHooks(text("scmpoll_spec")?)
                 }
-                _ => DeclaredTrigger::PollScm(text("scmpoll_spec")?),
+                _ => Trigger::PollScm(text("scmpoll_spec")?),
             },
-            "githubPush" | "bitbucketPush" | "GitHubPushTrigger" => DeclaredTrigger::Push,
+            "githubPush" | "bitbucketPush" | "GitHubPushTrigger" => Trigger::Push,
             "upstream" => {
                 let threshold =
                     trigger.field("threshold").and_then(|value| literal(value).or(value.dotted_name()));
-                let threshold = threshold.and_then(|name| name.rsplit('.').next().map(str::to_owned));
-                DeclaredTrigger::Upstream { projects: text("upstreamProjects")?, threshold }
+                let threshold = threshold.as_deref().and_then(|name| name.rsplit('.').next());
+                Trigger::upstream(&text("upstreamProjects")?, threshold)
             }
             _ => return None,
         });

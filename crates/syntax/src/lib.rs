@@ -17,7 +17,7 @@ pub mod visit;
 
 use std::sync::Arc;
 
-pub use declared::{Declared, DeclaredParameter, DeclaredTrigger, ParameterKind, choices_in, declared};
+pub use declared::{Declared, choices_in, declared};
 pub use diagnostic::{Code, Diagnostic, Diagnostics, Severity};
 pub use report::{Report, suggestion};
 pub use signature::{Argument, ArgumentKind, Signature};

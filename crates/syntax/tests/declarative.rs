@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use bailey_model::{BuildResult, ParameterKind, Trigger};
 use bailey_syntax::ast::{ExprKind, StmtKind};
 use bailey_syntax::declarative::{AgentKind, ConditionKind, EnvValue, Pipeline, PostCondition, StageBody};
-use bailey_syntax::{Code, Declared, DeclaredTrigger, ParameterKind, declared, parse};
+use bailey_syntax::{Code, Declared, declared, parse};
 
 const STEPS: &str = "steps { sh 'a' }";
 
@@ -181,8 +182,8 @@ fn literal_parameters_and_triggers_are_read_from_both_kinds_of_pipeline() {
     );
     assert_eq!(parameters[0].description.as_deref(), Some("why"));
     assert_eq!(parameters[1].choices, ["x", "y"]);
-    let upstream = DeclaredTrigger::Upstream { projects: "a".into(), threshold: Some("UNSTABLE".into()) };
-    assert_eq!(triggers, [DeclaredTrigger::Cron("H * * * *".into()), upstream]);
+    let upstream = Trigger::Upstream { pipelines: vec!["a".into()], threshold: BuildResult::Unstable };
+    assert_eq!(triggers, [Trigger::Cron("H * * * *".into()), upstream]);
 }
 
 #[test]
@@ -201,5 +202,5 @@ fn what_is_computed_or_conditional_is_not_certain() {
         assert_eq!(declares(&text).is_certain, is_certain, "{text}");
     }
     let computed = declares(&with_sections("parameters { choice(name: 'A', choices: list()) }"));
-    assert_eq!((computed.parameters[0].is_computed, computed.is_certain), (true, false));
+    assert_eq!((computed.parameters[0].computed, computed.is_certain), (true, false));
 }

@@ -89,9 +89,10 @@ async fn the_default_branch_shares_no_cache_and_a_build_goes_on_without_one() {
 
 #[tokio::test]
 async fn a_full_cache_makes_room() {
-    if !is_local_cluster() {
-        return eprintln!("skipped: only the local cluster has the StorageClass `limited`");
-    }
+    assert!(
+        is_local_cluster(),
+        "only the local cluster has the StorageClass `limited`; skip this test on others"
+    );
     let team = TestInstance::ready("full-cache").await;
     let download = "sh 'head -c ${SIZE}M /dev/zero >/cache/part || { rm /cache/part; exit 1; }; mv /cache/part /cache/$BUILD_NUMBER'";
     let script = format!(

@@ -3,7 +3,7 @@
 use bailey_api::names::{
     AGENT_PORT, CONTROLLER, DATA_DIR, HTTP_PORT, METRICS_PORT, USER_ID, annotation, label,
 };
-use bailey_api::{ControllerSettings, SETTINGS_VARIABLE};
+use bailey_api::{ControllerSettings, MEMORY_VARIABLE, SETTINGS_VARIABLE};
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
@@ -70,7 +70,12 @@ fn container(plan: &Plan) -> Value {
     let mut container = server::container(plan, CONTROLLER, &plan.size);
     container["image"] = json!(plan.image());
     container["command"] = json!(["bailey-controller"]);
-    container["env"] = json!([{"name": SETTINGS_VARIABLE, "value": settings(plan)}]);
+    container["env"] = json!([
+        {"name": SETTINGS_VARIABLE, "value": settings(plan)},
+        {"name": MEMORY_VARIABLE, "valueFrom": {"resourceFieldRef": {"resource": "limits.memory", "divisor": "1"}}},
+        // Or glibc would keep what each build's thread has freed, where no other build can use it.
+        {"name": "GLIBC_TUNABLES", "value": "glibc.malloc.arena_max=2:glibc.malloc.mmap_threshold=262144"},
+    ]);
     container["ports"] = json!([
         {"name": "http", "containerPort": HTTP_PORT},
         {"name": "agents", "containerPort": AGENT_PORT},

@@ -2,6 +2,7 @@
 
 mod access;
 mod cache;
+mod queues;
 
 use std::sync::Arc;
 
@@ -30,6 +31,7 @@ pub struct Cluster {
     instances: Arc<Cache<Instance>>,
     pipelines: Arc<Cache<Pipeline>>,
     access: Access,
+    queues: queues::Queues,
 }
 
 impl Cluster {
@@ -41,6 +43,7 @@ impl Cluster {
             instances: Cache::watch(Api::all(client.clone()), config.clone()),
             pipelines: Cache::watch(Api::all(client.clone()), config),
             access: Access::new(client.clone()),
+            queues: Default::default(),
             client,
         }
     }
@@ -48,6 +51,12 @@ impl Cluster {
     /// Only namespaces are ever judged by their absence from a cache. The CRDs may come later.
     pub fn is_ready(&self) -> bool {
         self.namespaces.is_synced()
+    }
+
+    /// The controller keeps to the limit by itself, and puts off what it would otherwise lose to a refusal.
+    pub async fn has_no_room_for(&self, request: &Request) -> bool {
+        !request.is_from_account(&request.namespace, names::CONTROLLER)
+            && self.queues.is_full(&self.client, &request.namespace).await
     }
 
     pub async fn facts(&self, request: &Request, read: Read) -> anyhow::Result<Facts> {

@@ -11,10 +11,10 @@ rules:
   - apiGroups: ["", bailey.ci]
     resources: [namespaces, instances, pipelines]
     verbs: [get, list, watch]
-  # The public key that each controller has passwords sealed to, and the Secrets that it keeps from Jenkins's pods.
+  # Each controller's public key, the Secrets that it keeps from Jenkins's pods, and whether its queue is full.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [sealing-key, reserved-secrets]
+    resourceNames: [sealing-key, reserved-secrets, controller]
     verbs: [get]
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]

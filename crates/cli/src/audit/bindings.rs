@@ -6,7 +6,7 @@ use k8s_openapi::api::rbac::v1::RoleRef;
 use kube::ResourceExt;
 use serde::Serialize;
 
-use super::report::Finding;
+use super::finding::Finding;
 use super::roles::{Holder, Holders, Role};
 use super::site::Site;
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::actions::Action;
 use super::attempt::Outcome;
-use super::report::Finding;
+use super::finding::{Finding, Verdict};
 use super::roles::{Holder, Holders, Role};
 
 const CONCURRENT_ATTEMPTS: usize = 8;
@@ -26,16 +26,6 @@ pub struct Cell {
     #[serde(flatten)]
     pub outcome: Outcome,
     pub verdict: Verdict,
-}
-
-/// Ordered from the best.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Verdict {
-    Holds,
-    /// The attempt failed, or a role lacks a right that the table gives it.
-    Unproven,
-    Breach,
 }
 
 pub async fn fill(

@@ -3,6 +3,7 @@
 mod actions;
 mod attempt;
 mod bindings;
+mod finding;
 mod grid;
 mod probe;
 mod report;

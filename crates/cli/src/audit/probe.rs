@@ -12,8 +12,7 @@ use kube::{Api, Config, ResourceExt};
 use serde::Serialize;
 use serde_json::json;
 
-use super::grid::Verdict;
-use super::report::Finding;
+use super::finding::{Finding, Verdict};
 use super::requests;
 use super::roles::Holder;
 use super::site::Site;

@@ -1,5 +1,6 @@
 //! What an audit found, for a person and as JSON.
 
+use super::finding::{Finding, Verdict};
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
@@ -8,7 +9,7 @@ use serde::Serialize;
 
 use super::attempt::Outcome;
 use super::bindings::Binding;
-use super::grid::{Cell, Row, Verdict};
+use super::grid::{Cell, Row};
 use super::probe::Flow;
 use crate::output;
 
@@ -21,18 +22,6 @@ pub struct Report {
     /// Empty without `--probe`.
     pub network: Vec<Flow>,
     pub findings: Vec<Finding>,
-}
-
-#[derive(Serialize)]
-pub struct Finding {
-    pub verdict: Verdict,
-    pub message: String,
-}
-
-impl Finding {
-    pub fn breach(message: String) -> Self {
-        Self { verdict: Verdict::Breach, message }
-    }
 }
 
 impl Display for Report {

@@ -5,7 +5,7 @@ use bailey_api::policy::PodSecurity;
 use k8s_openapi::api::networking::v1::NetworkPolicy;
 use kube::ResourceExt;
 
-use super::report::Finding;
+use super::finding::Finding;
 use super::site::{Area, Site};
 
 pub fn check(site: &Site) -> Vec<Finding> {

@@ -18,7 +18,7 @@ pub struct Args {
     /// The input's id, if the build waits for several
     input: Option<String>,
     /// A value that the input asks for; may be repeated
-    #[arg(short, long = "parameter", value_name = "NAME=VALUE", value_parser = super::name_and_value)]
+    #[arg(short, long = "parameter", value_name = "NAME=VALUE", value_parser = super::pairs::name_and_value)]
     parameters: Vec<(String, String)>,
     /// Say no, which aborts the build unless its Jenkinsfile catches that
     #[arg(long, conflicts_with = "parameters")]

@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(short, long)]
     file: Option<PathBuf>,
     /// A value for a parameter; may be repeated
-    #[arg(short, long = "parameter", value_name = "NAME=VALUE", value_parser = super::name_and_value)]
+    #[arg(short, long = "parameter", value_name = "NAME=VALUE", value_parser = super::pairs::name_and_value)]
     parameters: Vec<(String, String)>,
     /// Print the build's name and do not wait for it
     #[arg(short, long)]

@@ -4,7 +4,6 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::CommandFactory;
 
 /// Print a completion script, as in `source <(bailey completions bash)`
 #[derive(clap::Args)]
@@ -13,10 +12,10 @@ pub struct Args {
     shell: clap_complete::Shell,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args, mut all: clap::Command) -> Result<ExitCode> {
     // Buffered, because the generator panics on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut crate::Cli::command(), "bailey", &mut script);
+    clap_complete::generate(args.shell, &mut all, "bailey", &mut script);
     std::io::stdout().write_all(&script)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
     /// The folder of a shared library that the files use, so that its names are checked too
-    #[arg(long = "library", value_name = "NAME=FOLDER", value_parser = super::name_and_value)]
+    #[arg(long = "library", value_name = "NAME=FOLDER", value_parser = super::pairs::name_and_value)]
     libraries: Vec<(String, String)>,
     #[command(flatten)]
     output: Output,

@@ -14,6 +14,7 @@ mod import;
 mod job_name;
 mod lint;
 mod logs;
+mod pairs;
 mod pipelines;
 mod restore;
 mod run;
@@ -47,7 +48,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self) -> anyhow::Result<ExitCode> {
+    pub async fn run(self, all: fn() -> clap::Command) -> anyhow::Result<ExitCode> {
         match self {
             Self::Build(args) => build::run(args).await,
             Self::Logs(args) => logs::run(args).await,
@@ -67,13 +68,7 @@ impl Command {
             Self::Audit(args) => audit::run(args).await,
             Self::Run(args) => run::run(args).await,
             Self::Crds(args) => crds::run(args),
-            Self::Completions(args) => completions::run(args),
+            Self::Completions(args) => completions::run(args, all()),
         }
     }
-}
-
-/// Parses an argument of the form `NAME=VALUE`.
-fn name_and_value(argument: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = argument.split_once('=').ok_or("write it as NAME=VALUE")?;
-    Ok((name.into(), value.into()))
 }

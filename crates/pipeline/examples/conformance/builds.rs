@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -14,7 +13,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
 
 use crate::fixtures;
-use crate::host::CorpusHost;
+use crate::host::host;
 
 const TARGET_PERCENT: usize = 90;
 /// Files that need these are left out of the count.
@@ -75,7 +74,7 @@ async fn run(script: &str, expected: &Expectation) -> anyhow::Result<(Outcome, S
     let dir = tempfile::tempdir()?;
     let record = Record::open(&dir.path().join("record"), Default::default())?;
     let (settings, scm) = fixtures::create(dir.path(), script)?;
-    let host = CorpusHost::new(dir.path().join("nodes"), &record, settings, expected.agent_env.clone());
+    let host = host(dir.path().join("nodes"), &record, settings, expected.agent_env.clone());
     let inputs = Inputs {
         script: script.into(),
         file_name: "Jenkinsfile".into(),
@@ -84,7 +83,7 @@ async fn run(script: &str, expected: &Expectation) -> anyhow::Result<(Outcome, S
         implicit_libraries: vec![fixtures::IMPLICIT_LIBRARY.into()],
         ..Inputs::default()
     };
-    let build = bailey_pipeline::run(inputs, record.clone(), Arc::new(host), std::future::pending());
+    let build = bailey_pipeline::run(inputs, record.clone(), host, std::future::pending());
     let outcome = tokio::time::timeout(Duration::from_secs(120), build).await?;
     Ok((outcome, fs::read_to_string(record.dir().join("log"))?))
 }

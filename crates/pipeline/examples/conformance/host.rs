@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use bailey_agent::Agent;
@@ -10,24 +11,24 @@ use bailey_record::Record;
 
 use crate::fixtures;
 
-pub struct CorpusHost {
-    local: LocalHost,
+struct CorpusHost {
+    local: Arc<LocalHost>,
     agent_env: BTreeMap<String, String>,
 }
 
-impl CorpusHost {
-    pub fn new(
-        root: PathBuf,
-        record: &Record,
-        settings: LocalSettings,
-        agent_env: BTreeMap<String, String>,
-    ) -> Self {
-        Self { local: LocalHost::new(root, record.log().clone(), settings), agent_env }
-    }
+pub fn host(
+    root: PathBuf,
+    record: &Record,
+    settings: LocalSettings,
+    agent_env: BTreeMap<String, String>,
+) -> Host {
+    let local = Arc::new(LocalHost::new(root, record.log().clone(), settings));
+    let own = Arc::new(CorpusHost { local: local.clone(), agent_env });
+    Host { nodes: own.clone(), builds: own, ..local.into() }
 }
 
 #[async_trait]
-impl Host for CorpusHost {
+impl Nodes for CorpusHost {
     async fn allocate(&self, id: &str, request: NodeRequest, console: Console) -> HostResult<Node> {
         let mut node = self.local.allocate(id, request.clone(), console).await?;
         node.env
@@ -37,10 +38,6 @@ impl Host for CorpusHost {
             node.env.insert("WHICH_AGENT".into(), fixtures::agent_name(&label));
         }
         Ok(node)
-    }
-
-    async fn build(&self, _: &str, request: BuildRequest, _: Console) -> HostResult<Downstream> {
-        Ok(Downstream { number: 2, outcome: request.wait.then(Outcome::default), ..Downstream::default() })
     }
 
     async fn add_container(
@@ -64,44 +61,11 @@ impl Host for CorpusHost {
     async fn release(&self, node: &str) {
         self.local.release(node).await;
     }
+}
 
-    async fn credential(&self, id: &str) -> HostResult<FoundCredential> {
-        self.local.credential(id).await
-    }
-
-    async fn library(&self, name: &str, version: Option<&str>) -> HostResult<Library> {
-        self.local.library(name, version).await
-    }
-
-    async fn read_source(&self, path: &str) -> HostResult<String> {
-        self.local.read_source(path).await
-    }
-
-    async fn input(&self, id: &str, request: InputRequest) -> HostResult<InputAnswer> {
-        self.local.input(id, request).await
-    }
-
-    async fn lock(&self, id: &str, request: LockRequest, console: Console) -> HostResult<bool> {
-        self.local.lock(id, request, console).await
-    }
-
-    async fn withdraw(&self, id: &str) {
-        self.local.withdraw(id).await;
-    }
-
-    async fn milestone(&self, ordinal: i64) -> HostResult<Option<i64>> {
-        self.local.milestone(ordinal).await
-    }
-
-    async fn set_properties(&self, properties: JobProperties, console: Console) -> HostResult<()> {
-        self.local.set_properties(properties, console).await
-    }
-
-    async fn mail(&self, mail: Mail) -> HostResult<()> {
-        self.local.mail(mail).await
-    }
-
-    async fn slack(&self, message: SlackMessage) -> HostResult<SlackReply> {
-        self.local.slack(message).await
+#[async_trait]
+impl OtherBuilds for CorpusHost {
+    async fn build(&self, _: &str, request: BuildRequest, _: Console) -> HostResult<Downstream> {
+        Ok(Downstream { number: 2, outcome: request.wait.then(Outcome::default), ..Downstream::default() })
     }
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use bailey_syntax::ast::Script;
 use bailey_syntax::{Code, Diagnostic, Diagnostics};
-use itertools::Itertools;
 
 use super::{Checked, KnownLibraries, check, library_name};
 use crate::error::{Error, Result};
@@ -16,15 +15,13 @@ const MAX_LOGGED_WARNINGS: usize = 20;
 pub fn before_build(cx: &mut Context, script: &Script) -> Result<()> {
     let names = script.libraries.iter().map(|library| library_name(&library.value).to_owned()).collect();
     let libraries = KnownLibraries { files: cx.library_paths(), names, has_implicit: false };
-    let Checked { diagnostics, used } = check(script, &libraries);
+    let Checked { diagnostics, used, ignored } = check(script, &libraries);
     let (errors, warnings): (Vec<_>, Vec<_>) = diagnostics.into_iter().partition(Diagnostic::is_error);
     if !errors.is_empty() {
         return Err(Error::failure(Diagnostics(errors).to_string()));
     }
-    let ignored = warnings.iter().filter(|warning| warning.code == Code::Ignored);
-    let ignored = ignored.filter_map(|warning| warning.message.split('`').nth(1)).unique().join(", ");
     if !ignored.is_empty() {
-        cx.log(&format!("Accepted, and without effect here: {ignored}"))?;
+        cx.log(&format!("Accepted, and without effect here: {}", ignored.join(", ")))?;
     }
     // Whether a library supplies a name will be known for sure in a moment.
     let own =
@@ -49,7 +46,7 @@ fn errors_in_libraries(
         let name = format!("{}/{path}", file.library);
         match bailey_syntax::parse(&name, &String::from_utf8_lossy(&file.content)) {
             Ok(script) => {
-                let Checked { diagnostics, used } = check(&script, libraries);
+                let Checked { diagnostics, used, .. } = check(&script, libraries);
                 errors.extend(diagnostics.into_iter().filter(Diagnostic::is_error));
                 waiting.extend(used.into_iter().filter(|path| seen.insert(path.clone())));
             }

@@ -153,6 +153,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn ignored(&mut self, name: &str, span: Span) {
+        self.ignored.push((span.start as usize, name.into()));
         self.report.warn(
             span,
             Code::Ignored,

@@ -1,12 +1,13 @@
 //! The sections of a declarative pipeline: agents, options, triggers, parameters and tools.
 
+use bailey_model::ParameterKind;
 use bailey_syntax::ast::Closure;
 use bailey_syntax::declarative::{
     Agent, AgentKind, CONDITIONS, Condition, ConditionKind, Directive, EnvValue, Pipeline, Settings, Stage,
     StageBody,
 };
 use bailey_syntax::visit::{Visitor, walk_args, walk_block};
-use bailey_syntax::{ArgumentKind, Code, ParameterKind};
+use bailey_syntax::{ArgumentKind, Code};
 
 use super::{Checker, advice};
 use crate::declarative::{agent, options};

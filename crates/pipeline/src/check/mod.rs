@@ -10,6 +10,7 @@ mod classes;
 mod definitions;
 mod directives;
 
+use itertools::Itertools;
 use std::collections::BTreeSet;
 
 use bailey_syntax::ast::{Class, Expr, ExprKind, Script, TemplatePart};
@@ -42,6 +43,8 @@ struct Checked {
     diagnostics: Vec<Diagnostic>,
     /// The files of `KnownLibraries` that the script names.
     used: BTreeSet<String>,
+    /// What is accepted and has no effect, in the order of the text.
+    ignored: Vec<String>,
 }
 
 fn check(script: &Script, libraries: &KnownLibraries) -> Checked {
@@ -56,10 +59,12 @@ fn check(script: &Script, libraries: &KnownLibraries) -> Checked {
         has_unseen_code,
         has_unknown_receiver: false,
         used: BTreeSet::new(),
+        ignored: Vec::new(),
         report: Report::new(&script.source),
     };
     checker.file();
-    Checked { diagnostics: checker.report.finish(), used: checker.used }
+    let ignored = checker.ignored.into_iter().sorted().map(|(_, name)| name).unique().collect();
+    Checked { diagnostics: checker.report.finish(), used: checker.used, ignored }
 }
 
 /// The `name` of `name@version`.
@@ -76,6 +81,7 @@ struct Checker<'a> {
     /// Here a bare name may belong to a delegate or a parent class, of which nothing is known.
     has_unknown_receiver: bool,
     used: BTreeSet<String>,
+    ignored: Vec<(usize, String)>,
     report: Report<'a>,
 }
 

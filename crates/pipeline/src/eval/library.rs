@@ -48,7 +48,7 @@ impl Context<'_> {
         let wanted = name.clone();
         let (commit, files): (String, BTreeMap<String, String>) =
             self.effect("library", |effect| async move {
-                let library = effect.host.library(&wanted, version.as_deref()).await?;
+                let library = effect.host.sources.library(&wanted, version.as_deref()).await?;
                 if library.files.values().map(Vec::len).sum::<usize>() > MAX_LIBRARY_BYTES {
                     return Err(format!(
                         "The library {wanted} is over the limit of {} MiB.",

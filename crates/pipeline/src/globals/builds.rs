@@ -121,7 +121,7 @@ impl OtherBuild {
             return Ok(None);
         }
         let job = self.job.clone();
-        cx.effect("otherBuild", |effect| async move { effect.host.find_build(&job, sought).await })
+        cx.effect("otherBuild", |effect| async move { effect.host.builds.find_build(&job, sought).await })
     }
 
     /// The build as it is now.

@@ -1,44 +1,29 @@
 //! What a Jenkinsfile says about its job.
 
+use super::Console;
+use super::HostResult;
+use super::{ParameterKind, RateLimit, Retention, Trigger};
+use async_trait::async_trait;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::Parameter;
-use crate::BuildResult;
 
 /// What `options`, `parameters`, `triggers` and `properties` say about the job.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct JobProperties {
     pub parameters: Vec<Parameter>,
     pub triggers: Vec<Trigger>,
-    pub discarder: Discarder,
+    /// The limits of `buildDiscarder`.
+    pub retention: Retention,
     pub concurrency: Concurrency,
     pub quiet_period: Duration,
     pub rate_limit: Option<RateLimit>,
     /// `overrideIndexTriggers(false)`
     pub skips_indexing: bool,
     pub disables_resume: bool,
-}
-
-/// `rateLimitBuilds`
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct RateLimit {
-    /// The least time between the starts of two builds.
-    pub interval: Duration,
-    /// A build that a person asks for does not wait.
-    pub spares_people: bool,
-}
-
-/// The limits of `buildDiscarder`.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Discarder {
-    pub builds: Option<i32>,
-    pub days: Option<i32>,
-    pub artifact_builds: Option<i32>,
-    pub artifact_days: Option<i32>,
-    pub remove_last_build: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,17 +36,33 @@ pub enum Concurrency {
     AbortPrevious,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Trigger {
-    Cron(String),
-    PollScm(String),
-    /// With `ignorePostCommitHooks`.
-    PollScmWithoutHooks(String),
-    /// After a build of one of `pipelines` whose result is `threshold` or better.
-    Upstream {
-        pipelines: Vec<String>,
-        threshold: BuildResult,
-    },
-    /// `githubPush()` and its like.
-    Push,
+/// The job that a build belongs to. A host that keeps no jobs needs none of this.
+#[async_trait]
+pub trait Job: Send + Sync {
+    /// Passes a milestone, aborting older builds that have not.
+    /// If a newer build has passed it already, gives that build's number instead.
+    async fn milestone(&self, _ordinal: i64) -> HostResult<Option<i64>> {
+        Ok(None)
+    }
+
+    /// Replaces what the Jenkinsfile says about its job. With `disableConcurrentBuilds` this may wait.
+    async fn set_properties(&self, _properties: JobProperties, _console: Console) -> HostResult<()> {
+        Ok(())
+    }
+
+    /// Hears what parameters are worth, each time that some are declared and again in a replay. It must not wait.
+    fn note_parameters(&self, _values: Vec<ParameterValue>) {}
+}
+
+/// The names of the values that are secret, each with the credentials that are a part of it.
+pub type SecretValues = BTreeMap<String, Vec<String>>;
+
+/// What a parameter is worth in a build.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ParameterValue {
+    pub name: String,
+    pub kind: ParameterKind,
+    pub text: String,
+    /// Present if it is secret: the credentials that are a part of it.
+    pub credentials: Option<Vec<String>>,
 }

@@ -1,5 +1,7 @@
 //! A shared library, as it was fetched.
 
+use super::HostResult;
+use async_trait::async_trait;
 use std::collections::BTreeMap;
 
 use bailey_record::{Changes, CheckedOut};
@@ -18,4 +20,24 @@ pub struct LibraryChanges {
     /// What the job's next build is to compare with.
     pub loaded: CheckedOut,
     pub changes: Changes,
+}
+
+/// Where code comes from, besides the Jenkinsfile.
+#[async_trait]
+pub trait Sources: Send + Sync {
+    /// Fetches a shared library, at its default version if none is given.
+    async fn library(&self, name: &str, version: Option<&str>) -> HostResult<Library>;
+
+    /// What is new in a library since the job last loaded that version, if this host keeps builds.
+    async fn library_changes(
+        &self,
+        _name: &str,
+        _version: &str,
+        _commit: &str,
+    ) -> HostResult<Option<LibraryChanges>> {
+        Ok(None)
+    }
+
+    /// Reads a file from the commit that the Jenkinsfile came from, for `yamlFile` and `readTrusted`.
+    async fn read_source(&self, path: &str) -> HostResult<String>;
 }

@@ -1,10 +1,9 @@
 //! Messages to people.
 
-use bailey_record::Record;
+use super::HostResult;
+use async_trait::async_trait;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-
-use crate::{BuildResult, Cause};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mail {
@@ -25,15 +24,6 @@ pub struct Attachment {
     pub content: Bytes,
     /// The body may then show it, as `cid:NAME`.
     pub is_inline: bool,
-}
-
-/// A build that a mail tells of, or finds its recipients in.
-#[derive(Clone)]
-pub struct KeptBuild {
-    pub number: i64,
-    pub result: Option<BuildResult>,
-    pub causes: Vec<Cause>,
-    pub record: Record,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -58,4 +48,12 @@ pub struct SlackMessage {
 pub struct SlackReply {
     pub channel_id: String,
     pub timestamp: String,
+}
+
+/// Who sends messages.
+#[async_trait]
+pub trait Messages: Send + Sync {
+    async fn mail(&self, mail: Mail) -> HostResult<()>;
+
+    async fn slack(&self, message: SlackMessage) -> HostResult<SlackReply>;
 }

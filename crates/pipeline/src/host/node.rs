@@ -1,5 +1,9 @@
 //! Where steps run.
 
+use super::Console;
+use super::HostResult;
+use async_trait::async_trait;
+use bailey_agent::Agent;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -86,4 +90,30 @@ pub struct ContainerRequest {
 pub struct User {
     pub id: u32,
     pub group: Option<u32>,
+}
+
+/// Where steps run.
+#[async_trait]
+pub trait Nodes: Send + Sync {
+    /// Starts a node and waits until it can run steps, explaining any wait on the console.
+    async fn allocate(&self, node: &str, request: NodeRequest, console: Console) -> HostResult<Node>;
+
+    /// Adds a container to a node and waits until it can run steps. Gives its name, or nothing if this host
+    /// has no containers.
+    async fn add_container(
+        &self,
+        node: &str,
+        id: &str,
+        request: ContainerRequest,
+        console: Console,
+    ) -> HostResult<Option<String>>;
+
+    /// The agent in one of a node's containers. After a restart this comes without a new `allocate`.
+    async fn agent(&self, node: &str, container: &str) -> HostResult<Agent>;
+
+    /// Waits until a node is gone for good, and says why.
+    async fn lost(&self, node: &str) -> String;
+
+    /// Removes a node, whether or not it ever started or still exists.
+    async fn release(&self, node: &str);
 }

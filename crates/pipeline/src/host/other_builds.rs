@@ -1,5 +1,10 @@
 //! What a build asks of the team's other builds.
 
+use super::Console;
+use super::HostResult;
+use crate::Cause;
+use async_trait::async_trait;
+use bailey_record::Record;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -68,10 +73,31 @@ impl Downstream {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct LockRequest {
-    pub resource: String,
-    pub skip_if_locked: bool,
-    /// Goes to the front of the queue.
-    pub newest_first: bool,
+/// A build that a mail tells of, or finds its recipients in.
+#[derive(Clone)]
+pub struct KeptBuild {
+    pub number: i64,
+    pub result: Option<BuildResult>,
+    pub causes: Vec<Cause>,
+    pub record: Record,
+}
+
+/// The team's other builds.
+#[async_trait]
+pub trait OtherBuilds: Send + Sync {
+    /// Starts a build of another pipeline, and waits for it if asked to.
+    async fn build(&self, id: &str, request: BuildRequest, console: Console) -> HostResult<Downstream>;
+
+    /// Aborts the build that was started under this id, if it still runs.
+    async fn abort(&self, _id: &str) {}
+
+    /// Looks up a build of the job with this full name, if this host keeps any.
+    async fn find_build(&self, _job: &str, _sought: Sought) -> HostResult<Option<Downstream>> {
+        Ok(None)
+    }
+
+    /// Like [`Self::find_build`], for a mail that tells of the build's commits or tests.
+    async fn open_build(&self, _job: &str, _sought: Sought) -> HostResult<Option<KeptBuild>> {
+        Ok(None)
+    }
 }

@@ -1,5 +1,6 @@
 //! Whether a block is writing to the log, for `timeout(activity: true)`.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::watch;
@@ -8,10 +9,10 @@ use super::Context;
 
 /// Those who listen to one place in the Jenkinsfile: one for each enclosing block that asked.
 #[derive(Clone, Default)]
-pub struct Listeners(Vec<Activity>);
+pub struct Listeners(Vec<Arc<Activity>>);
 
 /// The output of one block.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Activity(watch::Sender<()>);
 
 impl Activity {
@@ -24,7 +25,7 @@ impl Activity {
 
 impl Context<'_> {
     /// Runs `body`, all of whose output counts as `activity`.
-    pub fn heard_by<T>(&mut self, activity: Activity, body: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn heard_by<T>(&mut self, activity: Arc<Activity>, body: impl FnOnce(&mut Self) -> T) -> T {
         self.within(|place| place.listeners.0.push(activity), body)
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use bailey_record::{Record, WriterId};
 use jiff::Timestamp;
+use tokio::sync::oneshot;
 
 use super::changes::ChangeLogs;
 use super::driver::Link;
@@ -17,10 +18,11 @@ use super::meter::Meter;
 use super::scheduler::Scheduler;
 use super::secrets::Secrets;
 use super::status::Status;
+use super::suspicion::Suspicion;
 use crate::Inputs;
 use crate::error::{Error, Result};
 use crate::eval::Program;
-use crate::host::Host;
+use crate::host::{Host, Share};
 
 /// The name under which the interpreter writes to the log. A replay writes the same bytes, which are skipped.
 const LOG_WRITER: WriterId = 0;
@@ -38,7 +40,7 @@ pub struct Build {
     /// The interpreter's version when the build started. A step keeps to the effects that it had then.
     pub version: u32,
     pub record: Record,
-    pub host: Arc<dyn Host>,
+    pub host: Arc<Host>,
     pub status: RefCell<Status>,
     pub variables: BuildVariables,
     pub change_logs: ChangeLogs,
@@ -47,7 +49,11 @@ pub struct Build {
     pub(super) held: RefCell<BTreeSet<Held>>,
     pub(super) secrets: Secrets,
     pub(super) scheduler: RefCell<Scheduler>,
-    pub(super) link: Link,
+    pub(super) link: Arc<Link>,
+    pub(super) share: RefCell<Share>,
+    pub(super) suspicion: Suspicion,
+    /// Dropped when the replay is over.
+    pub(super) has_caught_up: Cell<Option<oneshot::Sender<()>>>,
     pub(super) meter: Meter,
     journal: RefCell<Journal>,
     /// Where the interpreter's next line goes. It has no place while lines are replayed that another version wrote,
@@ -61,18 +67,29 @@ pub struct Build {
 pub enum Halt {
     /// It was put aside, and can be resumed.
     Suspended,
+    /// It only waits, and is replayed at its next event.
+    Asleep,
+    /// It is replayed once this many bytes are free.
+    ShortOfMemory(usize),
     Failed(String),
 }
 
+/// What one interpreter is given. A build has a new one each time that it wakes.
+pub(super) struct Means {
+    pub record: Record,
+    pub host: Arc<Host>,
+    pub link: Arc<Link>,
+    pub share: Share,
+    pub has_caught_up: oneshot::Sender<()>,
+}
+
 impl Build {
-    pub(super) fn new(
-        start: Start,
-        record: Record,
-        host: Arc<dyn Host>,
-        journal: Journal,
-        link: Link,
-    ) -> Self {
+    pub(super) fn new(start: Start, journal: Journal, means: Means) -> Self {
+        let Means { record, host, link, share, has_caught_up } = means;
         Self {
+            share: RefCell::new(share),
+            suspicion: Suspicion::new(record.dir()),
+            has_caught_up: Cell::new(Some(has_caught_up)),
             change_logs: ChangeLogs::starting_with(start.inputs.scm.as_ref()),
             inputs: Arc::new(start.inputs),
             started: start.time,
@@ -149,7 +166,20 @@ impl Build {
     }
 
     /// Whether the build has been here before, in an earlier life of the controller.
-    pub fn is_replaying(&self) -> bool {
+    pub fn is_resuming(&self) -> bool {
+        self.is_replaying() && self.link.is_inherited(self.meter.effects.get() + 1)
+    }
+
+    /// Gives way to other builds unless it can have `bytes` of memory now.
+    pub(super) fn make_room(&self, bytes: usize) -> Result<()> {
+        if self.share.borrow_mut().grow_to(bytes) {
+            Ok(())
+        } else {
+            Err(self.halt(Halt::ShortOfMemory(bytes)))
+        }
+    }
+
+    pub(super) fn is_replaying(&self) -> bool {
         self.journal.borrow_mut().is_replaying()
     }
 

@@ -58,7 +58,7 @@ impl Context<'_> {
         };
         let (name, version) = (name.to_owned(), version.to_owned());
         let (step, found) = self.effect("library changes", |effect| async move {
-            Ok((effect.id, effect.host.library_changes(&name, &version, &commit).await?))
+            Ok((effect.id, effect.host.sources.library_changes(&name, &version, &commit).await?))
         })?;
         let Some(LibraryChanges { loaded, changes }) = found else { return Ok(()) };
         self.build.update_record(|record| record.set_checkout(step, &loaded))?;

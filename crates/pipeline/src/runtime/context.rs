@@ -17,6 +17,7 @@ use crate::host::Node;
 use crate::steps::nodes::Leases;
 use crate::steps::pod::PodTemplate;
 use crate::steps::workspace::Turns;
+use crate::value::heap::Charge;
 
 /// Jenkins masks nothing shorter.
 const MIN_WORD_BYTES: usize = 3;
@@ -30,6 +31,8 @@ pub struct Context<'a> {
     pub(super) branch: BranchId,
     yielder: &'a Yielder<(), ()>,
     pub(super) depth: usize,
+    /// For the deepest that it has been.
+    pub(super) stack: Charge,
 }
 
 /// What the enclosing blocks have set. Parallel branches start with a copy.
@@ -93,7 +96,7 @@ impl<'a> Context<'a> {
         branch: BranchId,
         place: Place,
     ) -> Self {
-        Self { build, place, site: None, branch, yielder, depth: 0 }
+        Self { build, place, site: None, branch, yielder, depth: 0, stack: Charge::new(0) }
     }
 
     pub fn inputs(&self) -> Arc<Inputs> {

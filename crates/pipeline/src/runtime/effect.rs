@@ -6,7 +6,6 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bailey_agent::Agent;
@@ -15,11 +14,10 @@ use futures::FutureExt;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio_util::sync::CancellationToken;
 
 use super::activity::Listeners;
 use super::build::Halt;
-use super::driver::Event;
+use super::interrupter::Interrupter;
 use super::journal::{EffectId, Entry};
 use super::scheduler::{Interruption, Pending, Waiter};
 use super::secrets::Secrets;
@@ -27,9 +25,8 @@ use super::{Console, Context, Workspace};
 use crate::error::{Error, Result};
 use crate::host::{Host, HostResult};
 
-/// How long an interrupted effect has to wind down, if it asked for the chance: as long as a script has, and
-/// time for its end to be reported.
-const GRACE: Duration = bailey_agent::GRACE.saturating_add(Duration::from_secs(15));
+/// The effects that only wait, and may do so for days. A build that has no others under way goes to sleep.
+const RESTFUL: [&str; 6] = ["alarm", "build", "input", "lock", "properties", "sleep"];
 
 /// What an effect's future is handed.
 #[derive(Clone)]
@@ -42,7 +39,7 @@ pub struct Effect {
     pub is_resumed: bool,
     /// The stage that its output belongs to.
     pub stage: Option<u32>,
-    pub host: Arc<dyn Host>,
+    pub host: Arc<Host>,
     pub record: Record,
     /// To be told of its output.
     pub listeners: Listeners,
@@ -52,7 +49,7 @@ pub struct Effect {
 
 impl Effect {
     pub async fn agent(&self, workspace: &Workspace) -> HostResult<Agent> {
-        self.host.agent(&workspace.node_id, &workspace.container).await
+        self.host.nodes.agent(&workspace.node_id, &workspace.container).await
     }
 
     pub fn console(&self) -> Console {
@@ -62,8 +59,7 @@ impl Effect {
     /// Waits for an abort, a time-out or the like. An effect that waits on this is then given time to stop what
     /// it started; any other is dropped at once. Either way the step throws the interruption.
     pub async fn interrupted(&self) {
-        self.interrupter.wants_grace.store(true, Ordering::Relaxed);
-        self.interrupter.asked.cancelled().await;
+        self.interrupter.asked().await;
     }
 
     /// Waits until `duration` after the effect first began.
@@ -77,29 +73,6 @@ struct Intent {
     id: EffectId,
     began: Timestamp,
     is_resumed: bool,
-}
-
-#[derive(Clone, Default)]
-pub struct Interrupter {
-    asked: CancellationToken,
-    forced: CancellationToken,
-    wants_grace: Arc<AtomicBool>,
-}
-
-impl Interrupter {
-    pub fn interrupt(&self, is_abrupt: bool) {
-        if is_abrupt {
-            self.forced.cancel();
-        }
-        self.asked.cancel();
-    }
-
-    async fn time_is_up(&self) {
-        self.asked.cancelled().await;
-        if self.wants_grace.load(Ordering::Relaxed) {
-            tokio::time::timeout(GRACE, self.forced.cancelled()).await.ok();
-        }
-    }
 }
 
 /// The future of an effect. Its error is thrown as a step's failure.
@@ -159,6 +132,11 @@ impl Context<'_> {
         self.build.scheduler.borrow_mut().after_sync.push(Box::new(action));
     }
 
+    /// Makes something that the effects from here on share. It stays the same one when the build sleeps and wakes.
+    pub fn lasting<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        self.build.link.lasting(self.build.meter.effects.get())
+    }
+
     /// The time, which a replay sees unchanged.
     pub fn now(&mut self) -> Result<Timestamp> {
         self.intend("clock").map(|intent| intent.began)
@@ -180,6 +158,10 @@ impl Context<'_> {
         let id = self.begin("alarm", Waiter::Alarm(alarm, guard), watch)?;
         self.build.scheduler.borrow_mut().branch(self.branch).guards.push(guard);
         let outcome = body(self);
+        // The alarm goes on while the build sleeps.
+        if self.build.is_halted() {
+            return outcome;
+        }
 
         let scheduler = &mut *self.build.scheduler.borrow_mut();
         if let Some(unused) = scheduler.effects.remove(&id) {
@@ -214,13 +196,14 @@ impl Context<'_> {
         let what = self.site.as_ref().map_or_else(|| what.to_owned(), |site| format!("{what} at {site}"));
         match build.replay()? {
             Some(Entry::Begin { id: old_id, what: old, time }) if old_id == id && old == what => {
-                Ok(Intent { id, began: time, is_resumed: true })
+                Ok(Intent { id, began: time, is_resumed: build.link.is_inherited(id) })
             }
             Some(Entry::Begin { what: old, .. }) => Err(build.mismatch(&old, &what)),
             Some(_) => Err(build.mismatch("nothing", &what)),
             None => {
                 let time = Timestamp::now();
                 build.append(&Entry::Begin { id, what, time })?;
+                build.link.note_begun(id);
                 Ok(Intent { id, began: time, is_resumed: false })
             }
         }
@@ -233,7 +216,8 @@ impl Context<'_> {
         work: impl FnOnce(Effect) -> F,
     ) -> Result<EffectId> {
         let Intent { id, began, is_resumed } = self.intend(what)?;
-        let interrupter = Interrupter::default();
+        let adopted = self.build.link.interrupter_of(id);
+        let interrupter = adopted.clone().unwrap_or_default();
         let effect = Effect {
             id,
             began,
@@ -251,18 +235,18 @@ impl Context<'_> {
         });
         let watched = interrupter.clone();
         let job = async move {
-            let completion = tokio::select! {
+            tokio::select! {
                 biased;
                 completion = work => completion,
                 () = watched.time_is_up() => Err("Interrupted".to_owned()),
-            };
-            Some(Event::End(id, completion))
+            }
         };
+        let (job, is_restful) = (adopted.is_none().then(|| job.boxed()), RESTFUL.contains(&what));
         self.build
             .scheduler
             .borrow_mut()
             .effects
-            .insert(id, Pending { job: Some(job.boxed()), interrupter, waiter });
+            .insert(id, Pending { job, is_restful, interrupter, waiter });
         Ok(id)
     }
 

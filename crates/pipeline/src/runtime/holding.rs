@@ -9,15 +9,18 @@ use crate::host::Host;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Held {
     Node(String),
-    /// An input, a downstream build or a lock.
-    Request(String),
+    Input(String),
+    Downstream(String),
+    Lock(String),
 }
 
 impl Held {
-    pub(super) async fn give_back(self, host: Arc<dyn Host>) {
+    pub(super) async fn give_back(self, host: Arc<Host>) {
         match self {
-            Self::Node(id) => host.release(&id).await,
-            Self::Request(id) => host.withdraw(&id).await,
+            Self::Node(id) => host.nodes.release(&id).await,
+            Self::Input(id) => host.people.withdraw(&id),
+            Self::Downstream(id) => host.builds.abort(&id).await,
+            Self::Lock(id) => host.locks.unlock(&id),
         }
     }
 }
@@ -36,8 +39,8 @@ impl Context<'_> {
     }
 
     /// Runs `body`, which waits for a request, and withdraws that if the wait is cut short.
-    pub fn awaiting<T>(&mut self, id: &str, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.hold(Held::Request(id.to_owned()), false, body)
+    pub fn awaiting<T>(&mut self, held: Held, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.hold(held, false, body)
     }
 
     fn hold<T>(&mut self, held: Held, always: bool, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

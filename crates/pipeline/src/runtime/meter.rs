@@ -11,8 +11,12 @@ use crate::value::heap::{self, Charge};
 
 /// How deeply the calls, statements, expressions and values of one branch may nest.
 pub const MAX_DEPTH: usize = 2500;
-/// The same for all branches together, since each level takes stack.
-const MAX_TOTAL_DEPTH: usize = 20_000;
+/// About the stack that one level takes. It stays in use until its branch ends.
+const LEVEL_BYTES: usize = 1024;
+/// Reading the clock costs more than most operations.
+const OPERATIONS_PER_LOOK: u64 = 16;
+/// How long a build may go on computing after an abort, which it can only hear of at a step.
+const DEAFNESS: Duration = Duration::from_secs(5);
 /// Handling this many bytes counts as one operation.
 const BYTES_PER_OPERATION: usize = 512;
 
@@ -20,21 +24,35 @@ const BYTES_PER_OPERATION: usize = 512;
 pub struct Meter {
     pub effects: Cell<u64>,
     operations: Cell<u64>,
-    /// The depth of all branches together.
-    depth: Cell<usize>,
     /// How long branches have run, not counting the present turn. It catches work that costs more than it counts.
     computed: Cell<Duration>,
     turn_began: Cell<Option<Instant>>,
+    /// The time that was not spent waiting for events, up to when the last one came.
+    worked: Cell<Duration>,
+    working_since: Cell<Option<Instant>>,
 }
 
 impl Meter {
     /// Runs one turn of a branch.
     pub fn timed<T>(&self, turn: impl FnOnce() -> T) -> T {
         self.turn_began.set(Some(Instant::now()));
+        self.working_since.update(|since| since.or(self.turn_began.get()));
         let outcome = turn();
         self.computed.set(self.computed());
         self.turn_began.set(None);
         outcome
+    }
+
+    /// Waits for an event.
+    pub fn idle<T>(&self, wait: impl FnOnce() -> T) -> T {
+        self.worked
+            .update(|worked| worked + self.working_since.take().map(|it| it.elapsed()).unwrap_or_default());
+        wait()
+    }
+
+    /// About as long as a replay would take.
+    pub fn worked(&self) -> Duration {
+        self.worked.get()
     }
 
     fn computed(&self) -> Duration {
@@ -47,7 +65,7 @@ impl Context<'_> {
     pub fn spend(&mut self, operations: usize) -> Result<()> {
         let build = &self.build;
         let spent = build.meter.operations.get().saturating_add(operations as u64);
-        build.meter.operations.set(spent);
+        let before = build.meter.operations.replace(spent);
         if build.is_halted() || build.link.is_dead() {
             return Err(build.halt(Halt::Suspended));
         }
@@ -55,13 +73,29 @@ impl Context<'_> {
         if spent > limit {
             return Err(self.exceeded(&format!("{limit} operations"), "Look for an endless loop, or use sh"));
         }
+        if spent / OPERATIONS_PER_LOOK != before / OPERATIONS_PER_LOOK {
+            self.check_time()?;
+        }
+        self.check_memory(0)
+    }
+
+    fn check_time(&self) -> Result<()> {
+        let build = &self.build;
         let allowed = build.inputs.limits.computing;
         if build.meter.computed() > allowed {
             return Err(
                 self.exceeded(&format!("{} s of computing", allowed.as_secs()), "Do heavy work in sh")
             );
         }
-        self.check_memory(0)
+        match (build.link.aborted(), build.meter.turn_began.get()) {
+            (Some((abort, came)), Some(began))
+                if began.max(*came).elapsed() > DEAFNESS && !build.is_replaying() =>
+            {
+                build.status.borrow_mut().abort(abort);
+                Err(build.fail("The build went on computing after its abort, and was stopped.".into()))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Call it before making or scanning something of `bytes`: it checks that there is room and counts the work.
@@ -72,11 +106,12 @@ impl Context<'_> {
 
     /// Checks that there is room for `bytes` besides the live values.
     pub fn check_memory(&self, bytes: usize) -> Result<()> {
-        let limit = self.build.inputs.limits.memory_bytes;
-        if heap::used().saturating_add(bytes) > limit {
+        let limit = self.build.inputs.limits.memory_bytes.min(self.build.host.memory.bytes());
+        let needed = heap::used().saturating_add(bytes);
+        if needed > limit {
             return Err(self.exceeded(&format!("{} MiB of values", limit >> 20), "Keep large data in files"));
         }
-        Ok(())
+        self.build.make_room(needed)
     }
 
     /// Counts a full copy of `value`, which is much larger than the value if that holds one thing many times.
@@ -101,15 +136,16 @@ impl Context<'_> {
     /// Runs `body` one level deeper, at the cost of one operation. All recursion must go through it.
     pub fn nested<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.spend(1)?;
-        if self.depth >= MAX_DEPTH || self.build.meter.depth.get() >= MAX_TOTAL_DEPTH {
+        if self.depth >= MAX_DEPTH {
             let fix = "Look for endless recursion, or a value that holds itself";
             return Err(self.exceeded(&format!("{MAX_DEPTH} levels of nesting"), fix));
         }
         self.depth += 1;
-        self.build.meter.depth.update(|depth| depth + 1);
+        if self.depth * LEVEL_BYTES > self.stack.bytes() {
+            self.stack = Charge::new(self.depth * LEVEL_BYTES);
+        }
         let outcome = body(self);
         self.depth -= 1;
-        self.build.meter.depth.update(|depth| depth - 1);
         outcome
     }
 

@@ -6,15 +6,13 @@ use crate::host::{Parameter, ParameterKind, ParameterValue};
 use crate::steps;
 use crate::value::Value;
 
-impl Parameter {
-    /// What it is worth when it is given this text, or nothing.
-    pub(crate) fn value(&self, given: Option<&String>) -> Value {
-        let text = given.or(self.default.as_ref()).or(self.choices.first()).map_or("", String::as_str);
-        match self.kind {
-            ParameterKind::Boolean => text.eq_ignore_ascii_case("true").into(),
-            _ if self.trim => text.trim_matches(|c| c <= ' ').into(),
-            _ => text.into(),
-        }
+/// What it is worth when it is given this text, or nothing.
+pub fn parameter_value(parameter: &Parameter, given: Option<&String>) -> Value {
+    let text = given.or(parameter.default.as_ref()).or(parameter.choices.first()).map_or("", String::as_str);
+    match parameter.kind {
+        ParameterKind::Boolean => text.eq_ignore_ascii_case("true").into(),
+        _ if parameter.trim => text.trim_matches(|c| c <= ' ').into(),
+        _ => text.into(),
     }
 }
 
@@ -28,28 +26,28 @@ impl Context<'_> {
             let credentials = self.secrets_in(&text, *kind == ParameterKind::Password);
             Some(ParameterValue { name: name.clone(), kind: *kind, text, credentials })
         });
-        self.build.host.note_parameters(values.collect());
+        self.build.host.job.note_parameters(values.collect());
         declared
     }
 
     /// Lets a parameter's value into the build. Nothing else does.
     pub fn declare_parameter(&mut self, parameter: &Parameter) -> Result<()> {
-        let Parameter { name, default, choices, is_computed, .. } = parameter;
+        let Parameter { name, default, choices, computed, .. } = parameter;
         let inputs = self.inputs();
         let given = inputs.parameters.get(name);
-        if *is_computed && given.or(default.as_ref()).or(choices.first()).is_none() {
+        if *computed && given.or(default.as_ref()).or(choices.first()).is_none() {
             return Ok(());
         }
         if let Some(credentials) = inputs.secret_parameters.get(name) {
             given.into_iter().chain(credentials).for_each(|secret| self.add_secret(secret));
         }
-        if let Some(given) = given.filter(|it| !is_computed && !choices.is_empty() && !choices.contains(it)) {
+        if let Some(given) = given.filter(|it| !computed && !choices.is_empty() && !choices.contains(it)) {
             let choices = choices.join(", ");
             return Err(self
                 .build
                 .fail(format!("The parameter {name} is '{given}', and must be one of: {choices}.")));
         }
-        let value = parameter.value(given);
+        let value = parameter_value(parameter, given);
         if parameter.kind == ParameterKind::Password {
             self.add_secret(&value.to_string());
         }

@@ -13,10 +13,11 @@ use bailey_record::Record;
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
 
-use super::build::{Build, Halt};
-use super::driver::{Event, Job};
-use super::effect::{Alarm, Interrupter};
-use super::journal::{Completion, EffectId, Entry, Sealed};
+use super::build::Build;
+use super::driver::Job;
+use super::effect::Alarm;
+use super::interrupter::Interrupter;
+use super::journal::{Completion, EffectId, Entry};
 use super::{Context, Place};
 use crate::BuildResult;
 use crate::error::{Error, NODE_LOSS, Result};
@@ -70,6 +71,7 @@ pub struct Branch {
 pub struct Pending {
     /// Present until it is started, which during a replay may be never.
     pub job: Option<Job>,
+    pub is_restful: bool,
     pub interrupter: Interrupter,
     pub waiter: Waiter,
 }
@@ -236,6 +238,7 @@ impl Build {
                 // A step that the journal calls ended is never asked for its output again.
                 self.update_record(Record::sync)?;
                 self.append(&entry)?;
+                self.suspicion.begin_turn();
                 entry
             }
         };
@@ -244,7 +247,7 @@ impl Build {
                 let pending = self.scheduler.borrow_mut().effects.remove(&id);
                 let pending =
                     pending.ok_or_else(|| self.mismatch(&format!("the end of step {id}"), "none such"))?;
-                let completion = completion.open(id, &self.host.journal_key(), || self.secrets.values());
+                let completion = completion.open(id, &self.host.journal_key, || self.secrets.values());
                 let completion = completion.ok_or_else(|| {
                     self.fail(
                         "The build cannot be resumed: its journal is damaged, or its key is lost.".into(),
@@ -267,32 +270,5 @@ impl Build {
             }
         }
         Ok(())
-    }
-
-    /// Starts the effects that have begun, once their intents are durable, and waits for something to happen.
-    fn await_event(&self) -> Result<Entry> {
-        let jobs: Vec<_> =
-            self.scheduler.borrow_mut().effects.values_mut().filter_map(|p| p.job.take()).collect();
-        if !jobs.is_empty() {
-            self.journal(|journal| journal.sync())?;
-            self.scheduler.borrow_mut().after_sync.drain(..).for_each(|action| action());
-        }
-        jobs.into_iter().for_each(|job| self.link.start(job));
-        loop {
-            let is_aborted = self.status.borrow().is_aborted();
-            match self.link.next_event().ok_or_else(|| self.halt(Halt::Suspended))? {
-                Event::End(id, completion) if self.scheduler.borrow().effects.contains_key(&id) => {
-                    let completion = Sealed::new(id, &completion, &self.host.journal_key());
-                    let completion =
-                        completion.ok_or_else(|| self.fail("A step's result cannot be kept.".into()))?;
-                    return Ok(Entry::End { id, completion });
-                }
-                Event::Abort(abort) if !is_aborted => return Ok(Entry::Abort(abort)),
-                Event::GraceOver => {
-                    return Err(self.fail("The build did not stop in time after its abort.".into()));
-                }
-                Event::End(..) | Event::Abort(_) => {}
-            }
-        }
     }
 }

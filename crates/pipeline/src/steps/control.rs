@@ -180,7 +180,7 @@ impl Context<'_> {
 /// A block that is still running a while after its time-out, having caught it, is interrupted once more.
 fn timeout(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let (time, grace) = (duration(args, "MINUTES")?, cx.build.inputs.limits.timeout_grace);
-    let activity = args.flag("activity").then(Activity::default);
+    let activity = args.flag("activity").then(|| cx.lasting::<Activity>());
     cx.log(&match activity {
         Some(_) => format!("Timeout set to expire after {} without activity", spoken(time)),
         None => format!("Timeout set to expire in {}", spoken(time)),

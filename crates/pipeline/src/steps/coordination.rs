@@ -1,5 +1,6 @@
 //! Steps that involve people or other builds.
 
+use crate::runtime::parameter_value;
 use std::time::Duration;
 
 use super::Kind::{Flag, List, Number, Text};
@@ -106,13 +107,14 @@ pub fn ask(cx: &mut Context, args: &Arguments, parameters: Vec<Parameter>) -> Re
     let request = question::masked(request, |text| cx.mask(text));
     let work = |effect: Effect| {
         let (id, request) = (id.clone(), request.clone());
-        async move { effect.host.input(&id, request).await }
+        async move { effect.host.people.input(&id, request).await }
     };
     let is_password = |parameter: &Parameter| parameter.kind == ParameterKind::Password;
-    let answer: InputAnswer = cx.awaiting(&id, |cx| match parameters.iter().any(is_password) {
-        true => cx.secret_effect("input", work),
-        false => cx.effect("input", work),
-    })?;
+    let answer: InputAnswer =
+        cx.awaiting(Held::Input(id.clone()), |cx| match parameters.iter().any(is_password) {
+            true => cx.secret_effect("input", work),
+            false => cx.effect("input", work),
+        })?;
     if !answer.proceed {
         return Err(Error::interruption(BuildResult::Aborted, &format!("Rejected by {}", answer.submitter)));
     }
@@ -120,7 +122,7 @@ pub fn ask(cx: &mut Context, args: &Arguments, parameters: Vec<Parameter>) -> Re
 
     let (given, values) = (question::meant(&parameters, &request.parameters, &answer.values), Map::default());
     for parameter in &parameters {
-        let value = parameter.value(given.get(&parameter.name));
+        let value = parameter_value(parameter, given.get(&parameter.name));
         if is_password(parameter) {
             cx.add_secret(&value.to_string());
         }
@@ -157,8 +159,11 @@ fn build(cx: &mut Context, args: &Arguments) -> Result<Value> {
     cx.log(&format!("Scheduling project: {job}"))?;
 
     let id = cx.host_id();
-    let downstream: Downstream = cx.awaiting(&id.clone(), |cx| {
-        cx.effect("build", |effect| async move { effect.host.build(&id, request, effect.console()).await })
+    let downstream: Downstream = cx.awaiting(Held::Downstream(id.clone()), |cx| {
+        cx.effect(
+            "build",
+            |effect| async move { effect.host.builds.build(&id, request, effect.console()).await },
+        )
     })?;
     if let Some(result) = downstream.result() {
         let summary = format!("Build {job} #{} completed with status {result}", downstream.number);
@@ -185,10 +190,10 @@ fn lock(cx: &mut Context, args: &Arguments) -> Result<Value> {
         skip_if_locked: args.flag("skipIfLocked"),
         newest_first: args.flag("inversePrecedence"),
     };
-    cx.holding(Held::Request(id.clone()), |cx| {
-        if !cx
-            .effect("lock", |effect| async move { effect.host.lock(&id, request, effect.console()).await })?
-        {
+    cx.holding(Held::Lock(id.clone()), |cx| {
+        if !cx.effect("lock", |effect| async move {
+            effect.host.locks.lock(&id, request, effect.console()).await
+        })? {
             return cx.log(&format!("[{resource}] is locked, skipping execution")).map(Value::from);
         }
         cx.log(&format!("Lock acquired on [{resource}]"))?;
@@ -208,7 +213,7 @@ fn milestone(cx: &mut Context, args: &Arguments) -> Result<Value> {
     }
     cx.build.status.borrow_mut().last_milestone = Some(ordinal);
     cx.log(&format!("Trying to pass milestone {ordinal}"))?;
-    match cx.effect("milestone", |effect| async move { effect.host.milestone(ordinal).await })? {
+    match cx.effect("milestone", |effect| async move { effect.host.job.milestone(ordinal).await })? {
         Some(newer) => {
             Err(Error::interruption(BuildResult::NotBuilt, &format!("Superseded by build #{newer}")))
         }

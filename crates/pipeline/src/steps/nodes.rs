@@ -1,5 +1,6 @@
 //! Steps that say where other steps run: on which node, in which container and folder, with which tools.
 
+use super::workspace::Turns;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -97,11 +98,9 @@ pub fn on_node<T>(
     let node_id = cx.host_id();
     cx.holding(Held::Node(node_id.clone()), |cx| {
         let id = node_id.clone();
-        let node: Node =
-            cx.effect(
-                "node",
-                |effect| async move { effect.host.allocate(&id, request, effect.console()).await },
-            )?;
+        let node: Node = cx.effect("node", |effect| async move {
+            effect.host.nodes.allocate(&id, request, effect.console()).await
+        })?;
         let (words, secrets): (Vec<_>, Vec<_>) =
             node.secrets.iter().partition(|(key, value)| is_word(key, value));
         secrets.iter().for_each(|(_, secret)| cx.add_secret(secret));
@@ -109,7 +108,7 @@ pub fn on_node<T>(
         cx.log(&format!("Running on {} in {}", node.name, node.workspace))?;
 
         let id = node_id.clone();
-        let watch = |effect: Effect| async move { Ok(effect.host.lost(&id).await) };
+        let watch = |effect: Effect| async move { Ok(effect.host.nodes.lost(&id).await) };
         let (container, root) = (node.default_container.clone(), node.workspace.clone());
         let workspace = Workspace {
             node_id,
@@ -117,7 +116,7 @@ pub fn on_node<T>(
             container,
             local_container: None,
             shell: None,
-            turns: Arc::default(),
+            turns: Arc::new(Turns::new(cx)),
             leases: Arc::new(Mutex::new([root.clone()].into())),
             dir: root.clone(),
             root,

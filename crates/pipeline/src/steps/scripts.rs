@@ -64,5 +64,5 @@ pub const STEPS: &[Step] = &[
 ];
 
 pub fn read_trusted(cx: &mut Context, path: String) -> Result<String> {
-    cx.effect("readTrusted", |effect| async move { effect.host.read_source(&path).await })
+    cx.effect("readTrusted", |effect| async move { effect.host.sources.read_source(&path).await })
 }

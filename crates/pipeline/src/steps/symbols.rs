@@ -142,7 +142,7 @@ pub fn is_described_class(name: &str) -> bool {
     let name = name.rsplit('.').next().unwrap_or(name);
     CLASSES.contains(&name)
         || super::job::IGNORED_PROPERTIES.contains(&name)
-        || bailey_syntax::ParameterKind::named(name).is_some()
+        || bailey_model::ParameterKind::named(name).is_some()
         || name.ends_with("ParameterValue")
         || name.ends_with("RecipientProvider")
 }

@@ -165,7 +165,7 @@ async fn properties_reach_the_host() {
     build.run().await.succeeded();
     let job = build.host.properties.lock().take().unwrap();
     assert_eq!(
-        (job.discarder.builds, job.discarder.days, job.concurrency),
+        (job.retention.builds, job.retention.days, job.concurrency),
         (Some(5), None, Concurrency::AbortPrevious)
     );
     let upstream = Trigger::Upstream { pipelines: vec!["a".into(), "b".into()], threshold: Unstable };

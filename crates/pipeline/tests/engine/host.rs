@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use async_trait::async_trait;
 use bailey_agent::Agent;
 use bailey_pipeline::*;
 use parking_lot::Mutex;
+use tokio::sync::oneshot;
 
 use crate::until;
 
@@ -27,8 +27,8 @@ pub struct TestHost {
     /// Every input waits until this is set.
     pub answer: Mutex<Option<InputAnswer>>,
     pub properties: Mutex<Option<JobProperties>>,
-    /// How long each read of the source takes, in turn. With none left, a read of a missing file never ends.
-    pub delays: Mutex<Vec<Duration>>,
+    /// The reads of files that are not there. Each ends when the test sends its text.
+    pub open_reads: Mutex<BTreeMap<String, oneshot::Sender<String>>>,
     pub newer_build: Option<i64>,
     /// The builds of any job, newest first.
     pub history: Vec<Downstream>,
@@ -58,7 +58,7 @@ impl TestHost {
 }
 
 #[async_trait]
-impl Host for TestHost {
+impl Nodes for TestHost {
     async fn allocate(&self, node: &str, request: NodeRequest, _: Console) -> HostResult<Node> {
         self.note(format!("allocate {node}"));
         self.nodes.lock().push(request.clone());
@@ -113,12 +113,18 @@ impl Host for TestHost {
         self.note(format!("release {node}"));
         self.agents.lock().remove(node);
     }
+}
 
+#[async_trait]
+impl Credentials for TestHost {
     async fn credential(&self, id: &str) -> HostResult<FoundCredential> {
         let value = self.credentials.lock().get(id).cloned().ok_or_else(|| format!("no credential {id}"))?;
         Ok(FoundCredential { value, masks_username: true })
     }
+}
 
+#[async_trait]
+impl Sources for TestHost {
     async fn library(&self, name: &str, version: Option<&str>) -> HostResult<Library> {
         self.note(format!("library {name} {version:?}"));
         let files = self.files.lock().clone().into_iter().map(|(path, text)| (path, text.into())).collect();
@@ -134,17 +140,30 @@ impl Host for TestHost {
         if let Some(text) = self.files.lock().get(path) {
             return Ok(text.clone());
         }
-        let Some(delay) = self.delays.lock().pop() else { return std::future::pending().await };
-        tokio::time::sleep(delay).await;
-        Ok(delay.as_micros().to_string())
+        let (sender, text) = oneshot::channel();
+        let _earlier = self.open_reads.lock().insert(path.into(), sender);
+        match text.await {
+            Ok(text) => Ok(text),
+            Err(_) => std::future::pending().await,
+        }
     }
+}
 
+#[async_trait]
+impl People for TestHost {
     async fn input(&self, _: &str, request: InputRequest) -> HostResult<InputAnswer> {
         self.inputs.lock().push(request);
         until(|| self.answer.lock().is_some()).await;
         Ok(self.answer.lock().clone().unwrap_or_default())
     }
 
+    fn withdraw(&self, id: &str) {
+        self.note(format!("withdraw {id}"));
+    }
+}
+
+#[async_trait]
+impl OtherBuilds for TestHost {
     /// The downstream build's name is its result.
     async fn build(&self, _: &str, request: BuildRequest, _: Console) -> HostResult<Downstream> {
         self.note(format!("build {} {:?}", request.pipeline, request.parameters));
@@ -157,15 +176,30 @@ impl Host for TestHost {
         Ok(self.history.iter().find(|build| Some(build.number) == number).cloned())
     }
 
+    async fn open_build(&self, _: &str, sought: Sought) -> HostResult<Option<KeptBuild>> {
+        let number = sought.among(self.kept.iter().map(|build| (build.number, build.result)));
+        Ok(self.kept.iter().find(|build| Some(build.number) == number).cloned())
+    }
+
+    async fn abort(&self, id: &str) {
+        self.note(format!("withdraw {id}"));
+    }
+}
+
+#[async_trait]
+impl Locks for TestHost {
     async fn lock(&self, id: &str, request: LockRequest, _: Console) -> HostResult<bool> {
         self.note(format!("lock {id} {}", request.resource));
         Ok(request.resource != "taken")
     }
 
-    async fn withdraw(&self, id: &str) {
+    fn unlock(&self, id: &str) {
         self.note(format!("withdraw {id}"));
     }
+}
 
+#[async_trait]
+impl Job for TestHost {
     async fn milestone(&self, ordinal: i64) -> HostResult<Option<i64>> {
         self.note(format!("milestone {ordinal}"));
         Ok(self.newer_build)
@@ -175,12 +209,10 @@ impl Host for TestHost {
         *self.properties.lock() = Some(properties);
         Ok(())
     }
+}
 
-    async fn open_build(&self, _: &str, sought: Sought) -> HostResult<Option<KeptBuild>> {
-        let number = sought.among(self.kept.iter().map(|build| (build.number, build.result)));
-        Ok(self.kept.iter().find(|build| Some(build.number) == number).cloned())
-    }
-
+#[async_trait]
+impl Messages for TestHost {
     async fn mail(&self, mail: Mail) -> HostResult<()> {
         self.outbox.as_ref().ok_or("no mail server")?.lock().push(mail);
         Ok(())

@@ -15,6 +15,7 @@ mod replay;
 mod resume;
 mod secrets;
 mod sections;
+mod sleeping;
 mod steering;
 
 use std::sync::Arc;

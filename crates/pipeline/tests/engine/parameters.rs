@@ -36,7 +36,7 @@ async fn a_computed_default_is_not_made_up_before_it_is_known() {
     // The choices of the last run stand in, and do not bind.
     let mut later = given(script, &[("DRY_RUN", "false"), ("TO", "live")]);
     let last =
-        Parameter { name: "TO".into(), choices: vec!["old".into()], is_computed: true, ..Default::default() };
+        Parameter { name: "TO".into(), choices: vec!["old".into()], computed: true, ..Default::default() };
     later.inputs.declared_parameters = vec![last];
     later.run().await.succeeded().said(&["false live"; 2]);
 }
@@ -61,5 +61,5 @@ async fn a_default_that_holds_a_credential_is_not_told_to_the_job() {
     build.host.credentials.lock().insert("token".into(), Credential::Text("hunter2".into()));
     build.run().await.succeeded().said(&["8"]);
     let told = build.host.properties.lock().take().unwrap().parameters;
-    assert!(told.iter().all(|it| it.is_computed) && !format!("{told:?}").contains("hunter2"), "{told:?}");
+    assert!(told.iter().all(|it| it.computed) && !format!("{told:?}").contains("hunter2"), "{told:?}");
 }

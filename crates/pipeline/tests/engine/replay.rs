@@ -1,12 +1,14 @@
 //! A replay from any point in the journal gives the same sequence of effects.
 //!
 //! Random pipelines have branches that write to a shared variable and finish in random order. Every effect has
-//! that variable's value as its argument, so it shows the whole order of events before it.
+//! that variable's value as its argument, so it shows the whole order of events before it. The seed decides which
+//! effect ends next and when time passes, so it gives the same run every time.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rand::rngs::StdRng;
+use rand::seq::IteratorRandom;
 use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 
@@ -22,7 +24,7 @@ fn block(random: &mut StdRng, depth: u32, names: &mut u32) -> String {
             2..6 => format!("def r{name} = readTrusted(\"{name}:$trace\"); trace += \" r$r{name}\""),
             6 => {
                 let body = block(random, depth - 1, names);
-                format!("try {{ timeout(time: 2, unit: 'MILLISECONDS') {{ {body} }} }} catch (e) {{ trace += ' c{name}' }}")
+                format!("try {{ timeout(time: {name}000, unit: 'SECONDS') {{ {body} }} }} catch (e) {{ trace += ' c{name}' }}")
             }
             _ => parallel(random, depth - 1, names),
         }
@@ -51,15 +53,81 @@ fn open_reads(entries: &[Value]) -> Vec<usize> {
     open.into_values().flatten().collect()
 }
 
-#[tokio::test]
-async fn a_replay_from_any_point_gives_the_same_effects() {
-    let mut checked = 0;
+/// Has a branch that only reads `tick`. Once it asks again, the interpreter has dealt with all that came before.
+fn script(random: &mut StdRng) -> String {
+    let (main, clock) = (parallel(random, 2, &mut 0), "while (!done) readTrusted 'tick'");
+    format!(
+        "def trace = '', done = false\nparallel main: {{ {main}; done = true }}, clock: {{ {clock} }}\ninput trace"
+    )
+}
+
+/// Runs a script up to its input, on a clock that moves only when this says so.
+fn first_run(script: &str, mut random: StdRng) -> Build {
+    let build = Build::new(script);
+    let (host, has_asked) = (&build.host, || !build.host.inputs.lock().is_empty());
+    // Gives how many effects other than ticks have ended.
+    let tick = async || {
+        host.open_reads.lock().remove("tick").map(|read| read.send(String::new()));
+        while !has_asked() && !host.open_reads.lock().contains_key("tick") {
+            tokio::task::yield_now().await;
+        }
+        let ticks = host.calls().iter().filter(|call| *call == "read tick").count();
+        build.journal().matches(r#"{"end""#).count() as isize - ticks as isize
+    };
+    let drive = async {
+        while !has_asked() {
+            while tick().await != tick().await {}
+            let chosen = {
+                let reads = &mut *host.open_reads.lock();
+                reads.retain(|_, read| !read.is_closed());
+                let path = reads.keys().filter(|path| *path != "tick").choose(&mut random).cloned();
+                path.filter(|_| random.random_ratio(9, 10)).and_then(|path| reads.remove(&path))
+            };
+            match chosen {
+                Some(read) => drop(read.send(random.random_range(0..4000).to_string())),
+                None => tokio::time::advance(Duration::from_hours(100)).await,
+            }
+        }
+    };
+    let run = bailey_pipeline::run(
+        build.inputs.clone(),
+        build.record.clone(),
+        host.clone(),
+        std::future::pending(),
+    );
+    let paused = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .start_paused(true)
+        .build()
+        .expect("a runtime");
+    paused.block_on(async {
+        tokio::select! {
+            biased;
+            outcome = run => panic!("the build ended early with {outcome:?}"),
+            () = drive => {}
+        }
+    });
+    build
+}
+
+#[test]
+fn a_seed_gives_the_same_run_every_time() {
+    for seed in 0..4 {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let script = script(random);
+        let [one, other] =
+            [(); 2].map(|()| first_run(&script, StdRng::seed_from_u64(seed)).host.inputs.lock().clone());
+        assert_eq!(one, other, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_replay_from_any_point_gives_the_same_effects() {
+    let (runtime, mut checked) = (tokio::runtime::Runtime::new().expect("a runtime"), 0);
     for seed in 0..12 {
         let random = &mut StdRng::seed_from_u64(seed);
-        let script = format!("def trace = ''\n{}\ninput trace", parallel(random, 2, &mut 0));
-        let delays = (0..500).map(|_| Duration::from_micros(random.random_range(0..4000))).collect();
-        let first = Build::with(&script, |host| *host.delays.lock() = delays);
-        first.put_aside_at(until(|| !first.host.inputs.lock().is_empty())).await;
+        let script = script(random);
+        let first = first_run(&script, StdRng::seed_from_u64(seed));
 
         let (journal, reads) = (first.journal(), first.host.calls());
         let lines: Vec<_> = journal.split_inclusive('\n').collect();
@@ -75,11 +143,9 @@ async fn a_replay_from_any_point_gives_the_same_effects() {
             let again = Build::new(&script);
             std::fs::write(again.journal_path(), lines[..cut].concat() + torn).unwrap();
             let has_asked = || !again.host.inputs.lock().is_empty();
-            again
-                .put_aside_at(until(|| {
-                    again.host.calls().len() >= expected.len() && (next_event < lines.len() || has_asked())
-                }))
-                .await;
+            runtime.block_on(again.put_aside_at(until(|| {
+                again.host.calls().len() >= expected.len() && (next_event < lines.len() || has_asked())
+            })));
             assert_eq!(again.host.calls()[..expected.len()], expected, "seed {seed}, line {cut}:\n{script}");
             if next_event == lines.len() {
                 assert_eq!(*again.host.inputs.lock(), *first.host.inputs.lock(), "seed {seed}");

@@ -66,5 +66,5 @@ async fn a_failed_test_makes_the_build_unstable() {
     "#;
     let build = on_node(steps).await.printed("1 of 2: UNSTABLE");
     assert_eq!(build.outcome.result, BuildResult::Unstable);
-    assert_eq!(build.record.tests().unwrap().cases.len(), 2);
+    assert_eq!(build.record.tests().unwrap().count(), 2);
 }

@@ -157,8 +157,8 @@ async fn bad_data_is_refused_with_its_reason() {
         ("readJSON file: 'none'", "none does not exist"),
         ("readJSON text: '[' * 9999", "recursion limit"),
         (
-            "writeYaml file: 'a', data: readYaml(text: 'a: &a ' + 'x' * 1000000 + '\\nb: [' + '*a,' * 90 + ']')",
-            "32 MiB",
+            "writeYaml file: 'a', data: readYaml(text: 'a: &a ' + 'x' * 1000000 + '\\nb: [' + '*a,' * 300 + ']')",
+            "256 MiB",
         ),
         ("2.times { writeYaml file: 'a', data: [:] }", "already exists"),
         ("readProperties text: 'a=${date:yyyy}', interpolate: true", "cannot work out ${date:yyyy}"),

@@ -60,7 +60,7 @@ async fn secrets_are_masked_before_a_report_is_stored() {
         junit '*.xml'"#;
     let build =
         Job::default().credential("token", Credential::Text("hunter&<SEKRET".into())).on_node(steps).await;
-    let cases = build.record.tests().unwrap().cases;
+    let cases: Vec<_> = build.record.tests().unwrap().map(Result::unwrap).collect();
     assert_eq!([&cases[0].name, &cases[0].details, &cases[0].output], ["is ****", "**** or ****", "****"]);
     assert_eq!(cases[1].name, "[failed-to-read]");
     assert!(!format!("{cases:?}").contains("SEKRET"), "{cases:?}");

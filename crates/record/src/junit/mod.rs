@@ -3,32 +3,45 @@
 mod suites;
 mod xml;
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 
 use self::suites::Suites;
 use self::xml::Document;
-use crate::{TestCase, TestStatus};
+use crate::{Error, Result, TestCase, TestCounts, TestStatus};
 
-const MAX_FILE_BYTES: u64 = 64 << 20;
-/// The memory that the cases of one step may take. Past half of it, they are kept without traces and output.
-const MAX_KEPT_BYTES: usize = 64 << 20;
+/// The room on the volume that the cases of one step may take.
+const MAX_KEPT_BYTES: u64 = 512 << 20;
+/// Past this, they are kept without traces and output.
+const MAX_DETAILED_BYTES: u64 = 32 << 20;
 const MAX_NAME_BYTES: usize = 1024;
 const MAX_TEXT_BYTES: usize = 16 * 1024;
 
 /// The cases of the files read so far.
 pub struct Reports<'a> {
-    pub cases: Vec<TestCase>,
-    kept_bytes: usize,
+    /// Gets them as a JSON array.
+    out: BufWriter<&'a File>,
+    counts: TestCounts,
+    kept_bytes: u64,
     mask: &'a mut dyn FnMut(&str) -> String,
 }
 
 impl<'a> Reports<'a> {
-    pub fn new(mask: &'a mut dyn FnMut(&str) -> String) -> Self {
-        Self { cases: Vec::new(), kept_bytes: 0, mask }
+    pub fn new(out: &'a File, mask: &'a mut dyn FnMut(&str) -> String) -> io::Result<Self> {
+        let mut out = BufWriter::new(out);
+        out.write_all(b"[")?;
+        Ok(Self { out, counts: TestCounts::default(), kept_bytes: 1, mask })
+    }
+
+    pub fn finish(mut self) -> io::Result<TestCounts> {
+        self.out.write_all(b"]")?;
+        self.out.flush()?;
+        self.out.get_ref().set_len(self.kept_bytes + 1)?;
+        Ok(self.counts)
     }
 
     /// A report that is empty or cannot be read is one failed test: its tool has probably died.
-    pub fn read(&mut self, file: &str, size: u64, content: impl Read) -> Result<(), String> {
+    pub fn read(&mut self, file: &str, size: u64, content: impl Read) -> Result<()> {
         let name = file.rsplit('/').next().unwrap_or(file);
         let failed = |test: &str, message| TestCase {
             suite: name.into(),
@@ -38,25 +51,25 @@ impl<'a> Reports<'a> {
             message,
             ..TestCase::default()
         };
-        let before = (self.cases.len(), self.kept_bytes);
+        let before = (self.counts, self.kept_bytes);
         let problem = match size {
             0 => return self.keep(failed("[empty]", format!("Test report file {file} was length 0"))),
-            1..=MAX_FILE_BYTES => match self.keep_all(Suites::new(name, Document::new(content)))? {
+            _ => match self.keep_all(Suites::new(name, Document::new(content)))? {
                 Some(problem) => problem,
                 None => return Ok(()),
             },
-            _ => format!("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20),
         };
         if !file.ends_with(".xml") {
-            return Err(format!("{problem}. If it is no JUnit report, the pattern matches too many files"));
+            let reason = format!("{problem}. If it is no JUnit report, the pattern matches too many files");
+            return Err(Error::TestReport { file: file.into(), reason });
         }
-        self.cases.truncate(before.0);
-        self.kept_bytes = before.1;
+        (self.counts, self.kept_bytes) = before;
+        self.out.seek(SeekFrom::Start(self.kept_bytes))?;
         self.keep(failed("[failed-to-read]", format!("Failed to read test report file {file}: {problem}")))
     }
 
     /// Gives what is wrong with the file, if anything is.
-    fn keep_all(&mut self, mut suites: Suites<impl Read>) -> Result<Option<String>, String> {
+    fn keep_all(&mut self, mut suites: Suites<impl Read>) -> Result<Option<String>> {
         loop {
             match suites.next_case() {
                 Ok(Some(case)) => self.keep(case)?,
@@ -65,8 +78,8 @@ impl<'a> Reports<'a> {
         }
     }
 
-    fn keep(&mut self, mut case: TestCase) -> Result<(), String> {
-        let long = if self.kept_bytes < MAX_KEPT_BYTES / 2 { MAX_TEXT_BYTES } else { 0 };
+    fn keep(&mut self, mut case: TestCase) -> Result<()> {
+        let long = if self.kept_bytes < MAX_DETAILED_BYTES { MAX_TEXT_BYTES } else { 0 };
         let texts = [
             (&mut case.suite, MAX_NAME_BYTES),
             (&mut case.class_name, MAX_NAME_BYTES),
@@ -75,20 +88,18 @@ impl<'a> Reports<'a> {
             (&mut case.details, long),
             (&mut case.output, if case.status == TestStatus::Failed { long } else { 0 }),
         ];
-        self.kept_bytes += size_of::<TestCase>();
         for (text, limit) in texts {
             // Masking comes first, since a secret that was cut in two would not be found.
-            let masked = if limit == 0 { String::new() } else { (self.mask)(text) };
+            let masked = if limit == 0 || text.is_empty() { String::new() } else { (self.mask)(text) };
             *text = masked[..masked.floor_char_boundary(limit)].to_owned();
-            self.kept_bytes += text.len();
         }
+        let (comma, json) = (if self.counts.total() == 0 { "" } else { "," }, serde_json::to_vec(&case));
+        let json = [comma.as_bytes(), &json.map_err(io::Error::from)?].concat();
+        self.kept_bytes += json.len() as u64;
         if self.kept_bytes > MAX_KEPT_BYTES {
-            return Err(format!(
-                "the results are over the limit of {} MiB for one step",
-                MAX_KEPT_BYTES >> 20
-            ));
+            return Err(Error::TooManyTests(MAX_KEPT_BYTES));
         }
-        self.cases.push(case);
-        Ok(())
+        self.counts.add(case.status);
+        Ok(self.out.write_all(&json)?)
     }
 }

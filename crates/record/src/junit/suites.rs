@@ -9,6 +9,9 @@ const MAX_DEPTH: usize = 1024;
 /// Each case gets a copy of its suite's name.
 const MAX_SUITE_NAME_BYTES: usize = 16 * 1024;
 
+/// Far more than is kept of a text, so that a secret which begins there is whole when it is masked.
+const MAX_GATHERED_BYTES: usize = 2 << 20;
+
 pub struct Suites<'a, R> {
     file: &'a str,
     document: Document<R>,
@@ -87,8 +90,8 @@ impl<'a, R: Read> Suites<'a, R> {
             &mut self.open[..]
         {
             match inner {
-                Element::Verdict => findings.case.details.push_str(text),
-                Element::Output => findings.case.output.push_str(text),
+                Element::Verdict => extend(&mut findings.case.details, text),
+                Element::Output => extend(&mut findings.case.output, text),
                 _ => {}
             }
         }
@@ -117,6 +120,10 @@ impl Findings {
         }
         Element::Verdict
     }
+}
+
+fn extend(gathered: &mut String, text: &str) {
+    gathered.push_str(&text[..text.floor_char_boundary(MAX_GATHERED_BYTES.saturating_sub(gathered.len()))]);
 }
 
 fn suite(tag: &Tag, file: &str) -> Element {

@@ -2,13 +2,16 @@
 //!
 //! An error never quotes the document: a piece of a secret could not be masked.
 
-use std::io::{BufReader, Read};
+use std::io::{BufReader, Read, Take};
 
 use quick_xml::encoding::DecodingReader;
 use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::{BytesDecl, BytesRef, BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
+/// A tag or a text is read whole.
+const MAX_NODE_BYTES: u64 = 64 << 20;
+const TOO_LARGE: &str = "one of its texts or tags is over the limit of 64 MiB";
 const MALFORMED: &str = "it is not well-formed XML";
 
 pub enum Node {
@@ -29,7 +32,7 @@ impl Tag {
 }
 
 pub struct Document<R> {
-    reader: Reader<DecodingReader<BufReader<R>>>,
+    reader: Reader<Take<DecodingReader<BufReader<R>>>>,
     version: XmlVersion,
     depth: usize,
     has_begun: bool,
@@ -40,7 +43,7 @@ pub struct Document<R> {
 
 impl<R: Read> Document<R> {
     pub fn new(content: R) -> Self {
-        let mut reader = Reader::from_reader(DecodingReader::new(BufReader::new(content)));
+        let mut reader = Reader::from_reader(DecodingReader::new(BufReader::new(content)).take(0));
         reader.config_mut().expand_empty_elements = true;
         let version = XmlVersion::Implicit1_0;
         Self { reader, version, depth: 0, has_begun: false, has_root: false, has_doctype: false }
@@ -55,7 +58,12 @@ impl<R: Read> Document<R> {
         loop {
             buffer.clear();
             let is_first = !std::mem::replace(&mut self.has_begun, true);
-            let text = match self.reader.read_event_into(&mut buffer).map_err(problem)? {
+            self.reader.get_mut().set_limit(MAX_NODE_BYTES);
+            let event = self.reader.read_event_into(&mut buffer);
+            if self.reader.get_ref().limit() == 0 {
+                return Err(TOO_LARGE);
+            }
+            let text = match event.map_err(problem)? {
                 Event::Decl(declaration) if is_first => {
                     self.declare(&declaration)?;
                     continue;
@@ -91,12 +99,14 @@ impl<R: Read> Document<R> {
 
     fn declare(&mut self, declaration: &BytesDecl) -> Result<(), &'static str> {
         self.version = declaration.xml_version().map_err(problem)?;
-        if declaration.encoding().is_none() || !self.reader.get_ref().encoding().is_ascii_compatible() {
+        if declaration.encoding().is_none()
+            || !self.reader.get_ref().get_ref().encoding().is_ascii_compatible()
+        {
             return Ok(());
         }
         // The decoder can be changed only up to the first `>`.
         let encoding = declaration.encoder().filter(|_| !declaration.contains('>'));
-        self.reader.get_mut().set_encoding(encoding.ok_or("its encoding is not known")?);
+        self.reader.get_mut().get_mut().set_encoding(encoding.ok_or("its encoding is not known")?);
         Ok(())
     }
 

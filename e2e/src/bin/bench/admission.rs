@@ -141,7 +141,7 @@ async fn beside_a_flood(cluster: &Cluster, calm: &TestInstance, noisy: &TestInst
     at_most("Reviews over 5 ms in the flood of Builds", after[0].percent_slow_since(before[0]), 1.0, "%", "");
     note(
         "The flooded controller's memory",
-        probes::memory(&noisy.cluster_admin, CONTROLLER_POD, "VmRSS").await,
+        probes::memory(&noisy.cluster_admin, CONTROLLER_POD, "Pss").await,
         "MiB",
     );
 }

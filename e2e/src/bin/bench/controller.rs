@@ -17,8 +17,8 @@ const HISTORY: usize = 5000;
 /// Each batch has ended before the next comes, as a history grows over time.
 const BATCH: usize = 100;
 
-async fn memory(team: &TestInstance) -> f64 {
-    probes::memory(&team.cluster_admin, CONTROLLER_POD, "VmRSS").await
+pub async fn memory(team: &TestInstance) -> f64 {
+    probes::memory(&team.cluster_admin, CONTROLLER_POD, "Pss").await
 }
 
 pub async fn idle(cluster: &Cluster) {
@@ -33,12 +33,12 @@ pub async fn idle(cluster: &Cluster) {
     requests.stop().await;
 
     let system = cluster.admin.in_namespace(names::SYSTEM_NAMESPACE);
-    let webhook = probes::memory(&system, "deployment/bailey-webhook", "VmRSS").await;
-    let shared = webhook + probes::operator_memory(cluster, "VmRSS").await;
+    let webhook = probes::memory(&system, "deployment/bailey-webhook", "Pss").await;
+    let shared = webhook + probes::operator_memory(cluster, "Pss").await;
     at_most("Operator and one webhook, idle", shared, 40.0, "MiB", "");
     at_most("A controller, idle after a build", memory(&team).await, 15.0, "MiB", "");
-    let own = probes::memory(&team.cluster_admin, CONTROLLER_POD, "RssAnon").await;
-    note("Of which not code that a node's controllers share", own, "MiB");
+    let own = probes::memory(&team.cluster_admin, CONTROLLER_POD, "Anonymous").await;
+    note("Of which private", own, "MiB");
     at_most("Its requests to the API server in a minute", asked, 0.0, "", "");
 }
 
@@ -67,13 +67,13 @@ pub async fn long_history(cluster: &Cluster) {
 }
 
 /// In seconds.
-struct Restart {
-    serving: f64,
-    own: f64,
+pub struct Restart {
+    pub serving: f64,
+    pub own: f64,
     ready: f64,
 }
 
-async fn restart(team: &TestInstance) -> Restart {
+pub async fn restart(team: &TestInstance) -> Restart {
     let pods = team.cluster_admin.api::<Pod>();
     let old = pods.get(CONTROLLER_POD).await.expect("the controller runs").uid();
     let is_ready = |pod: &Pod| {

@@ -63,7 +63,7 @@ pub async fn suspended(cluster: &Cluster) {
     // A new process has no memory left over from other topics.
     restart(cluster, 0).await;
     let operator_use =
-        async || (probes::operator_cpu(cluster).await, probes::operator_memory(cluster, "VmRSS").await);
+        async || (probes::operator_cpu(cluster).await, probes::operator_memory(cluster, "Pss").await);
     let (no_cpu, no_memory) = operator_use().await;
     let few_time = create(cluster, &prefix, 0..FEW, true).await;
     let (few_cpu, few_memory) = operator_use().await;

@@ -4,6 +4,7 @@ mod admission;
 mod builds;
 mod controller;
 mod fleet;
+mod heavy;
 mod logs;
 mod probes;
 mod report;
@@ -29,6 +30,8 @@ enum Topic {
     Logs,
     Admission,
     History,
+    Heavy,
+    Waiting,
     Instances,
     Suspended,
 }
@@ -47,6 +50,8 @@ async fn main() {
             Topic::Logs => logs::throughput(&cluster).await,
             Topic::Admission => admission::under_load(&cluster).await,
             Topic::History => controller::long_history(&cluster).await,
+            Topic::Heavy => heavy::greedy_builds(&cluster).await,
+            Topic::Waiting => heavy::waiting_builds(&cluster).await,
             Topic::Instances => fleet::running(&cluster).await,
             Topic::Suspended => fleet::suspended(&cluster).await,
         }

@@ -19,11 +19,17 @@ pub async fn wait_until_quiet(cluster: &Cluster) {
     }
 }
 
-/// A line of `/proc/1/status` in MiB: `VmRSS` for now, or `VmHWM` for the peak.
+/// In MiB, from what the kernel says of a container's process: `Pss` for now, with shared pages divided among their
+/// users; `Anonymous` for what is its own alone; `VmHWM` for the peak.
 pub async fn memory(admin: &Actor, pod: &str, field: &str) -> f64 {
-    let line = admin.kubectl(format!("exec {pod} -- grep {field} /proc/1/status")).await;
-    let kibibytes = line.succeeded().stdout.split_whitespace().nth(1).and_then(|it| it.parse::<f64>().ok());
-    kibibytes.expect("the kernel gives a number") / 1024.0
+    reading(admin, pod, field).await / 1024.0
+}
+
+pub async fn reading(admin: &Actor, pod: &str, field: &str) -> f64 {
+    let line =
+        admin.kubectl(format!("exec {pod} -- grep -h ^{field}: /proc/1/status /proc/1/smaps_rollup")).await;
+    let number = line.succeeded().stdout.split_whitespace().nth(1).and_then(|it| it.parse().ok());
+    number.expect("the kernel gives a number")
 }
 
 pub async fn operator_memory(cluster: &Cluster, field: &str) -> f64 {

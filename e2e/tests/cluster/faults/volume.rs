@@ -20,9 +20,10 @@ async fn restart(team: &TestInstance) {
 
 #[tokio::test]
 async fn a_full_volume_fails_builds_until_retention_frees_it() {
-    if !inject::is_local_cluster() {
-        return eprintln!("skipped: only the local cluster has the StorageClass `limited`");
-    }
+    assert!(
+        inject::is_local_cluster(),
+        "only the local cluster has the StorageClass `limited`; skip this test on others"
+    );
     let size = json!({"size": {"storage": "32Mi", "storageClassName": "limited"}});
     let team = TestInstance::ready_with("full", size).await;
     let loud = jenkinsfile("any", "sh 'yes 0123456789 | head -c 20000000'");

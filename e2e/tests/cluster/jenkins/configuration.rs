@@ -142,7 +142,7 @@ async fn the_groovy_parses(jenkins: &Jenkins) {
     let parser = "def unit = new org.codehaus.groovy.control.CompilationUnit()
         unit.addSource('bailey.groovy', System.in.text)
         unit.compile(org.codehaus.groovy.control.Phases.CONVERSION)";
-    let reload = include_str!("../../../../crates/controller/src/jenkins/reload.groovy");
+    let reload = include_str!("../../../../crates/controller/jenkins/src/reload.groovy");
     for script in [jenkins.file("bailey.groovy").await, reload.into()] {
         Command::new("groovy").args(["-e", parser]).stdin(script).await.succeeded();
     }

@@ -11,7 +11,7 @@ use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::Secret;
 use kube::ResourceExt;
 
-use super::Args;
+use super::args::Args;
 
 const TEXT: Layout = Layout::Text { text: "text" };
 const LOGIN: Layout = Layout::Login { username: "username", password: "password" };

@@ -1,10 +1,10 @@
 //! `bailey credential`: store a credential for builds.
 
+mod args;
 mod edit;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -16,59 +16,8 @@ use k8s_openapi::api::core::v1::{Secret, Service};
 use kube::api::{ListParams, PostParams};
 use kube::{Api, Client, Resource, ResourceExt};
 
+pub use self::args::Args;
 use super::job_name::Jobs;
-use crate::cluster::InstanceFlags;
-
-/// Create a credential for builds, or replace its value (job admins only)
-///
-/// The value is read from standard input, so that it stays out of the shell's history. A credential that exists keeps
-/// its kind, its user name and its limits, unless an option changes them.
-#[derive(clap::Args)]
-pub struct Args {
-    /// The id that Jenkinsfiles use
-    id: String,
-    /// The name of its Secret, for credentials that have the same id and are for different pipelines
-    #[arg(long, value_name = "NAME")]
-    secret: Option<String>,
-    /// Make it a user and password, or name an SSH key's user
-    #[arg(long, conflicts_with_all = ["file", "text"])]
-    username: Option<String>,
-    /// Make it a secret file
-    #[arg(long, group = "value")]
-    file: Option<PathBuf>,
-    /// Make it an SSH private key
-    #[arg(long, value_name = "FILE", group = "value")]
-    ssh_key: Option<PathBuf>,
-    /// Read the SSH key's passphrase from standard input
-    #[arg(long, requires = "ssh_key", conflicts_with_all = ["file", "text", "keep_value"])]
-    passphrase: bool,
-    /// Make it a secret text, as a new credential is by default
-    #[arg(long, group = "value")]
-    text: bool,
-    /// Read no value, and change only what other options name
-    #[arg(long, group = "value")]
-    keep_value: bool,
-    /// Limit it to these pipelines: full names, or patterns of their own names, separated by commas
-    #[arg(long, value_name = "PATTERNS")]
-    pipelines: Option<String>,
-    /// Remove its limit on pipelines
-    #[arg(long, conflicts_with = "pipelines")]
-    all_pipelines: bool,
-    /// Limit it to these branches: patterns, separated by commas
-    #[arg(long, value_name = "PATTERNS")]
-    branches: Option<String>,
-    /// Remove its limit on branches
-    #[arg(long, conflicts_with = "branches")]
-    all_branches: bool,
-    /// Let its user name show in logs
-    #[arg(long)]
-    show_username: bool,
-    /// Mask its user name in the blocks that bind it, as is the default
-    #[arg(long, conflicts_with = "show_username")]
-    mask_username: bool,
-    #[command(flatten)]
-    instance: InstanceFlags,
-}
 
 pub async fn run(mut args: Args) -> Result<ExitCode> {
     let client = args.instance.client().await?;

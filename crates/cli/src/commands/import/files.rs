@@ -1,23 +1,20 @@
 //! The folder that an import writes.
 
+use super::places::{PIPELINES, SET_ASIDE, path_of};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use bailey_api::InstanceSpec;
-use kube::ResourceExt;
 use serde::Serialize;
 use serde_json::json;
 
-use super::job::{Job, Verdict};
 use super::plan::Plan;
 use super::report::Report;
 
 /// Starts each file. One that lacks it is never replaced or deleted.
 const MARK: &str = "# Written by `bailey import`.\n";
-const PIPELINES: &str = "pipelines";
-const SET_ASIDE: &str = "needs-jenkins";
 
 pub fn is_vacant(folder: &Path) -> Result<bool> {
     match fs::read_dir(folder) {
@@ -26,11 +23,6 @@ pub fn is_vacant(folder: &Path) -> Result<bool> {
             Ok(listed.with_context(|| format!("cannot write to {}", folder.display()))?.next().is_none())
         }
     }
-}
-
-pub fn path_of(job: &Job, plan: &Plan) -> Option<String> {
-    let folder = if job.verdict == Verdict::NeedsJenkins && plan.is_native() { SET_ASIDE } else { PIPELINES };
-    Some(format!("{folder}/{}.yaml", job.pipeline.as_ref()?.name_any()))
 }
 
 pub fn write(folder: &Path, plan: &Plan, report: &Report) -> Result<()> {

@@ -7,7 +7,7 @@ use bailey_api::{Engine, Instance, Parameter, Pipeline, PipelineSpec, Triggers, 
 use bailey_config_xml::{Kind, forget_declared};
 use serde::Serialize;
 
-use super::plan::try_change;
+use super::change::try_change;
 use super::read::Item;
 use super::{secrets, variables};
 use crate::output::explain;

@@ -1,11 +1,12 @@
 //! Global and folder libraries, as the Team's.
 
+use super::change::try_change;
 use bailey_api::library;
 use bailey_config_xml::{Element, SharedLibrary};
 use itertools::Itertools;
 
 use super::loss::{Loss, Matters};
-use super::plan::{Plan, try_change};
+use super::plan::Plan;
 use super::read::Selection;
 use super::secrets;
 

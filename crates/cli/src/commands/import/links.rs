@@ -1,10 +1,10 @@
 //! The jobs that a job follows or builds, and that will not run here.
 
+use super::names::join;
 use std::collections::BTreeMap;
 
 use super::job::{Job, Verdict};
 use super::needs::Needs;
-use super::read::join;
 
 const ABSENT: &str = "is not imported";
 

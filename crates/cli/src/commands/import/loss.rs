@@ -1,8 +1,8 @@
 //! A setting outside a job that is not kept, and the jobs whose builds could depend on it.
 
 use super::job::{Job, Verdict};
+use super::names::is_within;
 use super::needs::Needs;
-use super::read::is_within;
 
 pub struct Loss {
     /// Only the jobs in this folder had the setting. The whole of Jenkins is the empty name.

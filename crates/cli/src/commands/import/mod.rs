@@ -6,6 +6,7 @@
 //! ```
 
 mod access;
+mod change;
 mod check;
 mod credentials;
 mod fetch;
@@ -17,7 +18,9 @@ mod library_code;
 mod links;
 mod loss;
 mod members;
+mod names;
 mod needs;
+mod places;
 mod plan;
 mod read;
 mod report;

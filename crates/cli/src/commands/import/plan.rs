@@ -1,5 +1,7 @@
 //! What an import comes to: resources that pass validation, and what people must know or do.
 
+use super::change::try_change;
+use super::names::is_within;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
@@ -12,7 +14,7 @@ use super::access::{self, Access};
 use super::credentials::{self, Credentials, Wanted};
 use super::job::Job;
 use super::loss::{Loss, Matters};
-use super::read::{Item, Jenkins, Selection, is_within};
+use super::read::{Item, Jenkins, Selection};
 
 const DEFAULTS: &str = "unless told otherwise, Bailey keeps 100 builds of a job, ends a build after a day, and reads schedules as UTC";
 
@@ -156,17 +158,4 @@ impl Plan {
     pub fn change_instance(&mut self, what: impl Display, change: impl FnOnce(&mut Instance)) {
         self.notes.extend(try_change(&mut self.instance, what, change).err());
     }
-}
-
-/// Makes a change unless admission would refuse the outcome, so that one bad setting loses only itself.
-pub fn try_change<R: Validate + Clone>(
-    resource: &mut R,
-    what: impl Display,
-    change: impl FnOnce(&mut R),
-) -> Result<(), String> {
-    let mut changed = resource.clone();
-    change(&mut changed);
-    changed.validate().map_err(|problems| format!("{what} is left out: {problems}"))?;
-    *resource = changed;
-    Ok(())
 }

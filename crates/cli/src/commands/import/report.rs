@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::job::Verdict;
 use super::plan::Plan;
-use super::{files, secrets};
+use super::{places, secrets};
 use crate::output::table;
 
 const USERS_SHOWN: usize = 3;
@@ -47,7 +47,7 @@ impl Report {
         let jobs = plan.jobs.iter().map(|job| Job {
             full_name: job.full_name.clone(),
             verdict: job.verdict,
-            file: files::path_of(job, plan),
+            file: places::path_of(job, plan),
             notes: fit_to_show(&job.notes),
         });
         let credentials = plan.wanted_credentials().into_iter().map(|wanted| Credential {

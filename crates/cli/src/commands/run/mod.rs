@@ -14,14 +14,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use bailey_pipeline::{Abort, BuildResult, Cause, Inputs, LocalHost, LocalSettings, Outcome};
-use bailey_record::{Log, Record, TestStatus};
+use bailey_record::{Log, Record};
 use futures::TryStreamExt;
 use itertools::Itertools;
 use tokio::io::AsyncWriteExt;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use super::name_and_value;
+use super::pairs::name_and_value;
 use crate::output::Interrupted;
 
 /// Run a Jenkinsfile on this machine; exit with 0 only on SUCCESS
@@ -181,7 +181,8 @@ async fn print(log: Log, abort: CancellationToken) -> io::Result<()> {
 
 /// Hands over what the build's pages would show.
 fn report(record: &Record, artifacts_folder: Option<&Path>) -> Result<()> {
-    for case in record.tests()?.cases.iter().filter(|case| case.status == TestStatus::Failed) {
+    for case in record.failed_tests()? {
+        let case = case?;
         eprintln!(
             "Failed test {}.{}: {}",
             case.class_name,

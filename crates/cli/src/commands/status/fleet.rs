@@ -117,7 +117,7 @@ impl Summary {
             State::Reconciling
         };
         let operator = instance.spec.operator.clone();
-        let cause = stalled.or(super::ready(instance.conditions()));
+        let cause = stalled.or(conditions::find(instance.conditions(), conditions::READY));
         let unseen = || format!("The operator in namespace {operator} has not seen it yet.");
         let image = instance.status.as_ref().and_then(|status| status.image.as_deref());
         let update = conditions::find(instance.conditions(), conditions::UP_TO_DATE);

@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug};
 
 use anyhow::{Context, Result, ensure};
-use bailey_api::conditions::Condition;
+use bailey_api::conditions::{self, Condition};
 use bailey_api::{Build, BuildStatus, Instance, Pipeline, Team, names};
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::core::v1::{Namespace, Pod};
@@ -95,7 +95,7 @@ where
 }
 
 fn problem<K: Resource<DynamicType = ()>>(object: &K, conditions: &[Condition]) -> Option<String> {
-    let ready = super::ready(conditions).filter(|ready| ready.status == "False")?;
+    let ready = conditions::find(conditions, conditions::READY).filter(|ready| ready.status == "False")?;
     Some(format!("{} {} ({}): {}", K::kind(&()), object.name_any(), ready.reason, ready.message))
 }
 

@@ -8,7 +8,6 @@ mod settings;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use bailey_api::conditions::{Condition, READY};
 
 use crate::cluster::InstanceFlags;
 use crate::output::Output;
@@ -53,8 +52,4 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         )?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn ready(conditions: &[Condition]) -> Option<&Condition> {
-    conditions.iter().find(|condition| condition.type_ == READY)
 }

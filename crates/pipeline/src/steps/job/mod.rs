@@ -5,9 +5,8 @@ mod parameters;
 pub use self::parameters::{PARAMETER, parameter, parameters, values, written};
 use super::Kind::{Any, Flag, List, Text};
 use super::{Block, Description, Param, Step, optional, pace, required};
-use crate::BuildResult;
 use crate::error::Result;
-use crate::host::{Concurrency, Discarder, JobProperties, Trigger};
+use crate::host::{Concurrency, JobProperties, Retention, Trigger};
 use crate::runtime::Context;
 use crate::value::Value;
 
@@ -70,11 +69,15 @@ const LOG_ROTATOR: &[Param] = &[
 /// Tells the host, and lets the parameters into the build.
 pub fn apply(cx: &mut Context, mut job: JobProperties) -> Result<()> {
     cx.declare_parameters(&job.parameters)?;
-    job.parameters = job.parameters.into_iter().map(|parameter| parameter.public(cx)).collect();
-    if job.disables_resume && cx.build.is_replaying() && cx.build.version >= 2 {
+    job.parameters =
+        job.parameters.into_iter().map(|parameter| parameters::without_secrets(cx, parameter)).collect();
+    if job.disables_resume && cx.build.is_resuming() && cx.build.version >= 2 {
         return Err(cx.build.fail("The controller restarted, and this pipeline disables resuming.".into()));
     }
-    cx.effect("properties", |effect| async move { effect.host.set_properties(job, effect.console()).await })
+    cx.effect(
+        "properties",
+        |effect| async move { effect.host.job.set_properties(job, effect.console()).await },
+    )
 }
 
 pub fn add_property(cx: &mut Context, job: &mut JobProperties, property: &Description) -> Result<()> {
@@ -95,7 +98,7 @@ pub fn add_property(cx: &mut Context, job: &mut JobProperties, property: &Descri
             let rotator = Description::of(&strategy, "logRotator(...)")?.arguments(cx, LOG_ROTATOR)?;
             // As in Jenkins, what is not a number sets no limit.
             let limit = |name, least| rotator.text(name).trim().parse().ok().filter(|limit| *limit >= least);
-            job.discarder = Discarder {
+            job.retention = Retention {
                 builds: limit("numToKeepStr", 1),
                 days: limit("daysToKeepStr", 1),
                 artifact_builds: limit("artifactNumToKeepStr", 0),
@@ -128,19 +131,7 @@ pub fn trigger(cx: &mut Context, description: &Description) -> Result<Trigger> {
         }
         "upstream" => {
             let args = description.arguments(cx, UPSTREAM)?;
-            let names = args.text("upstreamProjects");
-            Trigger::Upstream {
-                pipelines: names
-                    .split(',')
-                    .map(str::trim)
-                    .filter(|name| !name.is_empty())
-                    .map(str::to_owned)
-                    .collect(),
-                threshold: args
-                    .optional_text("threshold")
-                    .map(|name| BuildResult::from_name(&name))
-                    .unwrap_or_default(),
-            }
+            Trigger::upstream(&args.text("upstreamProjects"), args.optional_text("threshold").as_deref())
         }
         "githubPush" | "bitbucketPush" | "GitHubPushTrigger" => Trigger::Push,
         _ => return Err(description.unsupported("a trigger")),

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use bailey_syntax::DeclaredParameter;
-
 use crate::error::{Error, Result};
 use crate::host::{Parameter, ParameterKind, SecretValues};
 use crate::runtime::Context;
@@ -27,23 +25,23 @@ pub fn parameters(cx: &mut Context, list: &[Value]) -> Result<Vec<Parameter>> {
 }
 
 pub fn parameter(cx: &mut Context, description: &Description) -> Result<Parameter> {
-    let kind = bailey_syntax::ParameterKind::named(&description.name)
-        .ok_or_else(|| description.unsupported("a parameter"))?;
+    let kind =
+        ParameterKind::named(&description.name).ok_or_else(|| description.unsupported("a parameter"))?;
     let args = description.arguments(cx, PARAMETER)?;
     args.keep();
     let parameter = Parameter {
         name: args.text("name"),
-        kind: kind.into(),
+        kind,
         default: args.optional_text("defaultValue"),
         choices: choices(cx, args.get("choices").into())?,
         description: args.optional_text("description").filter(|text| !text.is_empty()),
         trim: args.flag("trim"),
-        is_computed: false,
+        computed: false,
     };
     if parameter.kind == ParameterKind::Choice && parameter.choices.is_empty() {
         return Err(Error::argument(format!("The parameter {} needs at least one choice", parameter.name)));
     }
-    Ok(parameter.with_what_counts(cx.build.version))
+    Ok(with_what_counts(parameter, cx.build.version))
 }
 
 fn choices(cx: &mut Context, given: Value) -> Result<Vec<String>> {
@@ -55,36 +53,32 @@ fn choices(cx: &mut Context, given: Value) -> Result<Vec<String>> {
 }
 
 /// What the text of a Jenkinsfile says of a parameter, before its declaration has run.
-pub fn written(declared: DeclaredParameter, version: u32) -> Parameter {
-    let DeclaredParameter { name, kind, default, choices, description, trim, is_computed } = declared;
-    let parameter =
-        Parameter { name, kind: kind.into(), default, choices, description, trim, is_computed: false };
-    let parameter = parameter.with_what_counts(version);
-    if is_computed && version >= 2 { parameter.undecided() } else { parameter }
+pub fn written(declared: Parameter, version: u32) -> Parameter {
+    let is_undecided = declared.computed && version >= 2;
+    let parameter = with_what_counts(Parameter { computed: false, ..declared }, version);
+    if is_undecided { undecided(parameter) } else { parameter }
 }
 
-impl Parameter {
-    /// Drops the arguments that Jenkins gives no meaning for this kind.
-    fn with_what_counts(mut self, version: u32) -> Self {
-        self.trim &= self.kind == ParameterKind::String && version >= 2;
-        match self.kind {
-            _ if version < 2 => {}
-            ParameterKind::Choice => self.default = None,
-            _ => self.choices.clear(),
-        }
-        self
+/// Drops the arguments that Jenkins gives no meaning for this kind.
+fn with_what_counts(mut parameter: Parameter, version: u32) -> Parameter {
+    parameter.trim &= parameter.kind == ParameterKind::String && version >= 2;
+    match parameter.kind {
+        _ if version < 2 => {}
+        ParameterKind::Choice => parameter.default = None,
+        _ => parameter.choices.clear(),
     }
+    parameter
+}
 
-    fn undecided(self) -> Self {
-        Self { default: None, choices: Vec::new(), is_computed: true, ..self }
-    }
+fn undecided(parameter: Parameter) -> Parameter {
+    Parameter { default: None, choices: Vec::new(), computed: true, ..parameter }
+}
 
-    /// As everyone in the team may see it. What holds a secret is left for each build to work out.
-    pub(crate) fn public(mut self, cx: &Context) -> Self {
-        self.description = self.description.map(|text| cx.mask(&text));
-        let holds_secret = self.default.iter().chain(&self.choices).any(|text| cx.mask(text) != *text);
-        if holds_secret { self.undecided() } else { self }
-    }
+/// What holds a secret is left for each build to work out.
+pub fn without_secrets(cx: &Context, mut parameter: Parameter) -> Parameter {
+    parameter.description = parameter.description.map(|text| cx.mask(&text));
+    let holds_secret = parameter.default.iter().chain(&parameter.choices).any(|text| cx.mask(text) != *text);
+    if holds_secret { undecided(parameter) } else { parameter }
 }
 
 /// The values in a list such as `[string(name: 'A', value: 'b')]`, and which of them are secret.
@@ -99,16 +93,4 @@ pub fn values(cx: &mut Context, list: &[Value]) -> Result<(BTreeMap<String, Stri
         values.insert(name, text);
     }
     Ok((values, secrets))
-}
-
-impl From<bailey_syntax::ParameterKind> for ParameterKind {
-    fn from(kind: bailey_syntax::ParameterKind) -> Self {
-        match kind {
-            bailey_syntax::ParameterKind::String => Self::String,
-            bailey_syntax::ParameterKind::Text => Self::Text,
-            bailey_syntax::ParameterKind::Boolean => Self::Boolean,
-            bailey_syntax::ParameterKind::Choice => Self::Choice,
-            bailey_syntax::ParameterKind::Password => Self::Password,
-        }
-    }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::iter::successors;
 use std::sync::Arc;
 
-use bailey_record::{TestCase, TestStatus};
+use bailey_record::TestCase;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::runtime::Handle;
@@ -16,6 +16,8 @@ use crate::runtime::Context;
 
 /// How far back, or upstream, a mail looks.
 const MAX_BUILDS: usize = 100;
+/// How many failed tests of a build a mail can go by.
+const MAX_FAILED_TESTS: usize = 10_000;
 
 pub type Found<T> = Result<T, Box<dyn std::error::Error>>;
 
@@ -23,7 +25,7 @@ pub type Found<T> = Result<T, Box<dyn std::error::Error>>;
 pub struct History {
     pub own: KeptBuild,
     job: String,
-    host: Arc<dyn Host>,
+    host: Arc<Host>,
 }
 
 /// An effect that may read much, and gives little.
@@ -68,7 +70,7 @@ impl History {
     }
 
     fn find(&self, job: &str, sought: Sought) -> Option<KeptBuild> {
-        let found = Handle::current().block_on(self.host.open_build(job, sought));
+        let found = Handle::current().block_on(self.host.builds.open_build(job, sought));
         found.inspect_err(|error| tracing::warn!(error, "cannot open a build for a mail")).ok().flatten()
     }
 }
@@ -83,9 +85,7 @@ impl KeptBuild {
     }
 
     pub(super) fn failed_tests(&self) -> Found<Vec<TestCase>> {
-        let mut cases = self.record.tests()?.cases;
-        cases.retain(|case| case.status == TestStatus::Failed);
-        Ok(cases)
+        Ok(self.record.failed_tests()?.take(MAX_FAILED_TESTS).collect::<Result<_, _>>()?)
     }
 
     pub(super) fn failed_test_names(&self) -> Found<HashSet<String>> {

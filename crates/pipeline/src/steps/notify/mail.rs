@@ -68,5 +68,5 @@ pub async fn send(effect: Effect, mail: Mail) -> HostResult<()> {
         effect.console().say(&format!("WARNING: {NOT_REPEATED}"));
         return Ok(());
     }
-    effect.host.mail(mail).await
+    effect.host.messages.mail(mail).await
 }

@@ -51,7 +51,7 @@ fn slack_send(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let reply = cx.effect("slackSend", async move |effect| match (is_empty, effect.is_resumed) {
         (true, _) => Err("No message, attachments or blocks provided".into()),
         (_, true) => Err(NOT_REPEATED.into()),
-        _ => effect.host.slack(message).await,
+        _ => effect.host.messages.slack(message).await,
     });
     let reply = reply.map(|reply| {
         let thread = format!("{}:{}", reply.channel_id, reply.timestamp);

@@ -125,7 +125,7 @@ pub fn look_up(cx: &mut Context, id: &str) -> Result<Credential> {
 fn find(cx: &mut Context, id: &str) -> Result<FoundCredential> {
     let credential = cx.secret_effect("credential", |effect| {
         let id = id.trim().to_owned();
-        async move { effect.host.credential(&id).await }
+        async move { effect.host.credentials.credential(&id).await }
     })?;
     match &credential.value {
         Credential::Text(secret) | Credential::UsernamePassword { password: secret, .. } => {

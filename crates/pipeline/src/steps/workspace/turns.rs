@@ -12,19 +12,18 @@ use bailey_agent::{Access, Agent, Reply, Request, RequestId, User};
 use futures::future::join_all;
 use parking_lot::Mutex;
 
-use crate::runtime::{Effect, Workspace};
+use crate::runtime::{Context, Effect, Workspace};
 
 /// No step has so many requests of its own.
 const PART: u32 = u32::MAX;
 
 /// One for each node.
-#[derive(Default)]
 pub struct Turns {
     /// Those that have been given a step. A replay finds the same.
     containers: Mutex<BTreeSet<String>>,
     /// The files of the blocks that are running.
     secrets: Mutex<BTreeMap<PathBuf, Access>>,
-    state: tokio::sync::Mutex<State>,
+    state: Arc<tokio::sync::Mutex<State>>,
 }
 
 #[derive(Default)]
@@ -38,6 +37,10 @@ struct State {
 pub type Turn = Arc<User>;
 
 impl Turns {
+    pub fn new(cx: &Context) -> Self {
+        Self { containers: Mutex::default(), secrets: Mutex::default(), state: cx.lasting() }
+    }
+
     pub fn join(&self, container: &str) {
         self.containers.lock().insert(container.into());
     }
@@ -92,7 +95,7 @@ impl Turns {
     async fn other_users(&self, effect: &Effect, node: &str, user: User) -> Vec<Agent> {
         let (containers, mut agents) = (self.containers.lock().clone(), Vec::new());
         for container in containers {
-            if let Ok(agent) = effect.host.agent(node, &container).await
+            if let Ok(agent) = effect.host.nodes.agent(node, &container).await
                 && agent.user().await.is_some_and(|other| other.id != user.id)
             {
                 agents.push(agent);

@@ -1,5 +1,6 @@
 //! A JENKINS_HOME folder. Nothing in `secrets/` or `users/` is opened.
 
+use crate::commands::import::names::join;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -10,7 +11,7 @@ use bailey_config_xml::{Element, Kind};
 use itertools::Itertools;
 
 use super::super::global::OTHER_FILES;
-use super::{Item, Jenkins, MAX_BYTES, Selection, decode, join, require_shallow};
+use super::{Item, Jenkins, MAX_BYTES, Selection, decode, require_shallow};
 use crate::output::explain;
 
 const MANIFEST: &str = "META-INF/MANIFEST.MF";

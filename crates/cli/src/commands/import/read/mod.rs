@@ -3,6 +3,7 @@
 pub mod home;
 pub mod server;
 
+use super::names::is_within;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
@@ -86,16 +87,6 @@ impl Selection {
         }
         Ok(())
     }
-}
-
-/// Everything is within the empty name.
-pub fn is_within(full_name: &str, folder: &str) -> bool {
-    folder.is_empty()
-        || full_name.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
-pub fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
 }
 
 /// Jenkins escapes the slashes in the names of branches and repositories.

@@ -9,7 +9,7 @@ use bailey_syntax::visit::{Visitor, walk_expr, walk_script, walk_stmt};
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{is_name_of_secrets, is_secret_name, is_written, regex};
+use super::signs::{is_name_of_secrets, is_secret_name, is_written, regex};
 
 /// Well-known methods and constructors, with the place of the secret among their arguments.
 const TAKE_A_SECRET: [(&str, usize); 9] = [

@@ -2,10 +2,13 @@
 //! a value goes.
 
 mod code;
+mod signs;
 #[cfg(test)]
 mod tests;
 mod text;
 
+pub use self::signs::regex;
+use self::signs::{REMOVED, is_name_of_secrets, is_secret_name, is_written};
 use std::sync::LazyLock;
 
 use bailey_api::{ParameterKind, PipelineSpec};
@@ -13,60 +16,6 @@ use regex::Regex;
 use serde_json::Value;
 pub use text::remove_from;
 use text::remove_from_script;
-
-/// What stands where a secret was.
-const REMOVED: &str = "REMOVED";
-
-pub fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
-
-/// `DB_PASSWORD` or `apiKey`, but not `passwordVariable`.
-fn is_secret_name(name: &str) -> bool {
-    static HUMP: LazyLock<Regex> = LazyLock::new(|| regex("([a-z0-9])([A-Z])"));
-    static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-        let keys =
-            "access|account|api|app|auth|deploy|encryption|gpg|licen[cs]e|master|private|secret|signing|ssh";
-        regex(&format!(
-            "pass(word|wd|phrase)|(secret|token|({keys})_?key)[0-9]*(_|$)|(^|_)(pass|psw|pw|pat)$|(store|key)pass|_(pwd|auth)$|sonar_login"
-        ))
-    });
-    static POINTER: LazyLock<Regex> = LazyLock::new(|| {
-        regex(
-            "_(ids?|names?|variable|var|file|path|dir|url|uri|ref|type|length|ttl|user|username|stdin|creds?|credentials?)$",
-        )
-    });
-    let words = HUMP.replace_all(name, "${1}_$2").to_lowercase().replace(|c: char| !c.is_alphanumeric(), "_");
-    SECRET.is_match(&words) && !POINTER.is_match(&words)
-}
-
-/// The name of several secrets, such as `tokens`, or of one. Pull secrets are only named, never held.
-fn is_name_of_secrets(name: &str) -> bool {
-    is_secret_name(name.trim_end_matches(['s', 'S'])) && !name.to_lowercase().contains("pull")
-        || is_secret_name(name)
-}
-
-/// Outside a script, `$abc` is as likely a password as a reference.
-fn is_written(value: &str) -> bool {
-    is_literal(value) || value.starts_with('$') && !value.starts_with("${") && !value.starts_with("$(")
-}
-
-/// Whether a value is written out, and is more than a switch.
-fn is_literal(value: &str) -> bool {
-    let is_computed = value.trim_start_matches([' ', '\\']).starts_with(['$', '`'])
-        || value.contains("${")
-        || value.contains("$(");
-    !is_computed
-        && !["", "true", "false", "yes", "no", "0", "1", "removed"]
-            .contains(&value.trim().to_lowercase().as_str())
-}
-
-/// Whether a variable or a parameter seems to hold a secret.
-pub fn is_secret(name: &str, value: &str) -> bool {
-    static RANDOM: LazyLock<Regex> = LazyLock::new(|| regex("^[A-Za-z0-9+][A-Za-z0-9+/]{31,}=*$"));
-    let is_random = RANDOM.is_match(value) && value.chars().filter(char::is_ascii_digit).count() > 2;
-    is_secret_name(name) && is_written(value) || is_random || remove_from(value) != value
-}
 
 /// Gives the places that lost something.
 pub fn remove_from_spec(spec: &mut PipelineSpec) -> Vec<String> {
@@ -143,4 +92,11 @@ pub fn remove_from_tree(name: &str, tree: &mut Value) -> bool {
         }
         Value::Null | Value::Bool(_) => false,
     }
+}
+
+/// Whether a variable or a parameter seems to hold a secret.
+pub fn is_secret(name: &str, value: &str) -> bool {
+    static RANDOM: LazyLock<Regex> = LazyLock::new(|| regex("^[A-Za-z0-9+][A-Za-z0-9+/]{31,}=*$"));
+    let is_random = RANDOM.is_match(value) && value.chars().filter(char::is_ascii_digit).count() > 2;
+    is_secret_name(name) && is_written(value) || is_random || remove_from(value) != value
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::code::Code;
-use super::{REMOVED, is_literal, is_secret_name, regex};
+use super::signs::{REMOVED, is_literal, is_secret_name, regex};
 
 /// What is a secret wherever it stands.
 static SHAPES: LazyLock<Regex> = LazyLock::new(|| {

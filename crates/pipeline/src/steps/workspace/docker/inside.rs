@@ -116,7 +116,7 @@ fn in_added_container<T>(
     let outer = cx.workspace()?;
     let (node, id) = (outer.node_id.clone(), cx.host_id());
     let container: Option<String> = cx.effect("container", |effect| async move {
-        effect.host.add_container(&node, &id, request, effect.console()).await
+        effect.host.nodes.add_container(&node, &id, request, effect.console()).await
     })?;
     let Some(container) = container else { return body(cx) };
     let inner = Workspace { container, local_container: None, shell: None, ..outer.clone() };

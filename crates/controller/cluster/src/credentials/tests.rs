@@ -1,0 +1,100 @@
+//! Which Secret an id means, and who may have it.
+
+use crate::credentials::Reserved;
+use bailey_core::Scope;
+use k8s_openapi::api::core::v1::Secret;
+use kube::ResourceExt;
+use std::sync::Arc;
+
+use bailey_api::Pipeline;
+
+use super::*;
+
+fn secret(name: &str, annotations: &str) -> Secret {
+    let annotations = annotations.replace('$', "bailey.ci/");
+    serde_saphyr::from_str(&format!("metadata: {{name: {name}, annotations: {{{annotations}}}}}")).unwrap()
+}
+
+fn pipeline(name: &str, spec: &str) -> Arc<Pipeline> {
+    Arc::new(Pipeline::new(name, serde_saphyr::from_str(spec).unwrap()))
+}
+
+fn chosen(secrets: &[Secret], id: &str, pipeline: Option<&str>) -> String {
+    choose(secrets, id, pipeline)
+        .map_or_else(|refusal| refusal, |it| it.map_or("none".into(), Secret::name_any))
+}
+
+#[test]
+fn limits_name_pipelines_and_branches() {
+    let secret = secret("a", "$pipelines: 'deploy-*, app', $branches: 'main,release/*'");
+    let admit = |pipeline: Option<&str>, branch: &str| {
+        Scope { pipeline: pipeline.map(Into::into), branch: Some(branch.into()), is_untrusted: false }
+            .admit(&secret)
+    };
+    assert_eq!(admit(Some("app"), "release/1"), Ok(()));
+    assert!(admit(Some("test"), "main").unwrap_err().contains("bailey.ci/pipelines"));
+    assert!(admit(None, "main").unwrap_err().contains("this build has none"));
+    assert!(admit(Some("deploy-eu"), "release/1/x").unwrap_err().contains("bailey.ci/branches"));
+}
+
+#[test]
+fn each_pipeline_gets_its_own_of_the_secrets_with_one_id() {
+    let secrets = [
+        secret("token", ""),
+        secret("prod", "$credential-id: token, $pipelines: 'prod-*', $branches: main"),
+        secret("staging", "$credential-id: token, $pipelines: 'staging-*'"),
+        secret("eu", "$credential-id: token, $pipelines: '*-eu'"),
+    ];
+    assert_eq!(chosen(&secrets, "token", Some("prod-us")), "prod");
+    assert_eq!(chosen(&secrets, "token", Some("staging-us")), "staging");
+    assert_eq!(chosen(&secrets, "token", Some("other")), "token");
+    assert_eq!(chosen(&secrets, "token", None), "token");
+    assert_eq!(chosen(&secrets, "other", None), "none");
+
+    let tie = chosen(&secrets, "token", Some("prod-eu"));
+    assert!(tie.starts_with("the Secrets eu, prod all have the credential id 'token', and each"), "{tie}");
+    let stranger = chosen(&secrets[1..], "token", Some("other"));
+    assert!(stranger.contains("none of them is for Pipeline other"), "{stranger}");
+    // The only one: its limit then refuses a build, and does not hold for the controller.
+    assert_eq!(chosen(&secrets[1..2], "token", Some("other")), "prod");
+}
+
+#[test]
+fn an_annotation_comes_before_a_name() {
+    let secrets = [secret("token", ""), secret("new", "$credential-id: token")];
+    assert_eq!(chosen(&secrets, "token", None), "new");
+    assert_eq!(chosen(&secrets, "new", None), "new");
+    let secrets =
+        [secret("token", "$credential-id: TOKEN"), secret("prod", "$credential-id: token, $pipelines: a")];
+    assert_eq!(chosen(&secrets, "token", Some("b")), "prod");
+}
+
+#[test]
+fn hook_secrets_and_a_forges_own_token_are_reserved() {
+    let secrets = [
+        secret("hook", "$credential-id: git-hook, $pipelines: nobody"),
+        secret("own-hook", "$credential-id: HOOK"),
+        secret("shared", "$credential-id: SHARED"),
+        secret("prod-api", "$credential-id: api, $pipelines: prod"),
+        secret("test-api", "$credential-id: api, $pipelines: test"),
+        secret("reader", ""),
+    ];
+    let git = |id| format!("git: {{url: 'https://git.test/a/b', credentialsId: {id}}}");
+    let pipelines = [
+        pipeline("prod", &format!("{{{}, forge: {{type: Gitea, credentialsId: api}}}}", git("reader"))),
+        pipeline("same", &format!("{{{}, forge: {{type: Gitea, credentialsId: shared}}}}", git("SHARED"))),
+        pipeline("plain", &format!("{{{}, forge: {{type: Gitea}}}}", git("reader"))),
+        pipeline("hooked", "triggers: {hookCredentialsId: HOOK}"),
+        pipeline("early", "triggers: {hookCredentialsId: to-come}"),
+    ];
+    let reserved = Reserved::among(&secrets, &pipelines);
+    let open = secrets.iter().map(Secret::name_any).filter(|name| reserved.admit(name).is_ok());
+    assert_eq!(Vec::from_iter(open), ["shared", "test-api", "reader"]);
+    for (name, purpose) in [
+        ("prod-api", "the forge.credentialsId of Pipeline prod"),
+        ("to-come", "the hooks of Pipeline early"),
+        ("git-hook", "that hooks must prove"),
+    ] {
+        assert!(reserved.admit(name).unwrap_err().contains(purpose));
+    }
+}

@@ -1,0 +1,59 @@
+//! What runs Jenkinsfiles: Bailey's own interpreter, or stock Jenkins.
+
+use crate::changes::Changes;
+use crate::ending::Ending;
+use crate::passwords::Values;
+use crate::readiness::Readiness;
+use crate::run::Run;
+use crate::source::Source;
+use async_trait::async_trait;
+use bailey_api::PipelineSpec;
+use bailey_record::Record;
+use std::sync::Arc;
+
+#[async_trait]
+pub trait Engine: Send + Sync {
+    /// Starts a build or rejoins it, and follows it to its end. After a restart it is called again.
+    async fn execute(&self, run: &Arc<Run>, record: &Record, source: Source, given: Values) -> Ending;
+
+    /// Frees what a build that has started still holds, however it ended.
+    async fn clean_up(&self, _run: &Run) {}
+
+    /// Why no build of such a Pipeline can run, whatever its Jenkinsfile says.
+    fn objection(&self, _spec: &PipelineSpec) -> Option<&'static str> {
+        None
+    }
+
+    /// What would go wrong with a Jenkinsfile, as far as that can be known beforehand.
+    async fn check(&self, _spec: &PipelineSpec, _source: &Source) -> Option<String> {
+        None
+    }
+
+    /// Whether it fires a Jenkinsfile's triggers, and polls what its steps check out, by itself.
+    fn runs_triggers(&self) -> bool {
+        false
+    }
+
+    /// Moves each job's numbering past the builds that were started inside the engine.
+    async fn catch_up_numbers(&self) {}
+
+    /// Does the engine's own duties for as long as the controller runs, once its builds are resumed.
+    async fn tend(&self) {
+        std::future::pending().await
+    }
+
+    /// Whether it runs anything that has no Build.
+    fn is_busy(&self) -> bool {
+        false
+    }
+
+    /// Why this generation of the Team is not in force.
+    fn problem(&self, _generation: Option<i64>) -> Option<Readiness> {
+        None
+    }
+
+    /// Tells when [`Self::is_busy`] or [`Self::problem`] may have changed.
+    fn changes(&self) -> Changes {
+        Changes::never()
+    }
+}

@@ -1,0 +1,81 @@
+//! Gathers what goes into a configuration.
+
+use bailey_api::Pipeline;
+use bailey_api::TeamSettings;
+use bailey_api::jenkins::Deployment;
+use bailey_cluster::Cache;
+use bailey_cluster::Cluster;
+use bailey_cluster::ExecutorCatalog;
+use bailey_cluster::Executors;
+use bailey_cluster::Reserved;
+use bailey_cluster::retry;
+use bailey_core::Changes;
+use bailey_core::Failure;
+use k8s_openapi::api::core::v1::Secret;
+use k8s_openapi::api::rbac::v1::RoleBinding;
+use kube::ResourceExt;
+use kube::api::{ListParams, PartialObjectMeta};
+use std::sync::Arc;
+
+use crate::mounts::{self, Files};
+use crate::server::Jenkins;
+
+/// Where [`Inputs`] come from.
+pub struct Ingredients {
+    pub cluster: Arc<Cluster>,
+    pub pipelines: Arc<Cache<Pipeline>>,
+    pub executors: Arc<ExecutorCatalog>,
+    pub bindings: Arc<Cache<RoleBinding>>,
+    pub credentials: Arc<Cache<PartialObjectMeta<Secret>>>,
+}
+
+/// All that goes into a configuration, besides the Team's setup.
+pub struct Inputs {
+    pub settings: TeamSettings,
+    /// The Secrets that neither Jenkins nor its pods may have.
+    pub reserved: Vec<String>,
+    pub deployment: Deployment,
+    pub url: String,
+    pub inside_url: String,
+    pub instance: String,
+    pub build_namespace: String,
+    pub bindings: Vec<Arc<RoleBinding>>,
+    pub executors: Executors,
+    pub credentials: Vec<Secret>,
+    pub logins: Files,
+}
+
+impl Ingredients {
+    pub fn changes(&self) -> impl Iterator<Item = Changes> {
+        let own = [
+            self.cluster.teams.changes(),
+            self.bindings.changes(),
+            self.credentials.changes(),
+            self.pipelines.changes(),
+        ];
+        own.into_iter().chain(self.executors.changes())
+    }
+
+    pub async fn gather(&self, jenkins: &Jenkins) -> Result<Inputs, Failure> {
+        let (secrets, all) = (self.cluster.build_api::<Secret>(), ListParams::default());
+        let mut credentials = retry::until_answered(|| secrets.list(&all)).await?;
+        credentials
+            .items
+            .retain(|secret| !self.cluster.config.registry.pull_secrets.contains(&secret.name_any()));
+        let reserved = Reserved::among(&credentials.items, &self.pipelines.all());
+        credentials.items.retain(|secret| reserved.admit(&secret.name_any()).is_ok());
+        Ok(Inputs {
+            settings: self.cluster.settings(),
+            reserved: reserved.names().map(Into::into).collect(),
+            deployment: jenkins.deployment.clone(),
+            url: jenkins.url(),
+            inside_url: jenkins.client.base.clone(),
+            instance: self.cluster.config.instance.clone(),
+            build_namespace: self.cluster.config.build_namespace.clone(),
+            bindings: self.bindings.all(),
+            executors: self.executors.current(),
+            credentials: credentials.items,
+            logins: mounts::logins(&self.cluster, jenkins).await?,
+        })
+    }
+}

@@ -1,0 +1,251 @@
+//! Keeps Jenkins's configuration current.
+//!
+//! A running Jenkins gets a new configuration over HTTP, and the ConfigMap gets it only once Jenkins has taken
+//! it. So a change is one reload, and a restart finds a configuration that is known to load. If Jenkins refuses
+//! the Team's setup, the last one that it took stands in, and members and credentials still move on.
+
+use bailey_core::Failure;
+use bailey_core::Readiness;
+use bailey_core::Reason;
+use bailey_core::blocking;
+use bailey_record::files;
+use std::collections::HashMap;
+use std::time::Duration;
+
+use bailey_api::jenkins::Setup;
+use itertools::Itertools;
+use reqwest::StatusCode;
+use reqwest::header::CONTENT_TYPE;
+use serde::Deserialize;
+use tokio::time::{Instant, sleep};
+
+use super::casc::{self, Configuration, Ingredients};
+use super::client::{self, Error};
+use super::mounts::{self, Boot};
+use super::server::Report;
+use super::{groovy, pod};
+use crate::server::Jenkins;
+use bailey_api::policy::secrets::{RESERVED_ANNOTATION, RESERVED_LEASE};
+use serde_json::json;
+use std::path::Path;
+
+/// Secrets of the controller namespace are not watched, nor are edits inside Jenkins.
+const RECHECK: Duration = Duration::from_secs(60);
+const RETRY: Duration = Duration::from_secs(1);
+
+struct Configurer<'a> {
+    ingredients: &'a Ingredients,
+    /// Holds the last setup that Jenkins took.
+    accepted_file: &'a Path,
+    jenkins: &'a Jenkins,
+    accepted: Option<Setup>,
+    /// Why Jenkins refused each revision. After a restart it may have the plugins for it.
+    refusals: HashMap<String, String>,
+    process: Option<(String, i32)>,
+    /// Since Jenkins last took a configuration. It then starts without the Team's setup.
+    has_crashed: bool,
+}
+
+pub async fn follow(ingredients: &Ingredients, jenkins: &Jenkins, accepted_file: &Path) {
+    let accepted = files::read(accepted_file).unwrap_or_default();
+    let mut configurer = Configurer {
+        ingredients,
+        accepted_file,
+        jenkins,
+        accepted,
+        refusals: HashMap::new(),
+        process: None,
+        has_crashed: false,
+    };
+    let cluster = &ingredients.cluster;
+    let mut watches = Vec::from_iter(ingredients.changes().chain([jenkins.pods.changes()]));
+    loop {
+        let team = cluster.teams.get(&cluster.config.instance);
+        let mut report = Report {
+            began: Instant::now(),
+            generation: team.and_then(|team| team.metadata.generation),
+            boot_revision: None,
+            is_current: false,
+            veto: None,
+            problem: None,
+        };
+        let passed = configurer.pass(&mut report).await;
+        let pause = if passed.is_ok() { RECHECK } else { RETRY };
+        report.problem = passed.unwrap_or_else(|failure| Some((Reason::Applying, failure.message)));
+        jenkins.report.send_replace(Some(report));
+        jenkins.changed.send_replace(());
+        let changes = watches.iter_mut().map(|watch| Box::pin(watch.next()));
+        tokio::select! {
+            _ = futures::future::select_all(changes) => {}
+            () = jenkins.reconfigure.notified() => {}
+            () = sleep(pause) => {}
+        }
+    }
+}
+
+impl Configurer<'_> {
+    /// Gives what keeps the Team's settings from being in force. An error is worth trying again soon.
+    async fn pass(&mut self, report: &mut Report) -> Result<Option<Readiness>, Failure> {
+        let (cluster, jenkins, pod) = (&self.ingredients.cluster, self.jenkins, self.jenkins.pod());
+        self.observe(pod.as_ref());
+        let inputs = self.ingredients.gather(jenkins).await?;
+        report.veto = inputs.veto();
+        // The webhook reads no Secret, and must refuse these to Jenkins's pods.
+        cluster
+            .publish(RESERVED_LEASE, json!({RESERVED_ANNOTATION: inputs.reserved.join(" ")}), json!({}))
+            .await?;
+
+        let wanted = &inputs.settings.jenkins;
+        let login =
+            self.accepted.as_ref().map(|setup| Setup { oidc: setup.oidc.clone(), ..Default::default() });
+        let setups = [Some(wanted.clone()), self.accepted.clone(), login, Some(Setup::default())];
+        let (mut candidates, mut unrenderable) = (Vec::new(), None);
+        for setup in setups.into_iter().flatten().dedup() {
+            match inputs.configuration(cluster, &setup).await {
+                Ok(configuration) => candidates.push(configuration),
+                Err(failure) => unrenderable = unrenderable.or(Some(failure.message)),
+            }
+        }
+        let files = candidates.iter().rev().flat_map(|candidate| candidate.files.clone()).collect();
+        let marker = mounts::write_secret(cluster, jenkins, files).await?;
+
+        let is_ready = pod.as_ref().is_some_and(|pod| pod.is_ready);
+        let applied = if is_ready { self.apply_first(&candidates, &marker).await } else { Ok(false) };
+        let proven =
+            candidates.iter().find(|it| self.accepted.as_ref().is_none_or(|setup| *setup == it.setup));
+        let published = proven
+            .filter(|_| !self.has_crashed)
+            .or(candidates.last())
+            .ok_or_else(|| unrenderable.clone().unwrap_or_default())?;
+        let boot = Boot::new(wanted, &jenkins.client.token);
+        mounts::write_config(cluster, jenkins, &boot, &published.yaml).await?;
+        report.boot_revision = Some(boot.revision.clone());
+        report.is_current = applied.map_err(|error| error.to_string())?;
+
+        let refusal = match candidates.iter().find(|candidate| candidate.setup == *wanted) {
+            Some(candidate) => self.refusals.get(&candidate.revision).cloned(),
+            None => unrenderable,
+        };
+        Ok(problem(report, pod, refusal))
+    }
+
+    fn observe(&mut self, pod: Option<&pod::Pod>) {
+        let process = pod.map(|pod| (pod.uid.clone(), pod.restarts));
+        if std::mem::replace(&mut self.process, process) != self.process {
+            self.refusals.clear();
+        }
+        // A setup can stop loading, as when its plugin is gone. Once Jenkins runs, it can say why.
+        self.has_crashed |= pod.is_some_and(|pod| pod.is_crashing);
+    }
+
+    fn accept(&mut self, setup: &Setup) -> Result<(), String> {
+        if self.accepted.as_ref() != Some(setup) {
+            blocking(|| files::write(self.accepted_file, setup)).map_err(|error| error.to_string())?;
+            self.accepted = Some(setup.clone());
+        }
+        Ok(())
+    }
+
+    /// Puts the first configuration that Jenkins takes in force.
+    async fn apply_first(&mut self, candidates: &[Configuration], marker: &str) -> client::Result<bool> {
+        // A reload that fails halfway is not undone, so then only another one makes Jenkins whole.
+        let mut is_torn = false;
+        for candidate in candidates {
+            if self.refusals.contains_key(&candidate.revision) {
+                continue;
+            }
+            if is_torn || !self.shows(candidate).await? {
+                self.wait_for_secret(marker).await?;
+                let mut refusal = self.check(&candidate.yaml).await?;
+                if refusal.is_none() {
+                    refusal = self.reload(candidate).await?;
+                    is_torn = true;
+                }
+                if let Some(reason) = refusal {
+                    tracing::warn!(revision = candidate.revision, reason, "Jenkins refused a configuration");
+                    self.refusals.insert(candidate.revision.clone(), reason);
+                    continue;
+                }
+            }
+            self.refusals.retain(|revision, _| candidates.iter().any(|it| it.revision == *revision));
+            self.accept(&candidate.setup).map_err(Error::Unsaved)?;
+            self.has_crashed = false;
+            return Ok(true);
+        }
+        let reason = candidates.last().and_then(|last| self.refusals.get(&last.revision)).cloned();
+        Err(Error::Unfit(format!(
+            "Jenkins refuses Bailey's own configuration: {}",
+            reason.unwrap_or_default()
+        )))
+    }
+
+    /// Says why not, if Jenkins does not take it. A reply of 200 alone proves nothing.
+    async fn reload(&self, configuration: &Configuration) -> client::Result<Option<String>> {
+        if let Some(refusal) = groovy::reload(&self.jenkins.client, &configuration.yaml).await? {
+            return Ok(Some(refusal));
+        }
+        tracing::info!(revision = configuration.revision, "reloaded Jenkins's configuration");
+        Ok((!self.shows(configuration).await?).then(|| "it did not take effect; see Jenkins's log".into()))
+    }
+
+    async fn shows(&self, configuration: &Configuration) -> client::Result<bool> {
+        #[derive(Deserialize)]
+        struct Root {
+            description: Option<String>,
+        }
+        let root: Root = self.jenkins.client.read("", "description").await?;
+        Ok(root.description == Some(casc::system_message(&configuration.revision)))
+    }
+
+    /// Jenkins can resolve the marker only once the kubelet has brought it the Secret's latest version.
+    async fn wait_for_secret(&self, marker: &str) -> client::Result<()> {
+        let probe = format!("jenkins: {{systemMessage: '${{{marker}}}'}}");
+        if self.check(&probe).await?.is_none() {
+            return Ok(());
+        }
+        sleep(RETRY).await;
+        if self.check(&probe).await?.is_none() {
+            return Ok(());
+        }
+        mounts::refresh(self.jenkins).await;
+        Err(Error::Away("its pod does not have the latest secrets yet".into()))
+    }
+
+    /// Gives JCasC's objection to a document, if it has one.
+    async fn check(&self, yaml: &str) -> client::Result<Option<String>> {
+        #[derive(Deserialize)]
+        struct Issue {
+            message: String,
+        }
+        let request = self.jenkins.client.post("configuration-as-code/check");
+        match client::send(request.header(CONTENT_TYPE, "application/yaml").body(yaml.to_owned())).await {
+            Ok(_) => Ok(None),
+            Err(Error::Refused { status: StatusCode::BAD_REQUEST, body, .. }) => {
+                let issues: Vec<Issue> = serde_json::from_str(&body).unwrap_or_default();
+                Ok(Some(issues.iter().map(|issue| &issue.message).join("; ")))
+            }
+            Err(error @ Error::Refused { status: StatusCode::INTERNAL_SERVER_ERROR, .. }) => {
+                Ok(Some(format!("{error}; see its log")))
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+fn problem(report: &Report, pod: Option<pod::Pod>, refusal: Option<String>) -> Option<Readiness> {
+    let (booted, plugin_failure) = pod.map(|pod| (pod.boot_revision, pod.plugin_failure)).unwrap_or_default();
+    if let Some(veto) = &report.veto {
+        Some((Reason::LimitedCredential, veto.clone()))
+    } else if booted.is_some() && booted != report.boot_revision {
+        Some((
+            Reason::WaitingForBuilds,
+            "Jenkins restarts for its plugins and init scripts once no build runs.".into(),
+        ))
+    } else if let Some(failure) = plugin_failure {
+        Some((Reason::PluginsNotInstalled, failure))
+    } else if let Some(refusal) = refusal {
+        Some((Reason::ConfigurationRefused, format!("Jenkins keeps the last good spec.jenkins: {refusal}")))
+    } else {
+        (!report.is_current).then(|| (Reason::Applying, "Jenkins is starting.".into()))
+    }
+}

@@ -1,0 +1,230 @@
+//! Copies a run's log, stages and result into its Build, and carries an abort the other way.
+
+use bailey_core::Checkout;
+use bailey_core::Ending;
+use bailey_core::blocking;
+use std::time::Duration;
+
+use bailey_agent::Masker;
+use bailey_api::{BuildResult, conditions};
+use bailey_record::{Stage, StageState, WriterId};
+use futures::FutureExt;
+use jiff::Timestamp;
+use serde::Deserialize;
+use tokio::time::{Instant, sleep};
+
+use super::client::{self, Error, found};
+use super::console::Console;
+use super::mirror::Mirror;
+use super::revision;
+
+const POLL: Duration = Duration::from_millis(700);
+/// Stages cost Jenkins a walk through the whole run.
+const STAGE_INTERVAL: Duration = Duration::from_secs(3);
+/// Jenkins's three ways to stop a run, each rougher than the last, and when to use each.
+const STOPS: [(&str, Duration); 3] =
+    [("stop", Duration::ZERO), ("term", Duration::from_secs(60)), ("kill", Duration::from_secs(90))];
+
+const INTRODUCTION: WriterId = 0;
+const CONSOLE: WriterId = 1;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Run {
+    building: bool,
+    result: Option<BuildResult>,
+    display_name: Option<String>,
+    description: Option<String>,
+    #[serde(default)]
+    actions: Vec<Option<revision::Action>>,
+}
+
+/// A run or a stage, as the plugin pipeline-rest-api has it.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Node {
+    id: String,
+    name: String,
+    status: String,
+    start_time_millis: i64,
+    duration_millis: i64,
+    error: serde_json::Value,
+    stages: Vec<Node>,
+}
+
+struct Progress {
+    /// Where the next part of the log starts, by Jenkins's count. After a restart it is read again from 0.
+    offset: u64,
+    console: Console,
+    /// For all but the log.
+    masker: Masker,
+    log_failed: bool,
+    stages: Vec<Stage>,
+    stages_read: Option<Instant>,
+    first_error: Option<String>,
+    aborted: Option<Instant>,
+    stops_sent: usize,
+}
+
+impl Progress {
+    fn new(masker: Masker) -> Self {
+        Self {
+            offset: 0,
+            console: Console::new(masker.clone()),
+            masker,
+            log_failed: false,
+            stages: Vec::new(),
+            stages_read: None,
+            first_error: None,
+            aborted: None,
+            stops_sent: 0,
+        }
+    }
+}
+
+impl Mirror<'_> {
+    pub async fn follow(
+        &self,
+        number: i64,
+        checkout: Option<&Checkout>,
+        masker: Masker,
+    ) -> Result<Ending, Ending> {
+        let path = format!("job/{}/{number}/", self.job);
+        let introduction = format!("Running in Jenkins as {}{path}\n", self.jenkins.url());
+        let _ = self.record.log().append(INTRODUCTION, 0, None, introduction.as_bytes());
+        let mut progress = Progress::new(masker);
+        loop {
+            match found(self.look(&path, number, checkout, &mut progress).await) {
+                Ok(Some(Some(result))) => return Ok(self.ending(result, progress)),
+                Ok(Some(None)) => {}
+                Ok(None) => return Err(Ending::failure(format!("run {number} is gone from Jenkins"))),
+                // The run goes on whatever the controller is told, so no error is a reason to let go of it.
+                Err(error) => self.run.waits_for(Some(&format!("Waiting: {error}"))),
+            }
+            sleep(POLL).await;
+        }
+    }
+
+    /// Gives the result once the run is over and all of it has been copied.
+    async fn look(
+        &self,
+        path: &str,
+        number: i64,
+        checkout: Option<&Checkout>,
+        progress: &mut Progress,
+    ) -> client::Result<Option<BuildResult>> {
+        let tree = format!("building,result,displayName,description,{}", revision::TREE);
+        let run: Run = self.jenkins.client.read(path, &tree).await?;
+        let built = checkout.and_then(|own| revision::built(&run.actions, &own.url, &own.head.name));
+        if run.building {
+            self.pass_on_abort(path, progress).await?;
+        }
+        let has_more = !progress.log_failed && self.copy_log(path, progress).await?;
+        if !run.building || progress.stages_read.is_none_or(|read| read.elapsed() > STAGE_INTERVAL) {
+            self.copy_stages(path, progress).await?;
+        }
+        let mut trimmed =
+            |text: Option<String>| text.map(|text| conditions::trim(&progress.masker.mask(&text)).to_owned());
+        self.run.update(|status| {
+            status.display_name = trimmed(run.display_name.filter(|name| *name != format!("#{number}")));
+            status.description = trimmed(run.description);
+            status.commit = built.map(Into::into).or(status.commit.take());
+        });
+        // A run can have a result long before it ends.
+        Ok((!run.building && !has_more).then(|| run.result.unwrap_or(BuildResult::Failure)))
+    }
+
+    async fn pass_on_abort(&self, path: &str, progress: &mut Progress) -> client::Result<()> {
+        if self.run.aborted().now_or_never().is_some()
+            && let Some((action, delay)) = STOPS.get(progress.stops_sent)
+            && progress.aborted.get_or_insert_with(Instant::now).elapsed() >= *delay
+        {
+            self.jenkins.client.act(&format!("{path}{action}")).await?;
+            progress.stops_sent += 1;
+        }
+        Ok(())
+    }
+
+    /// Says whether there is more to come. Text that is read twice is kept once.
+    async fn copy_log(&self, path: &str, progress: &mut Progress) -> client::Result<bool> {
+        let request = self.jenkins.client.get(&format!("{path}logText/progressiveText"));
+        let mut response = client::send(request.query(&[("start", progress.offset)])).await?;
+        let has_more = response.headers().contains_key("X-More-Data");
+        let end = response.headers().get("X-Text-Size").and_then(|size| size.to_str().ok()?.parse().ok());
+        let end: u64 = end.ok_or_else(|| Error::Unfit("Jenkins did not say where the log ends".into()))?;
+        let mut console = progress.console.clone();
+        let mut keep = |(offset, text): (u64, Vec<u8>)| {
+            let kept = blocking(|| self.record.log().append(CONSOLE, offset, None, &text));
+            kept.map_err(|error| {
+                progress.log_failed = true;
+                self.run.abort(format!("Aborted, as {error}"));
+                Error::Unfit(error.to_string())
+            })
+        };
+        while let Some(chunk) = response.chunk().await? {
+            keep(console.push(&chunk))?;
+        }
+        if !has_more {
+            keep(console.finish())?;
+        }
+        (progress.offset, progress.console) = (end, console);
+        Ok(has_more)
+    }
+
+    async fn copy_stages(&self, path: &str, progress: &mut Progress) -> client::Result<()> {
+        let request = self.jenkins.client.get(&format!("{path}wfapi/describe"));
+        let run: Node = match client::json(request).await {
+            Err(error @ Error::Away(_)) => return Err(error),
+            // Without the plugin, a build simply has no stages.
+            read => read.unwrap_or_default(),
+        };
+        progress.stages_read = Some(Instant::now());
+        progress.first_error =
+            run.stages.iter().find_map(|stage| Some(progress.masker.mask(stage.error["message"].as_str()?)));
+        let stages = run.stages.iter().filter_map(Node::to_stage);
+        let stages: Vec<_> =
+            stages.map(|stage| Stage { name: progress.masker.mask(&stage.name), ..stage }).collect();
+        for stage in stages.iter().filter(|stage| !progress.stages.contains(stage)) {
+            if let Err(error) = self.record.copy_stage(stage) {
+                tracing::warn!(build = %self.run.id, %error, "could not keep a stage");
+            }
+        }
+        progress.stages = stages;
+        let input = format!("Waiting for an input, to be answered at {}{path}input/", self.jenkins.url());
+        self.run.waits_for((run.status == "PAUSED_PENDING_INPUT").then_some(&input));
+        Ok(())
+    }
+
+    fn ending(&self, result: BuildResult, progress: Progress) -> Ending {
+        match self.run.aborted().now_or_never() {
+            Some(abort) if result == BuildResult::Aborted => abort.into(),
+            _ => Ending {
+                result,
+                reason: progress.first_error.filter(|_| result != BuildResult::Success),
+                is_logged: true,
+            },
+        }
+    }
+}
+
+impl Node {
+    fn to_stage(&self) -> Option<Stage> {
+        let state = match self.status.as_str() {
+            "IN_PROGRESS" | "PAUSED_PENDING_INPUT" => StageState::Running,
+            "NOT_EXECUTED" => StageState::Skipped,
+            // FAILED is no result's name, and so reads as a failure.
+            result => StageState::Finished(bailey_record::BuildResult::from_name(result)),
+        };
+        let finished =
+            Timestamp::from_millisecond(self.start_time_millis.saturating_add(self.duration_millis));
+        Some(Stage {
+            id: self.id.parse().ok()?,
+            parent: None,
+            name: self.name.clone(),
+            parallel: false,
+            state,
+            started: Timestamp::from_millisecond(self.start_time_millis).ok()?,
+            finished: finished.ok().filter(|_| state != StageState::Running),
+        })
+    }
+}

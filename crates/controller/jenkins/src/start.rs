@@ -1,0 +1,313 @@
+//! Has Jenkins start a Build's run, at most once.
+//!
+//! The request is written down before it is sent, and carries the Build's UID as a parameter. If the reply is
+//! lost, the controller looks for that UID, and asks again only if the job has provably started no run since.
+
+use bailey_core::Abort;
+use bailey_core::Ending;
+use bailey_core::JobId;
+use bailey_core::Source;
+use bailey_core::Values;
+use bailey_core::blocking;
+use bailey_core::recorded;
+use bailey_core::texts;
+use bailey_record::files;
+use bailey_store::backup;
+use bailey_store::in_words;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bailey_api::jenkins::BUILD_PARAMETER;
+use bailey_api::{BuildResult, Pipeline, parameter, script};
+use futures::FutureExt;
+use reqwest::StatusCode;
+use reqwest::header::LOCATION;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::time::{Instant, sleep};
+
+use super::client::{self, Error, found};
+use super::job_xml::{Definition, Job};
+use super::mirror::Mirror;
+use super::{groovy, jobs, parameters};
+
+const POLL: Duration = Duration::from_millis(300);
+const QUEUE_POLL: Duration = Duration::from_secs(1);
+/// A request can be on its way inside Jenkins, in neither the queue nor the job, but not for this many looks.
+const MAX_MISSES: u32 = 15;
+
+/// What the controller has asked of Jenkins, as the build's folder keeps it.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Request {
+    /// The job's next number just before.
+    first_number: i64,
+    /// From Jenkins's reply.
+    queue_id: Option<i64>,
+    /// The run's number, once it has read its Jenkinsfile.
+    number: Option<i64>,
+}
+
+enum Whereabouts {
+    Queued(Entry),
+    Started(Entry),
+    Cancelled,
+    /// Not found, among this many runs that have started since.
+    Missing {
+        newer_runs: i64,
+    },
+}
+
+/// An item of the queue, or a run.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Entry {
+    id: Value,
+    why: Option<String>,
+    task: Value,
+    number: i64,
+    queue_id: Option<i64>,
+    building: bool,
+    in_progress: bool,
+    actions: Vec<Value>,
+}
+
+impl Entry {
+    fn is_marked(&self, uid: &str) -> bool {
+        self.parameters().any(|parameter| parameter["name"] == BUILD_PARAMETER && parameter["value"] == uid)
+    }
+
+    fn parameters(&self) -> impl Iterator<Item = &Value> {
+        self.actions.iter().filter_map(|action| action["parameters"].as_array()).flatten()
+    }
+}
+
+impl Mirror<'_> {
+    /// Gives the run's number in Jenkins.
+    pub async fn start(&self, source: &Source, given: &Values) -> Result<i64, Ending> {
+        let mut misses = 0;
+        let job = self.job_for(source, given);
+        loop {
+            let step = match files::read(&self.request_file()).map_err(volume_failed)?.flatten() {
+                Some(Request { number: Some(number), .. }) => return Ok(number),
+                Some(request) => self.track(request, &mut misses, &job, given).await.map_err(as_passing),
+                None => {
+                    tokio::select! {
+                        biased;
+                        abort = self.run.aborted() => return Err(abort.into()),
+                        ready = self.wait_until_due() => ready?,
+                    }
+                    misses = 0;
+                    self.ask(&self.job_for(source, given), given).await.map(|()| None)
+                }
+            };
+            match step {
+                Ok(None) => {}
+                Ok(Some(ending)) => return Err(ending),
+                Err(error) => {
+                    self.endure(error)?;
+                    sleep(QUEUE_POLL).await;
+                }
+            }
+        }
+    }
+
+    /// Earlier builds of the job take their numbers first, and Jenkins gets the latest credentials.
+    async fn wait_until_due(&self) -> Result<(), Ending> {
+        // A restore replaces Jenkins's jobs, and this run would go with them.
+        while backup::is_restoring(&self.jobs.jobs.store) {
+            self.run
+                .waits_for(Some("Waiting for a restore; if it was interrupted, run `bailey restore` again"));
+            sleep(QUEUE_POLL).await;
+        }
+        let earlier = self.jobs.runs.before(&self.run.id);
+        while !earlier.iter().all(|it| self.jenkins.begun.contains(&it.uid) || it.status().result.is_some()) {
+            self.run.waits_for(Some("Waiting for an earlier build to start in Jenkins"));
+            sleep(POLL).await;
+        }
+        let (now, mut reports) = (Instant::now(), self.jenkins.report.subscribe());
+        self.jenkins.reconfigure.notify_one();
+        loop {
+            let _ = reports.changed().await;
+            let Some(report) = reports.borrow_and_update().clone().filter(|it| it.began >= now) else {
+                continue;
+            };
+            match (report.veto, report.problem) {
+                (Some(veto), _) => return Err(Ending::failure(veto)),
+                (None, Some((_, problem))) if !report.is_current => {
+                    self.run.waits_for(Some(&format!("Waiting: {problem}")))
+                }
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    async fn ask(&self, job: &Job, given: &Values) -> client::Result<()> {
+        let (client, path) = (&self.jenkins.client, format!("job/{}/", self.job));
+        let _writing = self.jenkins.writing.lock().await;
+        jobs::write(self.jenkins, job).await?;
+        let mut first_number = self.next_number().await?;
+        if first_number < self.run.id.number {
+            groovy::skip_numbers(client, &self.job, self.run.id.number).await?;
+            first_number = self.next_number().await?;
+        }
+
+        let request = Request { first_number, ..Default::default() };
+        self.note(Some(request))?;
+        let mut values = texts(given.clone());
+        values.insert(BUILD_PARAMETER.into(), self.run.uid.clone());
+        let reply = match client::send(client.post(&format!("{path}buildWithParameters")).form(&values)).await
+        {
+            // An earlier run's `properties` step has just taken the parameters away.
+            Err(Error::Refused { status: StatusCode::BAD_REQUEST, body, .. })
+                if body.contains("not parameterized") =>
+            {
+                self.note(None)?;
+                return Err(Error::Away("a running build is changing the job".into()));
+            }
+            reply => reply?,
+        };
+        let item =
+            reply.headers().get(LOCATION).and_then(|url| url.to_str().ok()?.rsplit_once("/queue/item/"));
+        let queue_id = item.and_then(|(_, id)| id.trim_end_matches('/').parse().ok());
+        self.note(Some(Request { queue_id, ..request }))
+    }
+
+    /// The job as this build needs it.
+    fn job_for(&self, source: &Source, given: &Values) -> Job {
+        let definition = match &source.checkout {
+            None => Definition::Script(source.script.clone()),
+            Some(checkout) => Definition::Git {
+                url: checkout.url.clone(),
+                credentials_id: checkout.credentials_id.clone(),
+                reference: checkout.head.reference.clone(),
+                path: source.file_name.clone(),
+            },
+        };
+        let pipeline = self.jobs.jobs.pipeline_of(&self.run.id.job);
+        let job = self.jobs.job_of(pipeline.as_deref(), definition);
+        let known = pipeline.as_deref().map(Pipeline::declared_parameters).unwrap_or_default();
+        let declared = parameter::with_spec(script::parameters(&source.script), &known);
+        let parameters = parameters::definitions(declared, &self.run.build().spec, given);
+        Job { name: self.job.clone(), parameters, disabled: false, ..job }
+    }
+
+    /// Takes one look at what became of a request. Gives the build's ending, if that is it.
+    async fn track(
+        &self,
+        request: Request,
+        misses: &mut u32,
+        job: &Job,
+        given: &Values,
+    ) -> client::Result<Option<Ending>> {
+        let (client, abort) = (&self.jenkins.client, self.run.aborted().now_or_never());
+        let whereabouts = self.locate(request).await?;
+        *misses = if matches!(whereabouts, Whereabouts::Missing { .. }) { *misses + 1 } else { 0 };
+        match whereabouts {
+            // Until then it may not have read its script, which the next build would replace.
+            Whereabouts::Started(run) if run.in_progress || !run.building || abort.is_some() => {
+                let build = (self.passwords, &self.run.build().spec, given);
+                let values = parameters::recorded(run.parameters(), &job.parameters, build);
+                self.run.update(|status| recorded::extend(&mut status.parameters, values));
+                if self.run.id.job == JobId::OneOff {
+                    // Or the script's triggers would run it again.
+                    client.act(&format!("job/{}/disable", self.job)).await?;
+                }
+                return self.note(Some(Request { number: Some(run.number), ..request })).map(|()| None);
+            }
+            Whereabouts::Started(_) => self.run.waits_for(None),
+            Whereabouts::Queued(item) if abort.is_some() => {
+                self.note(Some(Request { queue_id: item.id.as_i64(), ..request }))?;
+                // A refusal means that the run has just started, as the next look will show.
+                let _ = client.act(&format!("queue/cancelItem?id={}", item.id)).await;
+            }
+            Whereabouts::Queued(item) => {
+                self.run.waits_for(Some(&format!("In Jenkins's queue: {}", item.why.unwrap_or_default())));
+                sleep(QUEUE_POLL - POLL).await;
+            }
+            Whereabouts::Cancelled => {
+                let in_jenkins =
+                    Abort { result: BuildResult::Aborted, reason: "Cancelled in Jenkins".into() };
+                return Ok(Some(abort.unwrap_or(in_jenkins).into()));
+            }
+            Whereabouts::Missing { .. } if *misses < MAX_MISSES => {}
+            Whereabouts::Missing { newer_runs: ..=0 } if request.queue_id.is_none() => self.note(None)?,
+            Whereabouts::Missing { .. } => {
+                let reason =
+                    "Jenkins no longer has the run that was asked for, and it may have run; start it again";
+                return Ok(Some(abort.map_or_else(|| Ending::failure(reason.into()), Ending::from)));
+            }
+        }
+        sleep(POLL).await;
+        Ok(None)
+    }
+
+    /// Looks in the queue first, as that is where a run comes from.
+    async fn locate(&self, request: Request) -> client::Result<Whereabouts> {
+        #[derive(Deserialize)]
+        struct List {
+            #[serde(alias = "allBuilds")]
+            items: Vec<Entry>,
+        }
+        const MARKER: &str = "actions[parameters[name,value]]";
+        let client = &self.jenkins.client;
+        let is_own = |entry: &Entry, id: Option<i64>| {
+            entry.is_marked(&self.run.uid) || id.is_some() && id == request.queue_id
+        };
+
+        let queue: List = client.read("queue/", &format!("items[id,why,task[name],{MARKER}]")).await?;
+        let mut items = queue.items.into_iter().filter(|item| item.task["name"] == *self.job);
+        if let Some(item) = items.find(|item| is_own(item, item.id.as_i64())) {
+            return Ok(Whereabouts::Queued(item));
+        }
+        let newer_runs = self.next_number().await? - request.first_number;
+        // One to spare, for a run that starts between the two requests.
+        let tree =
+            format!("allBuilds[number,queueId,building,inProgress,{MARKER}]{{0,{}}}", newer_runs.max(0) + 1);
+        let runs: List = client.read(&format!("job/{}/", self.job), &tree).await?;
+        let mut runs = runs.items.into_iter().rev().filter(|run| run.number >= request.first_number);
+        if let Some(run) = runs.find(|run| is_own(run, run.queue_id)) {
+            return Ok(Whereabouts::Started(run));
+        }
+        // Jenkins remembers an item for five minutes after it has left the queue.
+        let left = match request.queue_id {
+            Some(id) => found(client.read::<Value>(&format!("queue/item/{id}/"), "cancelled").await)?,
+            None => None,
+        };
+        let is_cancelled = left.is_some_and(|item| item["cancelled"] == true);
+        Ok(if is_cancelled { Whereabouts::Cancelled } else { Whereabouts::Missing { newer_runs } })
+    }
+
+    async fn next_number(&self) -> client::Result<i64> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Numbered {
+            next_build_number: i64,
+        }
+        let job: Numbered =
+            self.jenkins.client.read(&format!("job/{}/", self.job), "nextBuildNumber").await?;
+        Ok(job.next_build_number)
+    }
+
+    fn request_file(&self) -> PathBuf {
+        self.record.dir().join("jenkins.json")
+    }
+
+    fn note(&self, request: Option<Request>) -> client::Result<()> {
+        blocking(|| files::write(&self.request_file(), &request))
+            .map_err(|error| Error::Unsaved(in_words(error)))
+    }
+}
+
+fn volume_failed(error: std::io::Error) -> Ending {
+    Ending::failure(in_words(error))
+}
+
+/// A run that Jenkins has accepted goes on whatever Jenkins answers, unless its job is gone.
+fn as_passing(error: Error) -> Error {
+    match &error {
+        Error::Refused { status: StatusCode::NOT_FOUND, path, .. } if path.starts_with("/job/") => error,
+        Error::Away(_) | Error::Unsaved(_) => error,
+        Error::Refused { .. } | Error::Unfit(_) => Error::Away(error.to_string()),
+    }
+}

@@ -1,0 +1,185 @@
+//! Which pod has which copy.
+
+use bailey_cluster::Cache;
+use bailey_cluster::Cluster;
+use bailey_cluster::retry;
+use bailey_core::Head;
+use bailey_core::JobId;
+use bailey_jobs::Repositories;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bailey_api::names::label;
+use bailey_api::{BranchKind, CacheVolume, Pipeline};
+use bailey_pipeline::Console;
+use dashmap::{DashMap, DashSet};
+use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
+use kube::ResourceExt;
+use kube::api::ListParams;
+use tokio::time::{Instant, sleep};
+
+use super::usage::Usage;
+use crate::pod::caches::{self, Pool};
+
+/// How long a pod waits for a claim that is being deleted, so that it can start the copy afresh.
+const DELETION_PATIENCE: Duration = Duration::from_secs(10);
+const DELETION_RECHECK: Duration = Duration::from_millis(200);
+
+#[derive(Default)]
+pub(super) struct Loans {
+    /// The claims of pods that are starting. Once a pod is in the watch, its spec says what it holds.
+    starting: DashSet<String>,
+    /// How full each claim was when it last came back.
+    pub(super) returned: DashMap<String, Usage>,
+}
+
+/// Keeps a claim from other pods while it lives.
+pub struct Loan<'a> {
+    loans: &'a Loans,
+    claim: String,
+}
+
+impl Loans {
+    fn take(&self, claim: String) -> Option<Loan<'_>> {
+        self.starting.insert(claim.clone()).then(|| Loan { loans: self, claim })
+    }
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        self.loans.starting.remove(&self.claim);
+    }
+}
+
+pub struct Caches {
+    cluster: Arc<Cluster>,
+    pub(super) pipelines: Arc<Cache<Pipeline>>,
+    pods: Arc<Cache<Pod>>,
+    repositories: Arc<Repositories>,
+    pub(super) loans: Loans,
+}
+
+impl Caches {
+    pub fn new(
+        pipelines: Arc<Cache<Pipeline>>,
+        pods: Arc<Cache<Pod>>,
+        repositories: Arc<Repositories>,
+    ) -> Self {
+        Self { cluster: repositories.cluster.clone(), pipelines, pods, repositories, loans: Loans::default() }
+    }
+
+    /// Keep the loans until the pod has started. A cache that cannot be had only makes the build slower.
+    pub async fn add_to(
+        &self,
+        pod: &mut Pod,
+        job: &JobId,
+        head: Option<&Head>,
+        console: &Console,
+    ) -> Result<Vec<Loan<'_>>, String> {
+        caches::refuse_in_template(pod)?;
+        let mut loans = Vec::new();
+        let exists = self.pods.get(&pod.name_any()).is_some();
+        let pipeline = job.pipeline().and_then(|name| self.pipelines.get(name));
+        let Some(pipeline) = pipeline.filter(|it| !exists && !it.spec.caches.is_empty()) else {
+            return Ok(loans);
+        };
+        let pool = self.pool(&pipeline, job.branch().and(head)).await;
+        for cache in &pipeline.spec.caches {
+            let loan = async { self.borrow(&pipeline, cache, pool.clone()?).await };
+            let loan = loan.await.inspect_err(|reason| {
+                console.say(&format!("Cache {} starts empty, and is not kept: {reason}", cache.name));
+            });
+            caches::add(pod, cache, loan.as_ref().ok().map(|loan| &*loan.claim));
+            loans.extend(loan);
+        }
+        Ok(loans)
+    }
+
+    /// In doubt a build gets no pool, since either would let a branch feed the default one.
+    async fn pool(&self, pipeline: &Pipeline, branch: Option<&Head>) -> Result<Pool, String> {
+        let (head, git) = match (branch, &pipeline.spec.multibranch, &pipeline.spec.git) {
+            (None, None, _) => return Ok(Pool::Whole),
+            (Some(head), Some(_), Some(git)) => (head, git),
+            _ => return Err("the Pipeline's spec.multibranch has changed since this build began".into()),
+        };
+        if head.pull_request.as_ref().is_some_and(|request| request.fork.is_some()) {
+            return Err("this is a fork's pull request".into());
+        }
+        if head.kind() != BranchKind::Branch {
+            return Ok(Pool::Others);
+        }
+        let default = async { self.repositories.open_for(pipeline, git).await?.default_branch().await };
+        let default =
+            default.await.map_err(|error| format!("cannot tell which branch is the default: {error:#}"))?;
+        Ok(if head.name == default { Pool::DefaultBranch } else { Pool::Others })
+    }
+
+    async fn borrow(&self, pipeline: &Pipeline, cache: &CacheVolume, pool: Pool) -> Result<Loan<'_>, String> {
+        let claims = self.cluster.build_api::<PersistentVolumeClaim>();
+        let is_idle = |loan: &Loan| !self.pods.any(|pod| caches::is_held_by(pod, &loan.claim));
+        let deadline = Instant::now() + DELETION_PATIENCE;
+        loop {
+            let mut is_one_going = false;
+            for name in caches::claim_names(pipeline, cache, pool) {
+                let Some(loan) = self.loans.take(name).filter(is_idle) else { continue };
+                let found = retry::until_answered(|| claims.get_opt(&loan.claim)).await;
+                match found? {
+                    Some(claim) if claim.metadata.deletion_timestamp.is_some() => is_one_going = true,
+                    Some(_) => return Ok(loan),
+                    None => {
+                        let claim =
+                            caches::claim(&loan.claim, &self.cluster.config.instance, pipeline, cache);
+                        let params = Default::default();
+                        let created = retry::until_answered(|| claims.create(&params, &claim)).await;
+                        self.loans.returned.remove(&loan.claim);
+                        return created.map(|_| loan).map_err(|status| status.message);
+                    }
+                }
+            }
+            match is_one_going {
+                false => {
+                    return Err("other pods have all of its copies; a job admin can raise `copies`".into());
+                }
+                true if Instant::now() > deadline => return Err("its volume is still being deleted".into()),
+                true => sleep(DELETION_RECHECK).await,
+            }
+        }
+    }
+
+    /// Deletes the claims that no Pipeline lists any more. Kubernetes keeps one until its pod has gone.
+    pub async fn sweep(&self) {
+        let claims = self.cluster.build_api::<PersistentVolumeClaim>();
+        let of_caches = ListParams::default().labels(label::CACHE);
+        let (mut changes, mut swept_for) = (self.pipelines.changes(), None);
+        loop {
+            changes.next().await;
+            if swept_for.as_ref() == Some(&self.wanted()) {
+                continue;
+            }
+            let found = retry::until_answered(|| claims.list_metadata(&of_caches)).await;
+            let wanted = swept_for.insert(self.wanted());
+            for name in
+                found.iter().flatten().map(ResourceExt::name_any).filter(|name| !wanted.contains(name))
+            {
+                self.delete(&name).await;
+            }
+        }
+    }
+
+    pub(super) async fn delete(&self, claim: &str) {
+        let (claims, params) = (self.cluster.build_api::<PersistentVolumeClaim>(), Default::default());
+        self.loans.returned.remove(claim);
+        if let Err(error) = retry::until_answered(|| claims.delete_opt(claim, &params)).await {
+            tracing::warn!(claim, %error, "could not delete a cache");
+        }
+    }
+
+    fn wanted(&self) -> BTreeSet<String> {
+        let pipelines = self.pipelines.all();
+        pipelines
+            .iter()
+            .flat_map(|it| it.spec.caches.iter().flat_map(|cache| caches::all_claim_names(it, cache)))
+            .collect()
+    }
+}

@@ -1,0 +1,20 @@
+//! The credentials that one build may have.
+
+use async_trait::async_trait;
+use bailey_cluster::Credentials;
+use bailey_core::Scope;
+use bailey_model::FoundCredential;
+use bailey_pipeline::HostResult;
+use std::sync::Arc;
+
+pub struct BuildCredentials {
+    pub credentials: Arc<Credentials>,
+    pub scope: Scope,
+}
+
+#[async_trait]
+impl bailey_pipeline::Credentials for BuildCredentials {
+    async fn credential(&self, id: &str) -> HostResult<FoundCredential> {
+        Ok(self.credentials.for_build(id, &self.scope).await?)
+    }
+}

@@ -1,0 +1,200 @@
+//! The `build` step: one build starts another, and may wait for it.
+
+use bailey_cluster::Cluster;
+use bailey_cluster::retry;
+use bailey_core::JobId;
+use bailey_core::Outlook;
+use bailey_core::Passwords;
+use bailey_core::Queue;
+use bailey_core::Run;
+use bailey_core::RunId;
+use bailey_core::Scope;
+use bailey_core::digest;
+use bailey_jobs::Builds;
+use bailey_jobs::Jobs;
+use bailey_jobs::downstream_of;
+use bailey_store::Order;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bailey_api::names::annotation;
+use bailey_api::sealing::Place;
+use bailey_api::{Build, BuildResult, Pipeline};
+use bailey_pipeline::{BuildRequest, Console, Downstream, HostResult, KeptBuild, OtherBuilds, Sought};
+use kube::ResourceExt;
+use kube::api::Patch;
+use serde_json::json;
+
+use super::history::{self, describe};
+use async_trait::async_trait;
+use backon::{ExponentialBuilder, Retryable};
+
+/// A step waits a quarter of an hour for the cluster to take the Build that it starts.
+const PATIENCE: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(500))
+    .with_max_delay(Duration::from_secs(15))
+    .with_max_times(64);
+
+pub struct Neighbours {
+    pub cluster: Arc<Cluster>,
+    pub jobs: Arc<Jobs>,
+    pub builds: Arc<Builds>,
+    pub queue: Queue,
+    pub passwords: Arc<Passwords>,
+    pub run: Arc<Run>,
+    pub scope: Scope,
+}
+
+#[async_trait]
+impl OtherBuilds for Neighbours {
+    async fn build(&self, step: &str, request: BuildRequest, console: Console) -> HostResult<Downstream> {
+        let run = &self.run;
+        let (name, waits) = (self.downstream_name(step), request.wait || request.wait_for_start);
+        // After a restart the Build may be there already, though its job no longer is.
+        if self.builds.objects.get(&name).is_none() && self.jobs.store.find_by_name(&name).is_none() {
+            self.scope.require_trust("start other builds")?;
+            let (target, pipeline) = self.target(&request.pipeline)?;
+            if pipeline.spec.multibranch.is_some() && target.branch().is_none() {
+                return self.scan(&pipeline, &request);
+            }
+            self.submit(step, &target, &pipeline, &request, &console).await?;
+        }
+        let (id, build) = self.await_downstream(&name, |_| true).await?;
+        console.say(&format!("Started {id}"));
+        if !waits {
+            return Ok(Downstream { outcome: None, ..describe(&self.cluster, &self.jobs, &id, build) });
+        }
+        let _idle = self.queue.idle(&run.id);
+        let has_started = |build: &Build| build.status.as_ref().is_some_and(|it| it.start_time.is_some());
+        let is_far_enough = |build: &Build| build.result().is_some() || (!request.wait && has_started(build));
+        let (_, build) = self.await_downstream(&name, is_far_enough).await?;
+        if !has_started(&build) && build.result() == Some(BuildResult::Aborted) {
+            return Err(format!("{id} was cancelled while it was in the queue"));
+        }
+        let downstream = describe(&self.cluster, &self.jobs, &id, build);
+        Ok(if request.wait { downstream } else { Downstream { outcome: None, ..downstream } })
+    }
+
+    async fn abort(&self, step: &str) {
+        let name = self.downstream_name(step);
+        if self.builds.objects.get(&name).is_some_and(|build| build.result().is_none()) {
+            let (params, abort) = (Default::default(), Patch::Merge(json!({"spec": {"abort": true}})));
+            if let Err(error) =
+                retry::until_answered(|| self.builds.objects.api.patch(&name, &params, &abort)).await
+            {
+                tracing::warn!(build = name, %error, "could not abort a downstream build");
+            }
+        }
+    }
+
+    async fn find_build(&self, job: &str, sought: Sought) -> HostResult<Option<Downstream>> {
+        history::find(&self.cluster, &self.jobs, &self.run.id.job, job, sought)
+    }
+
+    async fn open_build(&self, job: &str, sought: Sought) -> HostResult<Option<KeptBuild>> {
+        history::open(&self.jobs, &self.run.id.job, job, sought)
+    }
+}
+
+impl Neighbours {
+    /// The name comes from the step, so that asking again after a restart finds the same Build.
+    fn downstream_name(&self, step: &str) -> String {
+        format!("downstream-{}", digest::short(&[&self.run.uid, step]))
+    }
+
+    fn target(&self, name: &str) -> HostResult<(JobId, Arc<Pipeline>)> {
+        let job = self.jobs.job_meant(name, &self.run.id.job);
+        let found = job.and_then(|job| self.jobs.pipeline_of(&job).map(|pipeline| (job, pipeline)));
+        found.ok_or_else(|| {
+            format!(
+                "No item named {name} found. Give a Pipeline's name or full name, followed by /BRANCH if it is \
+                 multibranch"
+            )
+        })
+    }
+
+    /// To build a multibranch Pipeline as a whole is to have it look for new branches and commits.
+    fn scan(&self, pipeline: &Pipeline, request: &BuildRequest) -> HostResult<Downstream> {
+        if request.wait || request.wait_for_start || !request.parameters.is_empty() {
+            let name = &request.pipeline;
+            return Err(format!(
+                "{name} is multibranch. Name a branch, as in {name}/main, or scan it with wait: false and no parameters"
+            ));
+        }
+        self.jobs.signals.request_scan(&pipeline.name_any());
+        Ok(Downstream::default())
+    }
+
+    async fn submit(
+        &self,
+        step: &str,
+        target: &JobId,
+        pipeline: &Pipeline,
+        request: &BuildRequest,
+        console: &Console,
+    ) -> HostResult<()> {
+        let run = &self.run;
+        let cause = downstream_of(run)?;
+        let declared = pipeline.declared_parameters();
+        let mut parameters = request.parameters.clone();
+        parameters.retain(|name, _| {
+            let is_declared = declared.iter().any(|parameter| parameter.name == *name);
+            if !is_declared {
+                console.say(&format!("Leaving out parameter {name}, which {target} does not declare"));
+            }
+            is_declared
+        });
+
+        let mut build = Order { name: self.downstream_name(step), cause }.build(target);
+        let values = super::parameters::values(parameters, &request.secret_parameters);
+        let sealed = self.passwords.hide_all(values, |name| Place::of_parameter(&build.spec, name));
+        build.spec.parameters = sealed.map_err(|problems| format!("cannot start {target}: {problems}"))?;
+        let annotations = [
+            (annotation::STEP, Some(step.into())),
+            (annotation::SUBMITTED_BY, run.build().submitted_by().map(Into::into)),
+            (annotation::QUIET_PERIOD, request.quiet_period.map(|time| time.as_secs().to_string())),
+        ];
+        build
+            .annotations_mut()
+            .extend(annotations.into_iter().filter_map(|(key, it)| Some((key.into(), it?))));
+        (|| self.builds.create(&build))
+            .retry(PATIENCE)
+            .when(|failure| failure.outlook != Outlook::Final)
+            .await
+            .map_err(|reason| format!("cannot start {target}: {reason}"))
+    }
+
+    /// Waits until the Build has a number and has `come_far_enough`.
+    async fn await_downstream(
+        &self,
+        name: &str,
+        come_far_enough: impl Fn(&Build) -> bool,
+    ) -> HostResult<(RunId, Build)> {
+        let mut changes = self.builds.objects.changes();
+        loop {
+            changes.next().await;
+            let build = match retry::until_answered(|| self.builds.objects.find(name)).await {
+                Ok(Some(build)) => Some(Build::clone(&build)),
+                // A refusal says nothing of the Build, and the watch will bring it.
+                Err(_) => continue,
+                Ok(None) => (self.jobs.store.find_by_name(name))
+                    .and_then(|id| self.jobs.store.read(&id).ok()?)
+                    .filter(|build| build.result().is_some()),
+            };
+            let build = build.ok_or_else(|| format!("the downstream Build {name} was deleted"))?;
+            // Anyone in the team can work out the name, but only the controller can set a cause.
+            if build.cause() != downstream_of(&self.run).ok() {
+                return Err(format!("someone else has made the Build {name}, which this step was to start"));
+            }
+            match build.number() {
+                Some(number) if come_far_enough(&build) => {
+                    return Ok((RunId { job: JobId::of(&build), number }, build));
+                }
+                None if build.result().is_some() => {
+                    return Err(format!("the downstream Build {name} could not start"));
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! Gives each build its host, and runs it.
+
+use crate::sources::BuildSources;
+use async_trait::async_trait;
+use bailey_api::names::label;
+use bailey_api::{PipelineSpec, TeamSettings, conditions};
+use bailey_cluster::Cluster;
+use bailey_cluster::Credentials;
+use bailey_cluster::ExecutorCatalog;
+use bailey_core::Checkout;
+use bailey_core::Ending;
+use bailey_core::Engine;
+use bailey_core::Passwords;
+use bailey_core::Queue;
+use bailey_core::Run;
+use bailey_core::Source;
+use bailey_core::Values;
+use bailey_jobs::Builds;
+use bailey_jobs::Jobs;
+use bailey_jobs::Repositories;
+use bailey_pipeline::{Host, JournalKey, KnownLibraries, MemoryPool};
+use bailey_record::Record;
+use bailey_store::Keys;
+use bailey_store::Locks;
+use kube::runtime::watcher;
+use parking_lot::Mutex;
+use std::sync::Arc;
+use tokio::net::TcpListener;
+
+use crate::agents::Agents;
+use crate::backlog::Backlog;
+use crate::caches::Caches;
+use crate::credentials::BuildCredentials;
+use crate::downstream::Neighbours;
+use crate::inputs::inputs;
+use crate::job::JobOfBuild;
+use crate::locks::BuildLocks;
+use crate::milestones;
+use crate::nodes::BuildNodes;
+use crate::notify::Messenger;
+use crate::pods::Pods;
+use crate::questions::Questions;
+
+/// What the engine shares with the rest of the controller. Each part of a build's host gets some of it.
+pub struct Surroundings {
+    pub cluster: Arc<Cluster>,
+    pub jobs: Arc<Jobs>,
+    pub builds: Arc<Builds>,
+    pub repositories: Arc<Repositories>,
+    pub credentials: Arc<Credentials>,
+    pub executors: Arc<ExecutorCatalog>,
+    pub passwords: Arc<Passwords>,
+    pub queue: Queue,
+}
+
+pub struct Native {
+    shared: Surroundings,
+    pods: Arc<Pods>,
+    caches: Arc<Caches>,
+    locks: Arc<Locks>,
+    memory: Arc<MemoryPool>,
+    journal_key: JournalKey,
+    backlog: Backlog,
+    /// Where agents dial, until it is served.
+    listener: Mutex<Option<TcpListener>>,
+}
+
+impl Native {
+    /// Of the `memory` that the controller has, the values of builds get three eighths. The rest is for what is on
+    /// its way to them, for Git, and for what an allocator wastes.
+    pub async fn start(
+        shared: Surroundings,
+        keys: &Keys,
+        listener: TcpListener,
+        memory: usize,
+    ) -> anyhow::Result<Self> {
+        let cluster = shared.cluster.clone();
+        let watched =
+            cluster.watch(cluster.build_api(), watcher::Config::default().labels(label::BUILD_UID)).await?;
+        Ok(Self {
+            caches: Caches::new(shared.jobs.pipelines.clone(), watched.clone(), shared.repositories.clone())
+                .into(),
+            pods: Pods { cluster, watched, agents: Agents::new(keys)?.into(), warnings: Default::default() }
+                .into(),
+            locks: Locks::open(shared.jobs.store.root().join("locks.json"))?.into(),
+            memory: MemoryPool::new(memory / 8 * 3).into(),
+            journal_key: JournalKey::derived_from(&keys.secret_for("journal")),
+            backlog: Backlog::default(),
+            listener: Mutex::new(Some(listener)),
+            shared,
+        })
+    }
+
+    fn host(&self, run: &Arc<Run>, source: Source) -> Host {
+        let Surroundings { cluster, jobs, builds, repositories, credentials, executors, passwords, queue } =
+            &self.shared;
+        let scope = source.scope(&run.id.job);
+        let checkout = source.checkout.map(|it| Box::new(Checkout { changes: Default::default(), ..it }));
+        Host {
+            nodes: Arc::new(BuildNodes {
+                pods: self.pods.clone(),
+                caches: self.caches.clone(),
+                executors: executors.clone(),
+                credentials: credentials.clone(),
+                run: run.clone(),
+                scope: scope.clone(),
+                head: checkout.as_ref().map(|checkout| checkout.head.clone()),
+                losses: Mutex::default(),
+            }),
+            credentials: Arc::new(BuildCredentials {
+                credentials: credentials.clone(),
+                scope: scope.clone(),
+            }),
+            sources: Arc::new(BuildSources {
+                cluster: cluster.clone(),
+                jobs: jobs.clone(),
+                repositories: repositories.clone(),
+                job: run.id.job.clone(),
+                checkout,
+            }),
+            people: Arc::new(Questions {
+                run: run.clone(),
+                queue: queue.clone(),
+                passwords: passwords.clone(),
+                asked: Mutex::default(),
+            }),
+            builds: Arc::new(Neighbours {
+                cluster: cluster.clone(),
+                jobs: jobs.clone(),
+                builds: builds.clone(),
+                queue: queue.clone(),
+                passwords: passwords.clone(),
+                run: run.clone(),
+                scope: scope.clone(),
+            }),
+            locks: Arc::new(BuildLocks { locks: self.locks.clone(), queue: queue.clone(), run: run.clone() }),
+            job: Arc::new(JobOfBuild {
+                jobs: jobs.clone(),
+                runs: builds.runs.clone(),
+                queue: queue.clone(),
+                passwords: passwords.clone(),
+                run: run.clone(),
+            }),
+            messages: Arc::new(Messenger {
+                credentials: credentials.clone(),
+                cluster: cluster.clone(),
+                scope,
+            }),
+            journal_key: self.journal_key,
+            memory: self.memory.clone(),
+        }
+    }
+}
+
+#[async_trait]
+impl Engine for Native {
+    async fn execute(&self, run: &Arc<Run>, record: &Record, source: Source, given: Values) -> Ending {
+        let Surroundings { cluster, jobs, queue, .. } = &self.shared;
+        self.backlog.await_turn(run, queue).await;
+        let abort = async {
+            let abort = run.aborted().await;
+            bailey_pipeline::Abort { result: abort.result, reason: abort.reason }
+        };
+        let inputs = inputs(cluster, jobs, run, &source, given);
+        let outcome = bailey_pipeline::run(inputs, record.clone(), self.host(run, source), abort).await;
+        let trimmed = |text: Option<String>| text.map(|text| conditions::trim(&text).to_owned());
+        run.update(|status| {
+            (status.display_name, status.description) =
+                (trimmed(outcome.display_name), trimmed(outcome.description))
+        });
+        Ending { result: outcome.result, reason: outcome.reason, is_logged: true }
+    }
+
+    async fn clean_up(&self, run: &Run) {
+        self.locks.release(|claim| claim.uid == run.uid);
+        milestones::finish(&self.shared.jobs.store, &self.shared.builds.runs, &run.id);
+        self.pods.remove_all_of(&run.uid).await;
+    }
+
+    async fn check(&self, _: &PipelineSpec, source: &Source) -> Option<String> {
+        let (settings, source) = (self.shared.cluster.settings(), source.clone());
+        tokio::task::spawn_blocking(move || lint(&settings, &source))
+            .await
+            .unwrap_or_else(|error| Some(error.to_string()))
+    }
+
+    async fn tend(&self) {
+        let (runs, listener) = (&self.shared.builds.runs, self.listener.lock().take());
+        self.locks.release(|claim| runs.get(&claim.uid).is_none());
+        let agents =
+            listener.map(|listener| self.pods.agents.clone().serve(listener, self.pods.watched.clone()));
+        tokio::select! {
+            _ = futures::future::OptionFuture::from(agents) => {}
+            () = self.pods.sweep(runs) => {}
+            () = self.caches.sweep() => {}
+        }
+    }
+}
+
+/// The first reason why a Jenkinsfile cannot run on this engine, as far as that can be known beforehand.
+pub fn lint(settings: &TeamSettings, source: &Source) -> Option<String> {
+    let has_implicit = settings.libraries.values().any(|library| library.implicit);
+    let libraries = KnownLibraries { has_implicit, ..KnownLibraries::default() };
+    let problems = bailey_pipeline::lint(&source.file_name, &source.script, &libraries);
+    problems.iter().find(|problem| problem.is_error()).map(ToString::to_string)
+}

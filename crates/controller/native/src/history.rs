@@ -1,0 +1,83 @@
+//! What a Jenkinsfile learns of the team's other builds, and of what started its own.
+
+use bailey_api::names::annotation;
+use bailey_api::{self as api, Build};
+use bailey_cluster::Cluster;
+use bailey_core::JobId;
+use bailey_core::RunId;
+use bailey_jobs::Jobs;
+use bailey_pipeline::{Cause, Downstream, HostResult, KeptBuild, Outcome, Sought};
+use bailey_record::Record;
+use bailey_store::in_words;
+use kube::ResourceExt;
+
+/// A build of the job with this full name, as `asker` sees it.
+pub fn find(
+    cluster: &Cluster,
+    jobs: &Jobs,
+    asker: &JobId,
+    name: &str,
+    sought: Sought,
+) -> HostResult<Option<Downstream>> {
+    Ok(look_up(jobs, asker, name, sought)?.map(|(id, build)| describe(cluster, jobs, &id, build)))
+}
+
+/// The same build, with its record.
+pub fn open(jobs: &Jobs, asker: &JobId, name: &str, sought: Sought) -> HostResult<Option<KeptBuild>> {
+    let Some((id, build)) = look_up(jobs, asker, name, sought)? else { return Ok(None) };
+    Ok(Some(KeptBuild {
+        number: id.number,
+        causes: vec![cause(jobs, &id.job, &build)],
+        result: build.status.and_then(|status| status.result),
+        record: Record::read(&jobs.store.folder(&id)).map_err(in_words)?,
+    }))
+}
+
+fn look_up(jobs: &Jobs, asker: &JobId, name: &str, sought: Sought) -> HostResult<Option<(RunId, Build)>> {
+    let is_own = jobs.full_name(asker) == name;
+    let job = if is_own { Some(asker.clone()) } else { jobs.job_named(name) };
+    let Some(job) = job.filter(|job| *job != JobId::OneOff) else { return Ok(None) };
+    // To Jenkins, what waits in the queue is no build yet.
+    let builds = jobs.store.select(&job, |build| {
+        let has_left_queue = build.started.is_some() || build.result.is_some();
+        has_left_queue.then_some((build.number, build.result))
+    });
+    let Some(number) = sought.among(builds.into_iter()) else { return Ok(None) };
+    let id = RunId { job, number };
+    Ok(jobs.store.read(&id).map_err(in_words)?.map(|build| (id, build)))
+}
+
+pub fn describe(cluster: &Cluster, jobs: &Jobs, id: &RunId, build: Build) -> Downstream {
+    let status = build.status.unwrap_or_default();
+    Downstream {
+        job: Some(jobs.full_name(&id.job)),
+        number: id.number,
+        url: Some(cluster.build_url(id)),
+        started: status.start_time.map(|time| time.0),
+        finished: status.completion_time.map(|time| time.0),
+        outcome: status.result.map(|result| Outcome {
+            result,
+            reason: status.message,
+            display_name: status.display_name,
+            description: status.description,
+        }),
+    }
+}
+
+pub fn cause(jobs: &Jobs, job: &JobId, build: &Build) -> Cause {
+    let polls = || jobs.store.job(job).properties.triggers.poll_scm.is_some();
+    match build.cause() {
+        Some(api::Cause::Upstream { pipeline, number, .. }) => {
+            let pipeline = jobs.full_name(&JobId::parse(&pipeline));
+            match build.annotations().contains_key(annotation::STEP) {
+                true => Cause::BuildStep { pipeline, number },
+                false => Cause::Upstream { pipeline, number },
+            }
+        }
+        Some(api::Cause::Timer) => Cause::Timer,
+        Some(api::Cause::Commit { .. }) if job.branch().is_some() && !polls() => Cause::BranchEvent,
+        Some(api::Cause::Commit { .. }) => Cause::Scm,
+        Some(api::Cause::Discovery { .. }) => Cause::BranchIndexing,
+        None => Cause::User(build.submitted_by().unwrap_or_default().into()),
+    }
+}

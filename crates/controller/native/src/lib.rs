@@ -1,0 +1,29 @@
+//! The native engine: the interpreter runs here, and its steps run in pods.
+//!
+//! Each of the interpreter's host traits is implemented in one file, and `engine` puts them together.
+
+mod agents;
+mod backlog;
+mod caches;
+mod containers;
+mod credentials;
+mod downstream;
+mod engine;
+mod history;
+mod idle;
+mod inputs;
+mod job;
+mod labels;
+mod locks;
+mod milestones;
+mod nodes;
+mod notify;
+mod parameters;
+mod pod;
+mod pods;
+mod questions;
+mod sources;
+mod startup;
+mod warnings;
+
+pub use engine::{Native, Surroundings, lint};

@@ -1,0 +1,215 @@
+//! A build's nodes, which are pods: starting one, noticing its loss, and removing it.
+
+use bailey_cluster::Credentials;
+use bailey_cluster::ExecutorCatalog;
+use bailey_core::Head;
+use bailey_core::Run;
+use bailey_core::Scope;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bailey_agent::Agent;
+use bailey_api::names::{self};
+use bailey_api::policy::secrets;
+use bailey_pipeline::{Console, ContainerRequest, HostResult, ImageRequest, Node, NodeRequest, Nodes};
+use k8s_openapi::api::core::v1::{LocalObjectReference, Pod};
+use kube::ResourceExt;
+
+use super::agents::silence;
+use super::caches::Caches;
+use super::pod::{self, Owner, Plan, added, health};
+use super::pods::Pods;
+use super::startup::{Startup, first};
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use std::collections::HashMap;
+
+const PULL_SECRET_TYPE: &str = "kubernetes.io/dockerconfigjson";
+
+pub struct BuildNodes {
+    pub pods: Arc<Pods>,
+    pub caches: Arc<Caches>,
+    pub executors: Arc<ExecutorCatalog>,
+    pub credentials: Arc<Credentials>,
+    pub run: Arc<Run>,
+    pub scope: Scope,
+    pub head: Option<Head>,
+    /// Why each lost node is lost.
+    pub losses: Mutex<HashMap<String, String>>,
+}
+
+#[async_trait]
+impl Nodes for BuildNodes {
+    async fn allocate(&self, node: &str, request: NodeRequest, console: Console) -> HostResult<Node> {
+        self.start_node(node, &request, &console).await
+    }
+
+    async fn add_container(
+        &self,
+        node: &str,
+        id: &str,
+        request: ContainerRequest,
+        _: Console,
+    ) -> HostResult<Option<String>> {
+        self.pods.start_container(&self.pod_name(node), id, request).await.map(Some)
+    }
+
+    async fn agent(&self, node: &str, container: &str) -> HostResult<Agent> {
+        self.agent_in(node, container)
+    }
+
+    async fn lost(&self, node: &str) -> String {
+        self.node_lost(node).await
+    }
+
+    async fn release(&self, node: &str) {
+        let name = self.pod_name(node);
+        if let (Some(pod), Some(Ok(record))) = (self.pods.watched.get(&name), self.run.record.get()) {
+            let agents = pod::main_containers(&pod).into_iter().flat_map(|name| self.agent_in(node, name));
+            self.caches.evict_full(&self.run.id.job, &pod, &Vec::from_iter(agents), record.log()).await;
+        }
+        self.pods.delete(&name).await;
+    }
+}
+
+impl BuildNodes {
+    fn pod_name(&self, node: &str) -> String {
+        pod::name(&self.run.name, &self.run.uid, node)
+    }
+
+    async fn start_node(&self, node: &str, request: &NodeRequest, console: &Console) -> HostResult<Node> {
+        let Self { pods, run, .. } = self;
+        let name = self.pod_name(node);
+        let mut plan = pod::plan(request, &self.executors.current())?;
+        plan.check_namespace(&pods.cluster.config.build_namespace)?;
+        let advice = self.add_login(&mut plan, request).await?;
+        run.update(|status| {
+            if !status.executors.contains(&plan.executor.origin) {
+                status.executors.push(plan.executor.origin.clone());
+            }
+        });
+        let mut pod = self.build_pod(&name, &plan).await?;
+        let _loans = self.caches.add_to(&mut pod, &run.id.job, self.head.as_ref(), console).await?;
+
+        let asked = if let NodeRequest::Pod(request) = request { request.start_seconds } else { None };
+        let limit = Duration::from_secs(pods.start_seconds().max(asked.unwrap_or_default()).into());
+        Startup::new(pods, run, console, &pod).run(limit).await.map_err(|reason| match advice {
+            Some(advice) if reason.contains(health::NOT_PULLED) => format!("{reason}. {advice}"),
+            _ => reason,
+        })?;
+        Ok(Node {
+            name,
+            labels: plan.executor.labels(),
+            workspace: format!("{}/workspace/{}", plan.root, run.id.job.folder_name()),
+            root: plan.root,
+            secrets: self.credentials.in_variables(&pod).await?,
+            default_container: plan.default_container,
+            checkout_container: plan.executor_container,
+            tools: plan.executor.spec.tools.into_iter().map(|tool| (tool.name, tool.home)).collect(),
+            ..Default::default()
+        })
+    }
+
+    /// Has the node pull a docker agent's image with its login. If that is of the wrong type, gives what to say
+    /// should the pull fail.
+    async fn add_login(&self, plan: &mut Plan, request: &NodeRequest) -> HostResult<Option<String>> {
+        let NodeRequest::Image(ImageRequest { credential_id: Some(id), .. }) = request else {
+            return Ok(None);
+        };
+        let secret = self.credentials.find(id, &self.scope).await?;
+        if secret.type_.as_deref() != Some(PULL_SECRET_TYPE) {
+            return Ok(Some(format!(
+                "A node can pull with the credential '{id}' only if its Secret has the type {PULL_SECRET_TYPE}; \
+                 a job admin can make one with `kubectl create secret docker-registry`"
+            )));
+        }
+        let pull_secrets =
+            plan.template.spec.get_or_insert_default().image_pull_secrets.get_or_insert_default();
+        pull_secrets.push(LocalObjectReference { name: secret.name_any() });
+        Ok(None)
+    }
+
+    async fn build_pod(&self, name: &str, plan: &Plan) -> HostResult<Pod> {
+        let Self { pods, run, scope, .. } = self;
+        let owner = Owner {
+            instance: &pods.cluster.config.instance,
+            build: &run.name,
+            uid: &run.uid,
+            agent_image: &pods.cluster.config.agent_image,
+        };
+        let pod = pod::pod(name, plan, &owner, |container| pods.agents.settings(name, container));
+        if pod.spec.as_ref().and_then(|spec| spec.service_account_name.as_deref())
+            != Some(names::BUILD_ACCOUNT)
+        {
+            scope.require_trust("run as another service account")?;
+        }
+        for name in secrets::named_in(&pod, &pods.cluster.config.registry.pull_secrets) {
+            self.credentials.admit_to_pod(&name, scope).await?;
+        }
+        Ok(pod)
+    }
+
+    /// Fails on a lost node, where a step of `post` or `finally` would otherwise wait for ever.
+    fn agent_in(&self, node: &str, container: &str) -> HostResult<Agent> {
+        if let Some(loss) = self.losses.lock().get(node) {
+            return Err(loss.clone());
+        }
+        let name = self.pod_name(node);
+        let pod = self.living_pod(&name).map_err(|reason| loss(&name, &reason))?;
+        let containers = pod::step_containers(&pod);
+        if !containers.contains(container) && !added::exists(&pod, container) {
+            return Err(format!(
+                "steps cannot run in container '{container}', only in: {}. To add one, put it in the pod template \
+                 with a `command`, such as [sleep, infinity]",
+                Vec::from_iter(containers).join(", ")
+            ));
+        }
+        Ok(self.pods.agents.hub.agent(&name, container))
+    }
+
+    async fn node_lost(&self, node: &str) -> String {
+        let name = self.pod_name(node);
+        let reason = match self.living_pod(&name) {
+            Err(reason) => reason,
+            Ok(pod) => tokio::select! {
+                reason = self.pod_death(&name) => reason,
+                reason = agent_failure(self.pods.agents.of(&pod)) => reason,
+                never = self.pods.watch_guests(&name) => match never {},
+            },
+        };
+        let loss = loss(&name, &reason);
+        self.losses.lock().insert(node.into(), loss.clone());
+        loss
+    }
+
+    async fn pod_death(&self, name: &str) -> String {
+        let mut changes = self.pods.watched.changes();
+        loop {
+            changes.next().await;
+            if let Err(reason) = self.living_pod(name) {
+                return reason;
+            }
+        }
+    }
+
+    /// An agent is only let in once the cache has its pod, so from then on a missing pod is a deleted one.
+    fn living_pod(&self, name: &str) -> Result<Arc<Pod>, String> {
+        let pod = self.pods.watched.get(name).ok_or(health::DELETED)?;
+        health::death(&pod).or_else(|| added::crash(&pod)).map_or(Ok(pod), Err)
+    }
+}
+
+fn loss(pod: &str, reason: &str) -> String {
+    format!("pod {pod} is lost: {reason}")
+}
+
+/// Waits until one of a pod's agents is refused for good or stays away.
+async fn agent_failure(agents: Vec<Agent>) -> String {
+    let failures = agents.iter().map(|agent| async {
+        tokio::select! {
+            refusal = agent.closed() => refusal,
+            reason = silence(agent) => reason,
+        }
+    });
+    first(failures).await
+}

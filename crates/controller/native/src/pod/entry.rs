@@ -1,0 +1,152 @@
+//! How the agent gets into a pod's containers, leaving each that does work of its own to do it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use bailey_agent::Settings;
+use bailey_api::names;
+use k8s_openapi::api::core::v1::{
+    Capabilities, Container, EnvVar, ExecAction, Lifecycle, LifecycleHandler, Pod, PodSpec, Probe,
+    ResourceRequirements, SeccompProfile, SecurityContext,
+};
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+
+use super::mounts::{add_scratch_volume, mount};
+use super::plan::Plan;
+
+/// The container that hands the agent to the others. An init container would cost a second more.
+pub const INSTALLER: &str = "bailey-agent";
+pub const AGENT: &str = "/bailey/bailey-agent";
+const AGENT_VOLUME: &str = "bailey-agent";
+const AGENT_DIR: &str = "/bailey";
+
+/// A `sleep` that takes no fractions makes the wait coarser, not a spin.
+const WAIT_AND_RUN: &str = "until [ -x /bailey/bailey-agent ]; do sleep 0.02 2>/dev/null || sleep 1; done; exec /bailey/bailey-agent run";
+
+pub fn add_agents(spec: &mut PodSpec, plan: &Plan, image: &str, settings: impl Fn(&str) -> Settings) {
+    // An executor's container has a shell to wait in, which is the quickest. Others may have none.
+    let is_alone = spec.containers.len() == 1;
+    for container in &mut spec.containers {
+        let is_main = [&plan.default_container, &plan.executor_container].contains(&&container.name);
+        if is_main || only_idles(container) {
+            let command = if is_alone { words(["sh", "-c", WAIT_AND_RUN]) } else { words([AGENT, "run"]) };
+            (container.command, container.args) = (Some(command), None);
+        } else if !start_beside(container) {
+            continue;
+        }
+        let variables = variables(&settings(&container.name));
+        container.env.get_or_insert_default().extend(variables);
+        mount(container, AGENT_VOLUME, AGENT_DIR, true);
+    }
+    // The node starts containers in order, each once the hook of the last has ended.
+    let hook = LifecycleHandler { exec: exec(words([INSTALLER, "await", AGENT_DIR])), ..Default::default() };
+    let lifecycle = (!is_alone).then(|| Lifecycle { post_start: Some(hook), ..Default::default() });
+    spec.containers.insert(0, Container { lifecycle, ..installer(image) });
+    add_scratch_volume(spec, AGENT_VOLUME);
+}
+
+pub fn variables(settings: &Settings) -> impl Iterator<Item = EnvVar> + use<> {
+    let variable =
+        |(name, value): (&str, _)| EnvVar { name: name.into(), value: Some(value), value_from: None };
+    settings.to_env().map(variable).into_iter()
+}
+
+/// Whether a container does nothing but stay alive for steps, as Jenkins's pod templates make them.
+/// Without a `command`, its image's entrypoint may do anything.
+fn only_idles(container: &Container) -> bool {
+    let Some(command) = container.command.as_ref().filter(|command| !command.is_empty()) else {
+        return false;
+    };
+    let line = command.iter().chain(container.args.iter().flatten());
+    let words: Vec<_> =
+        line.flat_map(|part| part.split_whitespace()).filter(|word| !word.starts_with('-')).collect();
+    let is_plain = words.iter().all(|word| word.chars().all(|it| it.is_alphanumeric() || "/._".contains(it)));
+    let names = Vec::from_iter(words.iter().filter_map(|word| Path::new(word).file_name()?.to_str()));
+    let names = match &names[..] {
+        ["sh" | "bash", rest @ ..] if !rest.is_empty() => rest,
+        all => all,
+    };
+    is_plain && matches!(names, ["cat"] | ["sleep", _] | ["tail", "null"] | ["sh" | "bash"])
+}
+
+/// Puts the agent in front of the container's command. An image's own is not known, so there it takes a hook or
+/// a probe. False if the container has a use of its own for each.
+fn start_beside(container: &mut Container) -> bool {
+    let before = |own: Option<Vec<String>>| [words([AGENT, "beside"]), own.unwrap_or_default()].concat();
+    if let Some(command) = container.command.take().filter(|command| !command.is_empty()) {
+        container.command = Some(before(Some(command)));
+        return true;
+    }
+    let hook = container.lifecycle.get_or_insert_default().post_start.get_or_insert_default();
+    if hook.exec.is_some() || *hook == LifecycleHandler::default() {
+        hook.exec = exec(before(hook.exec.take().and_then(|own| own.command)));
+    } else if container.startup_probe.is_none() {
+        let (period_seconds, timeout_seconds) = (Some(1), Some(30));
+        container.startup_probe =
+            Some(Probe { exec: exec(before(None)), period_seconds, timeout_seconds, ..Default::default() });
+    } else {
+        return false;
+    }
+    true
+}
+
+fn words<const N: usize>(words: [&str; N]) -> Vec<String> {
+    words.map(String::from).into()
+}
+
+fn exec(command: Vec<String>) -> Option<ExecAction> {
+    Some(ExecAction { command: Some(command) })
+}
+
+fn installer(image: &str) -> Container {
+    let amounts = |cpu: &str, memory: &str| {
+        Some([("cpu".into(), Quantity(cpu.into())), ("memory".into(), Quantity(memory.into()))].into())
+    };
+    let mut container = Container {
+        name: INSTALLER.into(),
+        image: Some(image.into()),
+        command: Some(words([INSTALLER, "install", AGENT_DIR])),
+        resources: Some(ResourceRequirements {
+            requests: amounts("1m", "8Mi"),
+            limits: amounts("500m", "64Mi"),
+            claims: None,
+        }),
+        security_context: Some(SecurityContext {
+            run_as_non_root: Some(true),
+            run_as_user: Some(names::USER_ID),
+            allow_privilege_escalation: Some(false),
+            read_only_root_filesystem: Some(true),
+            capabilities: Some(Capabilities { drop: Some(vec!["ALL".into()]), add: None }),
+            seccomp_profile: Some(SeccompProfile { type_: "RuntimeDefault".into(), localhost_profile: None }),
+            ..Default::default()
+        }),
+        ..Default::default()
+    };
+    mount(&mut container, AGENT_VOLUME, AGENT_DIR, false);
+    container
+}
+
+/// The containers that steps can run in.
+pub fn step_containers(pod: &Pod) -> BTreeSet<&str> {
+    let has_agent =
+        |it: &&Container| it.volume_mounts.iter().flatten().any(|mount| mount.name == AGENT_VOLUME);
+    own_containers(pod).filter(has_agent).map(|container| container.name.as_str()).collect()
+}
+
+/// The containers whose only process is the agent. The node cannot do without them.
+pub fn main_containers(pod: &Pod) -> BTreeSet<&str> {
+    own_containers(pod).filter(|it| runs_agent(it)).map(|container| container.name.as_str()).collect()
+}
+
+/// The containers that keep their own entrypoint.
+pub fn sidecars(pod: &Pod) -> BTreeSet<&str> {
+    own_containers(pod).filter(|it| !runs_agent(it)).map(|container| container.name.as_str()).collect()
+}
+
+fn own_containers(pod: &Pod) -> impl Iterator<Item = &Container> {
+    pod.spec.iter().flat_map(|spec| &spec.containers).filter(|container| container.name != INSTALLER)
+}
+
+fn runs_agent(container: &Container) -> bool {
+    container.command.as_ref().is_some_and(|it| *it == [AGENT, "run"] || *it == ["sh", "-c", WAIT_AND_RUN])
+}

@@ -1,0 +1,15 @@
+//! A node's pod as data: what is asked for, what is made of that, and what its status means. Nothing here makes a call.
+
+pub mod added;
+mod assembly;
+pub mod caches;
+mod entry;
+pub mod health;
+mod mounts;
+mod plan;
+#[cfg(test)]
+mod tests;
+
+pub use assembly::{Owner, name, pod};
+pub use entry::{main_containers, step_containers};
+pub use plan::{Plan, plan};

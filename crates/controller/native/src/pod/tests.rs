@@ -1,0 +1,130 @@
+use super::entry::INSTALLER;
+use bailey_agent::{Identity, Settings};
+use bailey_api::ExecutorSpec;
+use bailey_api::names::label;
+use bailey_api::policy::secrets;
+use bailey_cluster::Choice;
+use bailey_cluster::Executors;
+use bailey_pipeline::{NodeRequest, PodRequest};
+use k8s_openapi::api::core::v1::Pod;
+use serde_json::{Value, json};
+
+use super::health::Obstacle;
+use super::*;
+
+fn built(template: Value) -> Pod {
+    let executor = ExecutorSpec { image: Some("debian".into()), ..Default::default() };
+    let executors = Executors::new([Choice::new("Executor", "default".into(), executor)], None);
+    let plan = plan(&NodeRequest::Pod(PodRequest { template, ..Default::default() }), &executors).unwrap();
+    let owner = Owner { instance: "team", build: "app-x", uid: "uid", agent_image: "bailey" };
+    pod("app-x-1", &plan, &owner, |container| Settings {
+        address: "controller:8443".into(),
+        certificate: "PEM".into(),
+        identity: Identity { pod: "app-x-1".into(), container: container.into(), secret: "secret".into() },
+    })
+}
+
+fn with_status(status: Value) -> Pod {
+    let pod = built(json!({"spec": {"containers": [{"name": "db", "image": "postgres"}]}}));
+    Pod { status: serde_json::from_value(status).unwrap(), ..pod }
+}
+
+fn container_state(name: &str, state: Value) -> Pod {
+    with_status(json!({"containerStatuses": [{"name": name, "image": "nope:1", "state": state}]}))
+}
+
+#[test]
+fn the_plain_pod() {
+    insta::assert_json_snapshot!(built(json!({})));
+}
+
+#[test]
+fn idle_containers_become_the_agent_and_the_others_get_it_beside_their_own_work() {
+    let (web, probe) = (json!({"postStart": {"httpGet": {"port": 80}}}), json!({"tcpSocket": {"port": 80}}));
+    let containers = json!([
+        {"name": "maven", "image": "maven", "command": ["/busybox/cat"]},
+        {"name": "node", "image": "node", "command": ["sleep"], "args": ["99d"]},
+        {"name": "go", "image": "go", "command": ["/bin/sh", "-c", "tail -f /dev/null"]},
+        {"name": "cache", "image": "redis", "command": ["sh", "-c"], "args": ["sleep 5;redis-server"]},
+        {"name": "entrypoint", "image": "tool", "args": ["cat"]},
+        {"name": "db", "image": "postgres", "lifecycle": {"postStart": {"exec": {"command": ["seed", "all"]}}}},
+        {"name": "web", "image": "web", "lifecycle": web},
+        {"name": "full", "image": "web", "lifecycle": web, "startupProbe": probe},
+    ]);
+    let pod = built(json!({"spec": {"containers": containers}}));
+    assert_eq!(Vec::from_iter(main_containers(&pod)), ["build", "go", "maven", "node"]);
+    assert_eq!(Vec::from_iter(entry::sidecars(&pod).difference(&step_containers(&pod))), [&"full"]);
+
+    let containers = pod.spec.unwrap().containers;
+    let named = |name| json!(containers.iter().find(|it| it.name == name));
+    let agent = entry::AGENT;
+    assert_eq!(named("cache")["command"], json!([agent, "beside", "sh", "-c"]));
+    assert_eq!(named("cache")["args"], json!(["sleep 5;redis-server"]));
+    assert_eq!(named("entrypoint")["lifecycle"]["postStart"]["exec"]["command"], json!([agent, "beside"]));
+    assert_eq!(
+        named("db")["lifecycle"]["postStart"]["exec"]["command"],
+        json!([agent, "beside", "seed", "all"])
+    );
+    assert_eq!((&named("web")["lifecycle"], &named("full")["startupProbe"]), (&web, &probe));
+    assert_eq!(named("web")["startupProbe"]["exec"]["command"], json!([agent, "beside"]));
+}
+
+#[test]
+fn a_template_cannot_choose_its_place_or_its_owner() {
+    let metadata = json!({"name": "x", "namespace": "team-ci", "finalizers": ["a/b"], "labels": {"bailey.ci/build-uid": "other"}});
+    let metadata = built(json!({"metadata": metadata})).metadata;
+    assert_eq!(
+        (metadata.name.unwrap().as_str(), metadata.namespace, metadata.finalizers),
+        ("app-x-1", None, None)
+    );
+    assert_eq!(metadata.labels.unwrap()[label::BUILD_UID], "uid");
+}
+
+#[test]
+fn names_fit_a_host_name_and_differ_by_node() {
+    let long = "a.".repeat(120) + "a";
+    assert!(bailey_api::validation::is_dns_label(&name(&long, "uid", "1")));
+    assert_ne!(name("app", "uid", "1"), name("app", "uid", "2"));
+}
+
+#[test]
+fn obstacles_are_put_in_words() {
+    let pull =
+        container_state("build", json!({"waiting": {"reason": "ErrImagePull", "message": "not found"}}));
+    let expected = "image nope:1 of container build cannot be pulled: not found";
+    assert_eq!(health::obstacle(&pull), Some(Obstacle::Stubborn(expected.into())));
+
+    let full = with_status(
+        json!({"conditions": [{"type": "PodScheduled", "status": "False", "message": "no cpu"}]}),
+    );
+    assert_eq!(health::obstacle(&full), Some(Obstacle::Passing("no node can take it: no cpu".into())));
+
+    assert_eq!(health::obstacle(&container_state(INSTALLER, json!({"terminated": {"exitCode": 0}}))), None);
+}
+
+#[test]
+fn a_sidecar_that_dies_stops_the_start_but_not_a_running_build() {
+    let killed = json!({"terminated": {"exitCode": 137, "reason": "OOMKilled"}});
+    let pod = container_state("db", killed.clone());
+    assert!(
+        matches!(health::obstacle(&pod), Some(Obstacle::Final(reason)) if reason.contains("out of memory"))
+    );
+    assert_eq!(health::death(&pod), None);
+    assert!(health::guests(&pod).any(|(name, end)| name == "db" && end.unwrap().contains("out of memory")));
+    assert!(health::death(&container_state("build", killed)).unwrap().contains("raise its memory limit"));
+}
+
+#[test]
+fn every_way_of_naming_a_secret_is_found() {
+    let spec = json!({
+        "containers": [{"name": "jnlp",
+            "env": [{"name": "A", "valueFrom": {"secretKeyRef": {"name": "env", "key": "k"}}}],
+            "envFrom": [{"secretRef": {"name": "all"}}, {"configMapRef": {"name": "not-a-secret"}}]}],
+        "imagePullSecrets": [{"name": "pull"}, {"name": "fleet"}],
+        "volumes": [
+            {"name": "a", "secret": {"secretName": "volume"}},
+            {"name": "b", "projected": {"sources": [{"secret": {"name": "projected"}}]}}],
+    });
+    let names = secrets::named_in(&built(json!({"spec": spec})), &["fleet".into(), "volume".into()]);
+    assert_eq!(Vec::from_iter(names), ["all", "env", "projected", "pull", "volume"]);
+}

@@ -1,0 +1,108 @@
+//! Shared libraries, and other files of a Jenkinsfile's commit.
+
+use anyhow::Context;
+use async_trait::async_trait;
+use bailey_cluster::Cluster;
+use bailey_core::Checkout;
+use bailey_core::JobId;
+use bailey_jobs::Jobs;
+use bailey_jobs::Repositories;
+use bailey_pipeline::{HostResult, Library, LibraryChanges, Sources};
+use bailey_record::{Changes, CheckedOut};
+use bailey_scm::Base;
+use bailey_scm::Tip;
+use std::sync::Arc;
+
+pub struct BuildSources {
+    pub cluster: Arc<Cluster>,
+    pub jobs: Arc<Jobs>,
+    pub repositories: Arc<Repositories>,
+    pub job: JobId,
+    pub checkout: Option<Box<Checkout>>,
+}
+
+#[async_trait]
+impl Sources for BuildSources {
+    async fn library(&self, name: &str, version: Option<&str>) -> HostResult<Library> {
+        self.fetch_library(name, version)
+            .await
+            .map_err(|error| format!("cannot load library '{name}': {error:#}"))
+    }
+
+    async fn library_changes(
+        &self,
+        name: &str,
+        version: &str,
+        commit: &str,
+    ) -> HostResult<Option<LibraryChanges>> {
+        let found = self.compare_library(name, version, commit).await;
+        found.map(Some).map_err(|error| format!("cannot list the changes of library '{name}': {error:#}"))
+    }
+
+    async fn read_source(&self, path: &str) -> HostResult<String> {
+        self.read_beside(path).await.map_err(|error| format!("cannot read {path}: {error:#}"))
+    }
+}
+
+impl BuildSources {
+    async fn read_beside(&self, path: &str) -> anyhow::Result<String> {
+        let checkout = self
+            .checkout
+            .as_ref()
+            .context("the Jenkinsfile is inline, so there is no repository to read from")?;
+        let repository = self
+            .repositories
+            .open(&checkout.url, checkout.credentials_id.as_deref(), self.job.pipeline())
+            .await?;
+        repository.ensure(&checkout.trusted_commit, &checkout.head.reference).await?;
+        let text = repository.file(&checkout.trusted_commit, path).await?;
+        text.with_context(|| format!("commit {} has no such file", checkout.trusted_commit))
+    }
+
+    async fn fetch_library(&self, name: &str, version: Option<&str>) -> anyhow::Result<Library> {
+        let library = self.settings(name)?;
+        let version = library.version(version).map_err(anyhow::Error::msg)?;
+        let repository = self
+            .repositories
+            .open(&library.url, library.credentials_id.as_deref(), self.job.pipeline())
+            .await?;
+        let commit = repository.fetch_version(version).await?;
+        let root = library.path.as_deref().unwrap_or(".");
+        Ok(Library { files: repository.files(&commit, root, &["vars", "src", "resources"]).await?, commit })
+    }
+
+    /// An empty `version` is the default one.
+    async fn compare_library(
+        &self,
+        name: &str,
+        version: &str,
+        commit: &str,
+    ) -> anyhow::Result<LibraryChanges> {
+        let library = self.settings(name)?;
+        let reference =
+            if version.is_empty() { library.default_version.as_deref().unwrap_or("HEAD") } else { version };
+        // No branch that a step checks out has a colon in its name.
+        let branch = format!("library:{reference}");
+        let mut earlier = self.jobs.store.job(&self.job).checkouts.into_iter().map(|known| known.checkout);
+        let changes = match earlier.find(|earlier| earlier.url == library.url && earlier.branch == branch) {
+            Some(earlier) => {
+                let credential = library.credentials_id.as_deref();
+                let repository =
+                    self.repositories.open(&library.url, credential, self.job.pipeline()).await?;
+                repository.ensure(commit, reference).await?;
+                repository.changes(Tip { commit, reference }, Base::Built(&earlier.commit), &[]).await
+            }
+            None => Changes::default(),
+        };
+        Ok(LibraryChanges {
+            loaded: CheckedOut { url: library.url, branch, commit: commit.into(), poll: None },
+            changes,
+        })
+    }
+
+    fn settings(&self, name: &str) -> anyhow::Result<bailey_api::Library> {
+        let (all, job) = (self.cluster.settings().libraries, self.jobs.full_name(&self.job));
+        let library = bailey_api::library::of_job(&all, &job).remove(name).cloned();
+        library.context("it is not known; a controller admin can add it to the Team's spec.libraries")
+    }
+}

@@ -1,0 +1,167 @@
+//! Creates a pod and waits for its agents, saying what is in the way and giving up on what will not pass.
+
+use bailey_core::Run;
+use std::time::Duration;
+
+use bailey_pipeline::Console;
+use futures::stream::{self, FuturesUnordered};
+use futures::{Stream, StreamExt};
+use k8s_openapi::api::core::v1::Pod;
+use kube::ResourceExt;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::pod::health::{self, Obstacle};
+use super::pods::Pods;
+
+/// How long a stubborn obstacle may last. The kubelet has tried again by then.
+pub const PATIENCE: Duration = Duration::from_secs(15);
+/// How often to look for what no change of a pod announces.
+pub const RECHECK: Duration = Duration::from_secs(3);
+const CALL_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub struct Startup<'a> {
+    pods: &'a Pods,
+    run: &'a Run,
+    console: &'a Console,
+    pod: &'a Pod,
+    name: String,
+    /// What has been said, the latest last.
+    said: Vec<String>,
+    stubborn_since: Option<Instant>,
+}
+
+impl<'a> Startup<'a> {
+    pub fn new(pods: &'a Pods, run: &'a Run, console: &'a Console, pod: &'a Pod) -> Self {
+        Self { pods, run, console, pod, name: pod.name_any(), said: Vec::new(), stubborn_since: None }
+    }
+
+    pub async fn run(mut self, limit: Duration) -> Result<(), String> {
+        let started = timeout(limit, async {
+            self.create().await?;
+            self.wait_for_agents().await
+        });
+        let started = started.await.unwrap_or_else(|_| {
+            let cause = self.said.last().map_or("its agent has not reached the controller", String::as_str);
+            Err(format!("after {} s, {cause}", limit.as_secs()))
+        });
+        if !self.said.is_empty() {
+            self.run.waits_for(None);
+        }
+        started.map_err(|reason| format!("pod {} cannot start: {reason}", self.name))
+    }
+
+    async fn create(&mut self) -> Result<(), String> {
+        let pods = &self.pods.watched;
+        loop {
+            let obstacle = match timeout(CALL_TIMEOUT, pods.api.create(&Default::default(), self.pod)).await {
+                Ok(Ok(_)) => return Ok(()),
+                Ok(Err(kube::Error::Api(status))) if status.is_already_exists() => return Ok(()),
+                Ok(Err(kube::Error::Api(status))) => refusal(&status, !pods.any(|_| true)),
+                Ok(Err(error)) => Obstacle::Passing(format!("the API server cannot be reached: {error}")),
+                Err(_) => Obstacle::Passing("the API server does not answer".into()),
+            };
+            self.face(Some(obstacle))?;
+            sleep(Duration::from_secs(1)).await;
+        }
+    }
+
+    async fn wait_for_agents(&mut self) -> Result<(), String> {
+        let Pods { agents, watched: pods, .. } = self.pods;
+        let agents = agents.of(self.pod);
+        let mut refused = std::pin::pin!(first(agents.iter().map(|agent| agent.closed())));
+        let mut connected =
+            std::pin::pin!(futures::future::join_all(agents.iter().map(|agent| agent.connected())));
+        let (mut all_connected, mut was_seen, mut warning) = (false, false, None);
+        let mut changes = pods.changes();
+        let mut looks = std::pin::pin!(looks_at(self.pods, self.name.clone()));
+        loop {
+            tokio::select! {
+                _ = &mut connected, if !all_connected => all_connected = true,
+                () = changes.next() => {}
+                reason = &mut refused => return Err(reason),
+                Some(look) = looks.next() => (warning, was_seen) = (look.warning, was_seen || look.is_gone),
+            }
+            let Some(pod) = pods.get(&self.name) else {
+                if was_seen {
+                    return Err(health::DELETED.into());
+                }
+                continue;
+            };
+            was_seen = true;
+            if all_connected && health::sidecars_ready(&pod) {
+                return Ok(());
+            }
+            let unready = all_connected.then(|| "its sidecars are not ready".to_owned());
+            self.face(health::obstacle(&pod).or(warning.clone().or(unready).map(Obstacle::Passing)))?;
+        }
+    }
+
+    fn face(&mut self, obstacle: Option<Obstacle>) -> Result<(), String> {
+        let reason = match obstacle {
+            None => return Ok(()),
+            Some(Obstacle::Final(reason)) => return Err(reason),
+            Some(Obstacle::Stubborn(reason)) => {
+                if self.stubborn_since.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+                    return Err(reason);
+                }
+                reason
+            }
+            Some(Obstacle::Passing(reason)) => {
+                self.stubborn_since = None;
+                reason
+            }
+        };
+        if self.said.last() != Some(&reason) {
+            let message = format!("Waiting for pod {}: {reason}", self.name);
+            if !self.said.contains(&reason) {
+                self.console.say(&message);
+            }
+            self.run.waits_for(Some(&self.console.mask(&message)));
+            self.said.push(reason);
+        }
+        Ok(())
+    }
+}
+
+/// What no change of a pod announces.
+struct Look {
+    warning: Option<String>,
+    /// A pod can come and go between two looks at the cache.
+    is_gone: bool,
+}
+
+fn looks_at(pods: &Pods, pod: String) -> impl Stream<Item = Look> {
+    stream::repeat(pod).then(move |pod| async move {
+        sleep(RECHECK).await;
+        let is_gone = matches!(timeout(RECHECK, pods.watched.find(&pod)).await, Ok(Ok(None)));
+        Look { warning: pods.warnings.latest(&pods.cluster, &pods.watched, &pod).await, is_gone }
+    })
+}
+
+/// What the first of `futures` to end gives.
+pub async fn first<T>(futures: impl Iterator<Item = impl Future<Output = T>>) -> T {
+    match futures.collect::<FuturesUnordered<_>>().next().await {
+        Some(value) => value,
+        None => std::future::pending().await,
+    }
+}
+
+/// Quota frees up as other pods end. With none left to end, the pod is simply too large.
+fn refusal(status: &kube::core::Status, is_alone: bool) -> Obstacle {
+    let reason = status.message.clone();
+    let is_quota = reason.contains("exceeded quota") || reason.contains("status unknown for quota");
+    match status.code {
+        403 if is_quota && is_alone => Obstacle::Stubborn(reason),
+        403 if is_quota => Obstacle::Passing(reason),
+        403 | 404 if is_being_repaired(status) => Obstacle::Passing(reason),
+        401 | 409 | 429 | 500.. => Obstacle::Passing(reason),
+        _ => Obstacle::Final(format!("it was refused: {reason}")),
+    }
+}
+
+/// Whether the build namespace, or something in it, was deleted that the operator makes again.
+fn is_being_repaired(status: &kube::core::Status) -> bool {
+    let no_account = format!("serviceaccount \"{}\" not found", bailey_api::names::BUILD_ACCOUNT);
+    let signs = ["it is being terminated", "cannot create resource \"pods\"", &no_account];
+    status.message.starts_with("namespaces ") || signs.iter().any(|sign| status.message.contains(sign))
+}

@@ -1,0 +1,12 @@
+//! Decides when builds run, and what follows from them. Each public function that never returns is one duty.
+
+pub mod commit_statuses;
+pub mod lease;
+pub mod metrics;
+pub mod pipelines;
+pub mod retention;
+pub mod runs;
+pub mod sealing;
+pub mod team;
+pub mod triggers;
+pub mod troubles;

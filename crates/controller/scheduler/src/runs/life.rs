@@ -1,0 +1,225 @@
+//! A build from the queue to its result.
+
+use bailey_api::Build;
+use bailey_api::BuildPhase;
+use bailey_cluster::Cluster;
+use bailey_core::Clock;
+use bailey_core::Ending;
+use bailey_core::Engine;
+use bailey_core::Passwords;
+use bailey_core::Queue;
+use bailey_core::Run;
+use bailey_core::Source;
+use bailey_core::Ticket;
+use bailey_core::Turn;
+use bailey_core::Values;
+use bailey_core::blocking;
+use bailey_core::is_supersession;
+use bailey_jobs::Builds;
+use bailey_jobs::Jobs;
+use bailey_jobs::Repositories;
+use bailey_record::Record;
+use bailey_store::Store;
+use bailey_store::in_words;
+use jiff::Timestamp;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bailey_record::WriterId;
+use futures::FutureExt;
+
+use super::pin::Pinner;
+use super::{delay, ending, publish};
+use crate::commit_statuses::{self, Outbox};
+use crate::metrics::Metrics;
+use crate::{pipelines, triggers};
+
+const DEFAULT_TIMEOUT_SECONDS: i32 = 24 * 60 * 60;
+/// A fixed writer, so that a restart cannot repeat the line.
+const FIRST_LINE: WriterId = WriterId::MAX - 1;
+
+/// Sees each build through.
+pub struct Runner {
+    pub cluster: Arc<Cluster>,
+    pub jobs: Arc<Jobs>,
+    pub builds: Arc<Builds>,
+    pub repositories: Arc<Repositories>,
+    pub engine: Arc<dyn Engine>,
+    pub passwords: Arc<Passwords>,
+    pub outbox: Arc<Outbox>,
+    pub metrics: Arc<Metrics>,
+    pub queue: Queue,
+    pub clock: Clock,
+}
+
+impl Runner {
+    /// With a `doom`, the build fails for that reason without running.
+    pub(super) fn launch(self: &Arc<Self>, run: Arc<Run>, doom: Option<String>) {
+        let ticket = self.queue.join(&run.id, self.jobs.is_exclusive(&run.id.job), !run.is_queued());
+        self.builds.runs.insert(&run);
+        let runner = self.clone();
+        tokio::spawn(async move {
+            let Self { jobs, builds, outbox, .. } = &*runner;
+            // In this order, a doomed build has ended before anything saves it.
+            tokio::join!(
+                biased;
+                runner.live(&run, ticket, doom),
+                publish::publish(builds, jobs, &run),
+                commit_statuses::report(outbox, jobs, &builds.runs, &run),
+            );
+            builds.runs.remove(&run);
+        });
+    }
+
+    async fn live(&self, run: &Arc<Run>, ticket: Ticket, doom: Option<String>) {
+        let store = &self.jobs.store;
+        if run.read(Build::result).is_some() {
+            ending::complete_record(store, &run.id, &run.build());
+        } else {
+            self.see_through(run, ticket, doom).await;
+        }
+        if !run.record.initialized() {
+            let _ = run.record.set(Record::read(&store.folder(&run.id)).map_err(in_words));
+        }
+    }
+
+    async fn see_through(&self, run: &Arc<Run>, ticket: Ticket, doom: Option<String>) {
+        let Self { jobs, engine, .. } = self;
+        let turn = match doom {
+            Some(reason) => Err(Ending::failure(reason)),
+            None => Box::pin(self.wait_for_turn(run, ticket)).await,
+        };
+        let record = open_record(&jobs.store, run);
+        let ending = match (&turn, &record) {
+            (Err(ending), _) => ending.clone(),
+            (_, Err(reason)) => Ending::failure(reason.clone()),
+            (Ok(_), Ok(record)) => match self.start(run, record) {
+                Ok(started) => self.execute_in_time(run, record, started).await,
+                Err(reason) => Ending::failure(reason),
+            },
+        };
+        if run.status().start_time.is_some() {
+            engine.clean_up(run).await;
+        }
+        // The build that takes its place is to find the same changes.
+        if let Ok(record) = &record
+            && !ending.reason.as_deref().is_some_and(is_supersession)
+        {
+            triggers::remember_checkouts(jobs, &run.id, record, ending.result);
+        }
+        triggers::follow_upstream(jobs, run, record.as_ref().ok(), ending.result);
+        ending::conclude(&jobs.store, run, record.as_ref().ok(), &ending, self.clock);
+        run.read(|build| self.metrics.count_end(build));
+    }
+
+    async fn wait_for_turn(&self, run: &Run, mut ticket: Ticket) -> Result<Ticket, Ending> {
+        if !run.is_queued() {
+            return Ok(ticket);
+        }
+        let waiting = async {
+            if let Some(held_back) = delay::of(&self.builds, run, self.clock) {
+                drop(ticket);
+                held_back.await;
+                ticket = self.queue.join(&run.id, self.jobs.is_exclusive(&run.id.job), false);
+            }
+            loop {
+                let turn = *ticket.turn.borrow_and_update();
+                run.waits_for(Some(match turn {
+                    Turn::Now => return ticket,
+                    Turn::AfterAnyBuild => {
+                        "Waiting for a free slot: the team's maxConcurrentBuilds is reached"
+                    }
+                    Turn::AfterEarlierBuild => {
+                        "Waiting for an earlier build: the pipeline disables concurrent builds"
+                    }
+                }));
+                let _ = ticket.turn.changed().await;
+            }
+        };
+        tokio::select! {
+            biased;
+            abort = run.aborted() => Err(abort.into()),
+            ticket = waiting => Ok(ticket),
+        }
+    }
+
+    /// Says when the build first started. The volume knows of that before any step runs.
+    fn start(&self, run: &Run, record: &Record) -> Result<Timestamp, String> {
+        let status = run.status();
+        if let Some(started) = status.start_time {
+            if status.inputs.is_empty() {
+                run.waits_for(None);
+            }
+            return Ok(started.0);
+        }
+        record.check_volume().map_err(in_words)?;
+        let now = self.clock.stamp();
+        run.update(|status| {
+            (status.phase, status.message, status.start_time) =
+                (BuildPhase::Running, None, Some(now.clone()));
+        });
+        let build = run.build();
+        self.jobs.store.save(&run.id, &build).map_err(in_words)?;
+        self.metrics.count_start(&build);
+        Ok(now.0)
+    }
+
+    async fn execute_in_time(&self, run: &Arc<Run>, record: &Record, started: Timestamp) -> Ending {
+        let limit =
+            self.cluster.settings().build_timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).unsigned_abs();
+        let time_out = async {
+            tokio::time::sleep(Duration::from_secs(limit.into()).saturating_sub(self.clock.since(started)))
+                .await;
+            run.abort(format!(
+                "Timed out after {limit} s; a controller admin can raise the Team's buildTimeoutSeconds"
+            ));
+            std::future::pending().await
+        };
+        let execute = async {
+            let (source, given) = Box::pin(self.prepare(run, record)).await?;
+            Ok(self.engine.execute(run, record, source, given).await)
+        };
+        tokio::select! {
+            ending = AssertUnwindSafe(execute).catch_unwind() => match ending {
+                Ok(Ok(ending) | Err(ending)) => ending,
+                Err(_) => Ending::failure("Bailey failed; see the controller's log".into()),
+            },
+            never = time_out => never,
+        }
+    }
+
+    async fn prepare(&self, run: &Run, record: &Record) -> Result<(Source, Values), Ending> {
+        let Self { jobs, repositories, engine, .. } = self;
+        let pipeline = jobs.pipeline_of(&run.id.job);
+        if let Some(objection) = pipeline.and_then(|pipeline| engine.objection(&pipeline.spec)) {
+            return Err(Ending::failure(objection.into()));
+        }
+        let (source, read_from) = Pinner { jobs, repositories, run, record }.pinned().await?;
+        if let Some(pipeline) = read_from.filter(|pipeline| pipeline.spec.multibranch.is_none()) {
+            let readiness = pipelines::readiness(&**engine, &pipeline, &source).await;
+            tokio::select! {
+                () = pipelines::report(jobs, &pipeline, readiness.into()) => {}
+                _ = run.aborted() => {}
+            }
+        }
+        let given = run.read(|build| self.passwords.open_parameters(build));
+        Ok((source, given.map_err(Ending::failure)?))
+    }
+}
+
+fn open_record(store: &Store, run: &Run) -> Result<Record, String> {
+    let open = || {
+        let record = Record::open(&store.folder(&run.id), Default::default())?;
+        record.log().append(
+            FIRST_LINE,
+            0,
+            None,
+            format!("Started by {}\n", run.build().started_by()).as_bytes(),
+        )?;
+        Ok(record)
+    };
+    let record = blocking(open).map_err(in_words::<bailey_record::Error>)?;
+    let _ = run.record.set(Ok(record.clone()));
+    Ok(record)
+}

@@ -1,0 +1,14 @@
+//! A build's way from its arrival to its result.
+
+mod delay;
+mod earlier;
+mod ending;
+mod intake;
+mod life;
+mod pin;
+mod publish;
+mod resume;
+
+pub use intake::follow;
+pub use life::Runner;
+pub use resume::resume;

@@ -1,0 +1,160 @@
+//! Settles, once for each build, which Jenkinsfile it runs and which commit it builds.
+
+use anyhow::{Context, bail, ensure};
+use bailey_api::{Build, GitSource, Pipeline, Validate};
+use bailey_cluster::retry;
+use bailey_core::Ending;
+use bailey_core::Head;
+use bailey_core::JobId;
+use bailey_core::Run;
+use bailey_core::RunId;
+use bailey_core::Source;
+use bailey_core::blocking;
+use bailey_core::is_supersession;
+use bailey_jobs::Jobs;
+use bailey_jobs::Repositories;
+use bailey_record::files;
+use bailey_record::{Changes, Record};
+use bailey_scm::Base;
+use bailey_scm::Repository;
+use bailey_scm::Tip;
+use bailey_scm::only_head;
+use bailey_scm::source_at;
+
+use super::delay;
+use super::earlier::Earlier;
+
+/// The record keeps changes in the order of their sources, and those that steps find count from 1.
+const OWN_CHANGES: u64 = 0;
+/// How many of a job's latest commits its repository's copy holds on to.
+const KEPT_COMMITS: i64 = 8;
+
+pub struct Pinner<'a> {
+    pub jobs: &'a Jobs,
+    pub repositories: &'a Repositories,
+    pub run: &'a Run,
+    pub record: &'a Record,
+}
+
+impl Pinner<'_> {
+    /// The build's Jenkinsfile. It is kept with the build, so that a resumed one runs the same text.
+    /// If it was read from Git just now, its Pipeline comes with it.
+    pub async fn pinned(&self) -> Result<(Source, Option<Pipeline>), Ending> {
+        let path = self.record.dir().join(Source::FILE);
+        let pin = async {
+            if let Some(source) = files::read(&path)? {
+                return anyhow::Ok((source, None));
+            }
+            let (source, pipeline) = tokio::select! {
+                source = self.read() => source?,
+                abort = self.run.aborted() => bail!(abort),
+            };
+            blocking(|| files::write(&path, &source)).map_err(bailey_record::Error::from)?;
+            Ok((source, pipeline))
+        };
+        let (source, pipeline) = pin.await.map_err(Ending::from)?;
+        self.run.update(|status| {
+            status.commit = source.checkout.as_ref().map(|checkout| checkout.head.commit.clone())
+        });
+        Ok((source, pipeline))
+    }
+
+    async fn read(&self) -> anyhow::Result<(Source, Option<Pipeline>)> {
+        let build = self.run.build();
+        build.validate()?;
+        let Some(name) = &build.spec.pipeline else {
+            return Ok((Source::inline(build.spec.script.as_deref()), None));
+        };
+        // Not from the cache: a build that follows an edit must run the edit.
+        let pipeline = retry::until_answered(|| self.jobs.pipelines.api.get_opt(name)).await?;
+        let pipeline = pipeline.with_context(|| format!("there is no Pipeline named {name}"))?;
+        pipeline.validate()?;
+        ensure!(!pipeline.spec.disabled, "Pipeline {name} is disabled; a job admin can unset spec.disabled");
+        match (&pipeline.spec.multibranch, &build.spec.branch) {
+            (Some(_), None) => bail!("Pipeline {name} is multibranch; name one of its status.branches"),
+            (None, Some(_)) => bail!("Pipeline {name} is not multibranch; leave the branch out"),
+            _ => {}
+        }
+        let Some(git) = &pipeline.spec.git else {
+            return Ok((Source::inline(pipeline.spec.script.as_deref()), None));
+        };
+        let fetched = self.fetch(&build, &pipeline, git).await;
+        let source = fetched.with_context(|| format!("cannot read {} from {}", git.path(), git.url))?;
+        if let Some(checkout) = &source.checkout {
+            self.record.set_changes(OWN_CHANGES, &checkout.changes.commits)?;
+            if let Some(gap) = &checkout.changes.unlisted.gap {
+                self.record.log().note_once(
+                    OWN_CHANGES,
+                    None,
+                    &format!("Not all changes are known: {gap}"),
+                )?;
+            }
+        }
+        Ok((source, Some(pipeline)))
+    }
+
+    async fn fetch(&self, build: &Build, pipeline: &Pipeline, git: &GitSource) -> anyhow::Result<Source> {
+        let repository = self.repositories.open_for(pipeline, git).await?;
+        let head = self.head_to_build(&repository, build, git).await?;
+        let missing = format!("{} has no such file; set spec.git.path", head.name);
+        let mut source = source_at(&repository, pipeline, git, head.clone()).await?.context(missing)?;
+        repository.ensure(&head.commit, &head.reference).await?;
+        repository
+            .keep(&head.commit, &format!("{} {}", self.run.id.job, self.run.id.number % KEPT_COMMITS))
+            .await?;
+        let was_superseded = |number| {
+            let build = self.jobs.store.read(&RunId { number, ..self.run.id.clone() }).ok().flatten();
+            build.and_then(|build| build.status?.message).is_some_and(|reason| is_supersession(&reason))
+        };
+        let earlier =
+            Earlier::among(&self.jobs.store.history(&self.run.id.job), self.run.id.number, was_superseded);
+        if let Some(checkout) = &mut source.checkout {
+            checkout.changes = changes(&repository, &head, &earlier).await?;
+            (checkout.previous_commit, checkout.previous_successful_commit) =
+                (earlier.previous, earlier.successful);
+        }
+        Ok(source)
+    }
+
+    /// The commit that a trigger found, or else the branch's latest.
+    async fn head_to_build(
+        &self,
+        repository: &Repository<'_>,
+        build: &Build,
+        git: &GitSource,
+    ) -> anyhow::Result<Head> {
+        let job = self.jobs.store.job(&JobId::of(build));
+        let found = delay::ordered_commit(build, &job.properties);
+        let mut head = match &build.spec.branch {
+            None => only_head(repository, git.branch.as_deref()).await?,
+            Some(branch) => {
+                let mut head = job
+                    .head
+                    .with_context(|| format!("{branch} is not one of the Pipeline's status.branches"))?
+                    .head;
+                if found.is_none() {
+                    head.commit = repository.fetch(&head.reference).await?;
+                }
+                head
+            }
+        };
+        head.commit = found.unwrap_or(head.commit);
+        Ok(head)
+    }
+}
+
+/// A pull request's changes are all that its target lacks, and a branch's those since its previous build.
+async fn changes(repository: &Repository<'_>, head: &Head, earlier: &Earlier) -> anyhow::Result<Changes> {
+    let tip = Tip { commit: &head.commit, reference: &head.reference };
+    Ok(match (&head.pull_request, &earlier.baseline) {
+        (Some(request), previous) => {
+            let reference = &request.target_reference();
+            let target = Tip { commit: &repository.fetch(reference).await?, reference };
+            let built: Vec<_> = previous.iter().chain(&earlier.since).cloned().collect();
+            repository.changes(tip, Base::Target(target), &built).await
+        }
+        (None, Some(previous)) => repository.changes(tip, Base::Built(previous), &earlier.since).await,
+        (None, None) if earlier.is_first_build => Changes::default(),
+        (None, None) => Changes::unknown("no earlier build has finished with a commit to compare with"),
+    })
+}

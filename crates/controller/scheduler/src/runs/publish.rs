@@ -1,0 +1,63 @@
+//! Carries a run's status to the volume and to the cluster. Neither waits for the other.
+
+use bailey_cluster::replace_status;
+use bailey_cluster::retry;
+use bailey_core::Outlook;
+use bailey_core::Run;
+use bailey_jobs::Builds;
+use bailey_jobs::Jobs;
+use bailey_store::Store;
+use std::time::Duration;
+
+/// How long to wait for the operator to give back a right that someone took away.
+const DENIED_PAUSE: Duration = Duration::from_secs(5);
+
+/// Returns once the final status is out.
+pub async fn publish(builds: &Builds, jobs: &Jobs, run: &Run) {
+    tokio::join!(to_volume(&builds.store, run), to_cluster(builds, run));
+    Box::pin(jobs.report_last_build(&run.id.job)).await;
+}
+
+/// A build's arrival, start and result are saved as they happen, since much depends on them. This saves the rest.
+async fn to_volume(store: &Store, run: &Run) {
+    let mut changes = run.watch();
+    loop {
+        {
+            let build = changes.borrow_and_update().clone();
+            if build.result().is_some() {
+                return;
+            }
+            if let Err(error) = store.save(&run.id, &build) {
+                tracing::error!(build = %run.id, %error, "could not save a build");
+            }
+        }
+        let _ = changes.changed().await;
+    }
+}
+
+async fn to_cluster(builds: &Builds, run: &Run) {
+    let mut changes = run.watch();
+    // After a restart, the cluster mostly has it already.
+    let mut is_there =
+        builds.object(&run.name, &run.uid).is_some_and(|it| it.status == changes.borrow().status);
+    loop {
+        let is_final = {
+            let status = Box::new(changes.borrow_and_update().status.clone().unwrap_or_default());
+            let write = || replace_status(&builds.objects.api, &run.name, &run.uid, &status);
+            if !std::mem::take(&mut is_there)
+                && let Err(failure) = retry::until_answered(write).await
+            {
+                tracing::warn!(build = %run.id, %failure, "could not write a status");
+                if failure.outlook == Outlook::Denied {
+                    tokio::time::sleep(DENIED_PAUSE).await;
+                    continue;
+                }
+            }
+            status.result.is_some()
+        };
+        if is_final {
+            return;
+        }
+        let _ = changes.changed().await;
+    }
+}

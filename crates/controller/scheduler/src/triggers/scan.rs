@@ -1,0 +1,215 @@
+//! Compares a repository with what its jobs last saw, and orders a build for each head that has moved.
+
+use bailey_api::Cause;
+use bailey_api::Pipeline;
+use bailey_core::Engine;
+use bailey_core::Failure;
+use bailey_core::Head;
+use bailey_core::JobId;
+use bailey_core::KnownHead;
+use bailey_core::Source;
+use bailey_core::request_number;
+use bailey_jobs::Jobs;
+use bailey_jobs::Repositories;
+use bailey_scm::Listing;
+use bailey_scm::Repository;
+use bailey_scm::Selection;
+use bailey_scm::only_head;
+use bailey_scm::source_at;
+use bailey_store::JobState;
+use bailey_store::Order;
+use bailey_store::Store;
+use std::collections::HashSet;
+use std::io;
+
+use anyhow::{Context, bail};
+use bailey_api::{Branch, GitSource, Multibranch, parameter, script};
+use kube::ResourceExt;
+
+use super::turns::Turns;
+
+/// What a look has found. Its Pipeline is told once the repository is free for others again.
+pub enum Found {
+    Jenkinsfile(Box<Source>),
+    Branches {
+        branches: Vec<Branch>,
+        /// A sentence for each reason why some are not among them.
+        left_out: Vec<String>,
+        /// The first head that could not be read, or the forge's failure.
+        outcome: anyhow::Result<()>,
+    },
+}
+
+/// One look at a Pipeline's repository.
+pub struct Scanner<'a> {
+    pub jobs: &'a Jobs,
+    pub repositories: &'a Repositories,
+    pub engine: &'a dyn Engine,
+    pub turns: &'a Turns,
+    pub pipeline: &'a Pipeline,
+    pub git: &'a GitSource,
+}
+
+impl Scanner<'_> {
+    pub async fn scan(&self) -> anyhow::Result<Found> {
+        let Some(wanted) = &self.pipeline.spec.multibranch else { return self.one_branch().await };
+        let (name, hooked) = (self.pipeline.name_any(), &self.jobs.signals.hooked);
+        let is_hooked = hooked.remove(&name).is_some();
+        let found = self.all_branches(wanted, is_hooked).await;
+        // The next try stands for the hook too.
+        if is_hooked && !matches!(found, Ok(Found::Branches { outcome: Ok(()), .. })) {
+            hooked.insert(name);
+        }
+        found
+    }
+
+    async fn one_branch(&self) -> anyhow::Result<Found> {
+        let Self { jobs, pipeline, git, .. } = *self;
+        let _turn = self.turns.scans.acquire().await?;
+        let repository = self.repositories.open_for(pipeline, git).await?;
+        let job = JobId::Pipeline(pipeline.name_any());
+        let head = only_head(&repository, git.branch.as_deref()).await?;
+        let Some(source) = source_at(&repository, pipeline, git, head.clone()).await? else {
+            note(jobs, &job, KnownHead { head: head.clone(), has_jenkinsfile: false }, false)?;
+            bail!("{} has no file {}; set spec.git.path", head.name, git.path());
+        };
+        learn(&jobs.store, self.engine, &job, &source)?;
+        // The first look only takes note, so that creating or moving a Pipeline deploys nothing.
+        let follows = jobs.triggers(&job).is_some_and(|triggers| triggers.follows_commits());
+        let is_first = jobs.store.job(&job).head.is_none();
+        note(jobs, &job, KnownHead { head, has_jenkinsfile: true }, follows && !is_first)?;
+        Ok(Found::Jenkinsfile(source.into()))
+    }
+
+    /// While the forge fails, branches are still built and pull requests stay as they were.
+    async fn all_branches(&self, wanted: &Multibranch, is_hooked: bool) -> anyhow::Result<Found> {
+        let (store, name) = (&self.jobs.store, self.pipeline.name_any());
+        let known = store.jobs_where(&name, |job| job.id.branch().is_some());
+        let known: Vec<_> = known.into_iter().filter_map(|job| Some(job.head?.head)).collect();
+        // A slow forge must hold up neither other scans nor the builds that need this repository.
+        let (listing, mut outcome) = match self.pull_requests(wanted, &known).await {
+            Ok(listing) => (listing, Ok(())),
+            Err(failure) => {
+                (Some(Listing::default()), Err(failure.context("cannot list pull requests").into()))
+            }
+        };
+        let _turn = self.turns.scans.acquire().await?;
+        let repository = self.repositories.open_for(self.pipeline, self.git).await?;
+        let mut selection = Selection::default();
+        selection.add_named(wanted, &repository.refs().await?, &known);
+        listing.into_iter().for_each(|listing| selection.add_requests(listing, &known));
+
+        let current: HashSet<_> = selection.heads.iter().map(|head| head.name.as_str()).collect();
+        for job in store.jobs_of(&name) {
+            if job.branch().is_some_and(|branch| !current.contains(branch)) {
+                store.update_job(&job, |state| state.head = None)?;
+            }
+        }
+        let mut branches = Vec::new();
+        for head in selection.heads {
+            let job = JobId::new(&name, Some(&head.name));
+            // One head that cannot be read does not keep the others from building.
+            let looked = self.look_at(&repository, &job, head, is_hooked).await;
+            outcome = outcome.and(looked.with_context(|| job.to_string()));
+            let known = store.job(&job).head.filter(|known| known.has_jenkinsfile);
+            branches.extend(known.map(|KnownHead { head, .. }| Branch {
+                kind: head.kind(),
+                name: head.name,
+                title: head.pull_request.map(|request| request.title),
+            }));
+        }
+        Ok(Found::Branches { branches, left_out: selection.left_out, outcome })
+    }
+
+    /// Nothing if the Pipeline builds none.
+    async fn pull_requests(&self, wanted: &Multibranch, known: &[Head]) -> Result<Option<Listing>, Failure> {
+        if wanted.pull_requests == Some(false) {
+            return Ok(None);
+        }
+        let Some(forge) = self.repositories.forge(self.pipeline).await? else { return Ok(None) };
+        let numbers = known.iter().filter_map(|head| request_number(&head.name)).collect();
+        forge.pull_requests(&numbers).await.map(Some)
+    }
+
+    async fn look_at(
+        &self,
+        repository: &Repository<'_>,
+        job: &JobId,
+        head: Head,
+        is_hooked: bool,
+    ) -> anyhow::Result<()> {
+        let Self { jobs, engine, pipeline, git, .. } = *self;
+        let state = jobs.store.job(job);
+        let has_jenkinsfile = match state.head.filter(|known| known.has_jenkinsfile) {
+            Some(known) if known.head.builds_like(&head) => true,
+            // The commit stays new, so that its hook builds it even if that comes after this look.
+            Some(_) if state.properties.skips_indexing && !is_hooked => return Ok(()),
+            _ => {
+                let source = source_at(repository, pipeline, git, head.clone()).await?;
+                source.map(|source| learn(&jobs.store, engine, job, &source)).transpose()?.is_some()
+            }
+        };
+        Ok(note(jobs, job, KnownHead { head, has_jenkinsfile }, has_jenkinsfile)?)
+    }
+}
+
+/// Notes what a Jenkinsfile plainly declares, so that its parameters and triggers need no first build.
+pub fn learn(store: &Store, engine: &dyn Engine, job: &JobId, source: &Source) -> io::Result<()> {
+    let (parameters, triggers) = (script::parameters(&source.script), script::triggers(&source.script));
+    store.update_job(job, |job| {
+        let learnt = if triggers.is_some() { &[][..] } else { &job.properties.parameters };
+        job.properties.parameters = parameter::combine(parameters, learnt);
+        if let Some(triggers) = triggers.filter(|_| !engine.runs_triggers()) {
+            job.properties.triggers = triggers;
+        }
+    })
+}
+
+/// Remembers where a head is. If it has moved and `builds`, that commit gets a build, unless it has just had one.
+fn note(jobs: &Jobs, job: &JobId, seen: KnownHead, builds: bool) -> std::io::Result<()> {
+    let latest = jobs.store.history(job).first().and_then(|latest| latest.commit.clone());
+    jobs.place_order(job, |state| {
+        let cause = take_move(state, seen, latest.as_deref())?;
+        builds.then(|| Order::new(job, &jiff::Timestamp::now().to_string(), cause))
+    })
+}
+
+/// `latest` is the commit of the job's latest build.
+fn take_move(state: &mut JobState, seen: KnownHead, latest: Option<&str>) -> Option<Cause> {
+    let commit = seen.head.commit.clone();
+    // An order that waits will be a later build, perhaps of another commit.
+    let is_built = latest == Some(&commit) && state.orders.is_empty();
+    match state.head.replace(seen.clone()).filter(|before| before.has_jenkinsfile) {
+        Some(before) if before.head.builds_like(&seen.head) => None,
+        Some(before) if is_built && before.head.commit != commit => None,
+        Some(_) => Some(Cause::Commit { commit }),
+        None if is_built => None,
+        None => Some(Cause::Discovery { commit }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_force_push_back_to_a_built_commit_is_built_again_if_an_order_waits() {
+        let at = |commit: &str| {
+            let (name, reference) = ("main".into(), "refs/heads/main".into());
+            KnownHead {
+                head: Head { name, reference, commit: commit.into(), pull_request: None },
+                has_jenkinsfile: true,
+            }
+        };
+        let cause = |commit: &str| Cause::Commit { commit: commit.into() };
+        let after = |orders| {
+            take_move(
+                &mut JobState { head: Some(at("02")), orders, ..JobState::default() },
+                at("01"),
+                Some("01"),
+            )
+        };
+        assert_eq!(after(vec![]), None);
+        assert_eq!(after(vec![Order::new(&JobId::OneOff, "push", cause("02"))]), Some(cause("01")));
+    }
+}

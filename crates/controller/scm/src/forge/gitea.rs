@@ -1,0 +1,33 @@
+//! Gitea, which speaks as GitHub does at an address of its own.
+
+use bailey_api::BuildResult;
+use bailey_core::PullRequest;
+use serde_json::Value;
+use url::Url;
+
+use super::dialect::Forge;
+use super::github::GitHub;
+
+pub struct Gitea;
+
+impl Forge for Gitea {
+    fn api(&self, origin: &str, _: &Url) -> String {
+        format!("{origin}/api/v1")
+    }
+
+    fn repository(&self, path: &str) -> Option<String> {
+        GitHub.repository(path)
+    }
+
+    fn requests(&self) -> (&'static str, &'static str) {
+        GitHub.requests()
+    }
+
+    fn pull_request(&self, item: &Value) -> Option<PullRequest> {
+        GitHub.pull_request(item)
+    }
+
+    fn state(&self, result: Option<BuildResult>) -> &'static str {
+        GitHub.state(result)
+    }
+}

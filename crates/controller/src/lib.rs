@@ -1,0 +1,141 @@
+//! Puts a controller together. This is the one place that knows all its parts, and each duty gets the few it uses.
+
+use bailey_api::ControllerSettings;
+use bailey_cluster::Cluster;
+use bailey_cluster::Credentials;
+use bailey_cluster::ExecutorCatalog;
+use bailey_core::Clock;
+use bailey_core::Engine;
+use bailey_core::Passwords;
+use bailey_core::Queue;
+use bailey_core::Runs;
+use bailey_jobs::Builds;
+use bailey_jobs::Jobs;
+use bailey_jobs::Repositories;
+use bailey_scm::Git;
+use bailey_store::Keys;
+use bailey_store::Store;
+use bailey_store::seal_history;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Context;
+use axum::Router;
+use bailey_jenkins::JenkinsEngine;
+use bailey_native::{Native, Surroundings};
+use bailey_scheduler::commit_statuses::{Courier, Outbox};
+use bailey_scheduler::metrics::{self, Metrics};
+use bailey_scheduler::runs::{self, Runner};
+use bailey_scheduler::{lease, pipelines, retention, sealing, team, triggers, troubles};
+use bailey_web::Gate;
+use kube::Client;
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+
+/// A controller at work.
+pub struct Running {
+    /// None of them ends.
+    pub duties: JoinSet<()>,
+    pub pages: Router,
+    pub metrics: Router,
+}
+
+/// Starts with the engine that the settings name. `memory` is the container's limit, and agents dial `agents`.
+pub async fn start(
+    client: Client,
+    config: ControllerSettings,
+    volume: &Path,
+    memory: usize,
+    agents: TcpListener,
+) -> anyhow::Result<Running> {
+    let engine = async |shared: Surroundings, keys: &Keys| {
+        let Some(deployment) = shared.cluster.config.jenkins.clone() else {
+            return Ok(Arc::new(Native::start(shared, keys, agents, memory).await?) as Arc<dyn Engine>);
+        };
+        let Surroundings { cluster, jobs, builds, executors, passwords, .. } = shared;
+        Ok(Arc::new(
+            JenkinsEngine::start(deployment, cluster, jobs, builds.runs.clone(), executors, passwords)
+                .await?,
+        ))
+    };
+    start_with(client, config, volume, Clock::System, engine).await
+}
+
+pub async fn start_with(
+    client: Client,
+    config: ControllerSettings,
+    volume: &Path,
+    clock: Clock,
+    engine: impl AsyncFnOnce(Surroundings, &Keys) -> anyhow::Result<Arc<dyn Engine>>,
+) -> anyhow::Result<Running> {
+    let cluster = Arc::new(Cluster::join(client, config).await?);
+    let root = volume.to_owned();
+    let (store, pipelines, objects, tokens, executors) = tokio::try_join!(
+        async {
+            tokio::task::spawn_blocking(move || Store::open(&root)).await?.context("opening the volume")
+        },
+        cluster.watch(cluster.api(), Default::default()),
+        cluster.watch(cluster.api(), Default::default()),
+        cluster.watch(cluster.api(), Default::default()),
+        ExecutorCatalog::watch(cluster.clone()),
+    )?;
+    let (store, runs, queue) = (Arc::new(store), Arc::<Runs>::default(), Queue::default());
+    let keys = Keys::open(volume, &cluster.config.namespace)?;
+    let passwords = Arc::new(Passwords::new(keys.secret_for("passwords")));
+    let credentials = Arc::new(Credentials { cluster: cluster.clone(), pipelines: pipelines.clone() });
+    let jobs = Arc::new(Jobs::new(pipelines, store.clone()));
+    let builds = Arc::new(Builds { objects, runs: runs.clone(), store: store.clone() });
+    let git = Git::new(volume.join("git"))?;
+    let repositories =
+        Arc::new(Repositories { git, cluster: cluster.clone(), credentials: credentials.clone() });
+    let outbox = Arc::new(Outbox::open(volume.join("statuses.json"), clock)?);
+    let metrics = Arc::new(Metrics::new(volume));
+    let shared = Surroundings {
+        cluster: cluster.clone(),
+        jobs: jobs.clone(),
+        builds: builds.clone(),
+        repositories: repositories.clone(),
+        credentials: credentials.clone(),
+        executors: executors.into(),
+        passwords: passwords.clone(),
+        queue: queue.clone(),
+    };
+    let engine = engine(shared, &keys).await?;
+
+    sealing::publish_key(&cluster, passwords.key()).await?;
+    if let Err(error) = seal_history(&store, &passwords, |job| jobs.parameters(job)) {
+        tracing::error!(%error, "could not seal the passwords of earlier builds");
+    }
+    let runner = Arc::new(Runner {
+        cluster: cluster.clone(),
+        jobs: jobs.clone(),
+        builds: builds.clone(),
+        repositories: repositories.clone(),
+        engine: engine.clone(),
+        passwords: passwords.clone(),
+        outbox: outbox.clone(),
+        metrics: metrics.clone(),
+        queue: queue.clone(),
+        clock,
+    });
+    runs::resume(&runner, cluster.last_stop().await?)?;
+
+    let (mut duties, tended) = (JoinSet::new(), engine.clone());
+    duties.spawn(async move { tended.tend().await });
+    duties.spawn(team::follow(cluster.clone(), engine.clone(), queue));
+    duties.spawn(runs::follow(runner));
+    duties.spawn(pipelines::follow(jobs.clone(), builds.clone(), repositories.clone(), engine.clone()));
+    duties.spawn(triggers::keep_time(jobs.clone(), builds.clone(), clock));
+    duties.spawn(triggers::submit_orders(jobs.clone(), builds.clone()));
+    duties.spawn(Courier { outbox, jobs: jobs.clone(), repositories }.run());
+    duties.spawn(troubles::publish(jobs.clone()));
+    duties.spawn(sealing::seal_exposed(builds.clone()));
+    duties.spawn(retention::enforce(cluster.clone(), jobs.clone(), builds.clone(), clock));
+    duties.spawn(lease::report(cluster.clone(), runs.clone(), engine.clone()));
+    duties.spawn(bailey_web::delete_expired(tokens.clone()));
+
+    let gate = Gate::new(cluster.clone(), tokens, volume);
+    let desk = bailey_web::Desk { cluster, jobs, builds, passwords, linter: bailey_native::lint };
+    let pages = bailey_web::routes(desk.into(), gate.into(), credentials, engine);
+    Ok(Running { duties, pages, metrics: metrics::routes(metrics, runs) })
+}

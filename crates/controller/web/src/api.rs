@@ -1,0 +1,126 @@
+//! The routes that the CLI uses.
+
+use crate::desk::Desk;
+use bailey_core::JobId;
+use bailey_core::RunId;
+use bailey_core::blocking;
+use bailey_store::Summary;
+use std::io;
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::{Path, Query, Request, State};
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use axum::{Json, Router};
+use bailey_api::{Build, Identity};
+use bailey_record::{Artifact, Record};
+use futures::{StreamExt, TryStreamExt, stream};
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::auth::Caller;
+use super::error::Error;
+use crate::found::Found;
+
+const MAX_LISTED: usize = 500;
+
+pub fn routes() -> Router<Arc<Desk>> {
+    Router::new()
+        .route("/whoami", get(whoami))
+        .route("/builds", get(builds))
+        .route("/builds/{build}", get(build))
+        .route("/builds/{build}/artifacts", get(artifacts))
+        .route("/builds/{build}/artifacts/{*path}", get(artifact))
+        .route("/builds/{build}/log", get(log))
+}
+
+async fn whoami(caller: Caller) -> Json<Identity> {
+    Json(caller.identity)
+}
+
+#[derive(Deserialize)]
+struct ListQuery {
+    pipeline: Option<String>,
+    limit: Option<usize>,
+}
+
+/// The latest builds: first those that wait, then by their start. A Pipeline's name covers its branches.
+async fn builds(
+    State(desk): State<Arc<Desk>>,
+    Query(query): Query<ListQuery>,
+) -> Result<Json<Vec<Build>>, Error> {
+    let wanted = query.pipeline.as_deref().map(JobId::parse);
+    let is_wanted = |job: &JobId| {
+        wanted
+            .as_ref()
+            .is_none_or(|it| it == job || (it.branch().is_none() && it.pipeline() == job.pipeline()))
+    };
+    let all = desk.jobs.store.jobs().into_iter().filter(is_wanted).flat_map(|job| {
+        let age = |build: &Summary| build.started.or(build.finished).unwrap_or(Timestamp::MAX);
+        desk.jobs
+            .store
+            .history(&job)
+            .into_iter()
+            .map(move |build| (age(&build), RunId { job: job.clone(), number: build.number }))
+    });
+    let latest = all.k_largest(query.limit.unwrap_or(MAX_LISTED).min(MAX_LISTED));
+    let found = latest.filter_map(|(_, id)| Found::by_id(&desk.builds, id).transpose());
+    blocking(|| found.map_ok(|found| found.build).try_collect()).map(Json)
+}
+
+async fn artifacts(
+    State(desk): State<Arc<Desk>>,
+    Path(reference): Path<String>,
+) -> Result<Json<Vec<Artifact>>, Error> {
+    let record = Found::by_reference(&desk.builds, &reference).await?.record()?;
+    Ok(Json(record.as_ref().map(Record::artifacts).transpose()?.unwrap_or_default()))
+}
+
+async fn artifact(
+    State(desk): State<Arc<Desk>>,
+    Path((reference, path)): Path<(String, String)>,
+    request: Request,
+) -> Result<Response, Error> {
+    let found = Found::by_reference(&desk.builds, &reference).await?;
+    super::pages::artifact_file(found, Path(path), request).await
+}
+
+async fn build(
+    _: Caller,
+    State(desk): State<Arc<Desk>>,
+    Path(reference): Path<String>,
+) -> Result<Json<Build>, Error> {
+    Ok(Json(Found::by_reference(&desk.builds, &reference).await?.build))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct LogQuery {
+    follow: bool,
+    offset: u64,
+}
+
+async fn log(
+    caller: Caller,
+    State(desk): State<Arc<Desk>>,
+    Path(reference): Path<String>,
+    Query(LogQuery { follow, offset }): Query<LogQuery>,
+) -> Result<impl IntoResponse, Error> {
+    let found = Found::by_reference(&desk.builds, &reference).await?;
+    // Inside the stream, so that the headers go out while the build is still queued.
+    let text = stream::once(async move {
+        if follow {
+            found.started().await;
+        }
+        let record = found.record().map_err(|error| io::Error::other(error.message))?;
+        let text = record
+            .map(|record| record.log().bytes(offset..if follow { u64::MAX } else { record.log().size() }));
+        io::Result::Ok(stream::iter(text).flatten())
+    });
+    let headers = [(CONTENT_TYPE, "text/plain; charset=utf-8"), (CACHE_CONTROL, "no-store")];
+    let unbuffered = [("x-accel-buffering", "no")];
+    Ok((headers, unbuffered, Body::from_stream(caller.while_member(text.try_flatten()))))
+}

@@ -1,0 +1,40 @@
+//! A build's artifacts as one zip file, at Jenkins's address `artifact/[FOLDER/]*zip*/NAME.zip`.
+
+use crate::streamed::streamed;
+use std::fs::File;
+use std::io::{self, Write};
+
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use bailey_record::Record;
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
+
+/// The folder that a path asks to have zipped: empty, or with a final slash.
+pub fn folder_in(path: &str) -> Option<&str> {
+    path.split_once("*zip*/")
+        .map(|(folder, _)| folder)
+        .filter(|folder| folder.is_empty() || folder.ends_with('/'))
+}
+
+pub async fn zip(record: Record, folder: &str) -> Response {
+    let folder = folder.to_owned();
+    ([(CONTENT_TYPE, "application/zip")], streamed(move |out| write(&record, &folder, out)).await)
+        .into_response()
+}
+
+/// As in Jenkins, the files are inside one top folder.
+fn write(record: &Record, folder: &str, out: impl Write) -> anyhow::Result<()> {
+    let top =
+        folder.trim_end_matches('/').rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or("archive");
+    let mut zip = ZipWriter::new_stream(out);
+    for artifact in record.artifacts()? {
+        if let Some((inside, file)) = artifact.path.strip_prefix(folder).zip(record.artifact(&artifact.path))
+        {
+            zip.start_file(format!("{top}/{inside}"), SimpleFileOptions::default())?;
+            io::copy(&mut File::open(file)?, &mut zip)?;
+        }
+    }
+    zip.finish()?;
+    Ok(())
+}

@@ -1,0 +1,208 @@
+//! A build: its facts, its log and its tests, and stopping or deleting it.
+
+use super::json::{extend, queue_id, value};
+use bailey_core::JobId;
+use bailey_core::RunId;
+use bailey_core::blocking;
+use bailey_core::log_extent;
+use bailey_core::recorded;
+use std::time::Duration;
+
+use axum::Json;
+use axum::body::Body;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use bailey_api::{Build, Cause, Parameter};
+use bailey_record::{Change, Record};
+use futures::{StreamExt, stream};
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::request::{Call, redirect};
+use super::tree::Tree;
+use crate::actions;
+use crate::auth::Action;
+use crate::error::Error;
+use crate::found::Found;
+
+const RUN_CLASS: &str = "org.jenkinsci.plugins.workflow.job.WorkflowRun";
+const TEXT: &str = "text/plain;charset=UTF-8";
+/// Some clients ask for more of a log without a pause, so the answer waits this long for some.
+const LOG_PATIENCE: Duration = Duration::from_millis(500);
+
+pub async fn describe(call: Call) -> Result<Json<Value>, Error> {
+    Ok(call.answer(blocking(|| details(&call, &call.build()?))?))
+}
+
+pub async fn number(call: Call) -> Result<String, Error> {
+    Ok(call.build()?.id.number.to_string())
+}
+
+/// A build as a field of something else: only named, unless `tree` wants more.
+pub fn reference(call: &Call, id: RunId, tree: &Tree) -> Value {
+    let brief = json!({"_class": RUN_CLASS, "number": id.number, "url": call.build_url(&id)});
+    let is_wanted = !tree.is_brief() && !call.asks_too_much();
+    let found = is_wanted.then(|| Found::by_id(&call.desk.builds, id).ok()?).flatten();
+    let Some(mut build) = found.and_then(|found| details(call, &found).ok()) else { return brief };
+    if let Value::Object(fields) = &mut build {
+        fields.retain(|name, _| name == "_class" || tree.child(name).is_some());
+    }
+    call.count(&build);
+    build
+}
+
+/// When a build started and how long it has run, in milliseconds.
+pub fn timing(build: &Build) -> (i64, i64) {
+    let status = build.status.clone().unwrap_or_default();
+    let start = status
+        .start_time
+        .or(build.metadata.creation_timestamp.clone())
+        .map(|time| time.0)
+        .unwrap_or_default();
+    let end = status.completion_time.map_or_else(Timestamp::now, |time| time.0);
+    (start.as_millisecond(), end.as_millisecond() - start.as_millisecond())
+}
+
+fn details(call: &Call, found: &Found) -> Result<Value, Error> {
+    let Found { id, build, .. } = found;
+    let status = build.status.clone().unwrap_or_default();
+    let record = found.record()?;
+    let artifacts = record.as_ref().map(Record::artifacts).transpose()?.unwrap_or_default();
+    let artifacts = artifacts.iter().map(|artifact| {
+        let name = artifact.path.rsplit('/').next();
+        json!({"fileName": name, "displayPath": name, "relativePath": artifact.path})
+    });
+    let changes = record.as_ref().map(Record::changes).transpose()?.unwrap_or_default();
+    let change_set = json!({"_class": "hudson.plugins.git.GitChangeSetList", "kind": "git", "items": changes.iter().map(change).collect_vec()});
+    let mut actions = actions_of(call, found);
+    let tests = record.as_ref().map(Record::test_counts).transpose()?.filter(|counts| counts.total() > 0);
+    actions.extend(tests.map(|counts| {
+        json!({"_class": "hudson.tasks.junit.TestResultAction", "urlName": "testReport",
+            "totalCount": counts.total(), "failCount": counts.failed, "skipCount": counts.skipped})
+    }));
+    let history = call.desk.jobs.store.history(&id.job);
+    let neighbour = |number: Option<i64>| {
+        number.map(|number| reference(call, RunId { number, ..id.clone() }, &Tree::Depth(-1)))
+    };
+    let previous = history.iter().find(|other| other.number < id.number);
+    let estimate = previous.and_then(|it| Some(it.finished?.as_millisecond() - it.started?.as_millisecond()));
+    let display_name = status.display_name.unwrap_or_else(|| format!("#{}", id.number));
+    let (started, duration) = timing(build);
+    Ok(json!({
+        "_class": RUN_CLASS,
+        "number": id.number,
+        "id": id.number.to_string(),
+        "url": call.build_url(id),
+        "fullDisplayName": format!("{} {display_name}", call.desk.jobs.full_name(&id.job).replace('/', " » ")),
+        "displayName": display_name,
+        "description": status.description,
+        "building": status.result.is_none(),
+        "inProgress": status.result.is_none(),
+        "result": status.result,
+        "timestamp": started,
+        "duration": if status.result.is_some() { duration } else { 0 },
+        "estimatedDuration": estimate.unwrap_or(-1),
+        "queueId": queue_id(build.metadata.uid.as_deref().unwrap_or_default()),
+        "keepLog": false,
+        "executor": null,
+        "actions": actions,
+        "artifacts": artifacts.collect_vec(),
+        "changeSets": Vec::from_iter((!changes.is_empty()).then_some(change_set)),
+        "culprits": changes.iter().map(|change| &change.author).unique().map(|name| json!({"fullName": name})).collect_vec(),
+        "previousBuild": neighbour(previous.map(|it| it.number)),
+        "nextBuild": neighbour(history.iter().rfind(|other| other.number > id.number).map(|it| it.number)),
+    }))
+}
+
+fn change(change: &Change) -> Value {
+    json!({
+        "_class": "hudson.plugins.git.GitChangeSet",
+        "commitId": change.commit,
+        "id": change.commit,
+        "author": {"fullName": change.author},
+        "authorEmail": change.email,
+        "timestamp": change.time.as_millisecond(),
+        "msg": change.message.lines().next(),
+        "comment": change.message,
+        "affectedPaths": change.paths,
+    })
+}
+
+/// A build's cause, parameters and commit.
+pub fn actions_of(call: &Call, Found { id, build, .. }: &Found) -> Vec<Value> {
+    let cause = match build.cause() {
+        None => {
+            json!({"_class": "hudson.model.Cause$UserIdCause", "userId": build.submitted_by(), "userName": build.submitted_by()})
+        }
+        Some(Cause::Upstream { pipeline, number, .. }) => {
+            let name = call.desk.jobs.full_name(&JobId::parse(&pipeline));
+            json!({"_class": "hudson.model.Cause$UpstreamCause", "upstreamBuild": number,
+                "upstreamUrl": Call::path(&name).trim_start_matches('/'), "upstreamProject": name})
+        }
+        Some(Cause::Timer) => json!({"_class": "hudson.triggers.TimerTrigger$TimerTriggerCause"}),
+        Some(Cause::Commit { .. }) => json!({"_class": "hudson.triggers.SCMTrigger$SCMTriggerCause"}),
+        Some(Cause::Discovery { .. }) => json!({"_class": "jenkins.branch.BranchIndexingCause"}),
+    };
+    let cause = extend(cause, json!({"shortDescription": format!("Started by {}", build.started_by())}));
+    let values = values_of(build, &call.desk.jobs.parameters(&id.job));
+    let commit = build.status.as_ref().and_then(|status| status.commit.as_ref());
+    let actions = [
+        Some(json!({"_class": "hudson.model.CauseAction", "causes": [cause]})),
+        (!values.is_empty()).then(|| json!({"_class": "hudson.model.ParametersAction", "parameters": values})),
+        commit.map(|commit| json!({"_class": "hudson.plugins.git.util.BuildData", "lastBuiltRevision": {"SHA1": commit}})),
+    ];
+    actions.into_iter().flatten().collect()
+}
+
+/// Until a build has recorded its values, the defaults that it is going to get stand in.
+fn values_of(build: &Build, declared: &[Parameter]) -> Vec<Value> {
+    let known = recorded::of(build, declared);
+    let is_to_come = build.result().is_none() && build.status.iter().all(|it| it.parameters.is_empty());
+    let defaults = declared.iter().filter(|it| is_to_come && !build.spec.parameters.contains_key(&it.name));
+    let defaults = defaults.filter_map(|it| Some(value(&it.name, it.kind, Some(it.default_value()?))));
+    known.iter().map(|it| value(&it.name, it.kind, it.plain())).chain(defaults).collect()
+}
+
+pub async fn console(call: Call) -> Result<Response, Error> {
+    let record = call.build()?.record()?;
+    let text = record.map(|record| record.log().bytes(0..record.log().size()));
+    Ok(([(CONTENT_TYPE, TEXT)], Body::from_stream(stream::iter(text).flatten())).into_response())
+}
+
+/// The log from byte `start`, with the offset to ask for next.
+pub async fn console_from(call: Call) -> Result<Response, Error> {
+    let found = call.build()?;
+    let start = call.fields.get("start").and_then(|start| start.parse().ok()).unwrap_or(0);
+    let news = async {
+        found.started().await;
+        found.record().ok()??.log().grown_past(start).await.then_some(())
+    };
+    let _ = tokio::time::timeout(LOG_PATIENCE, news).await;
+    let record = found.record()?;
+    let (size, is_whole) = record.as_ref().map_or((0, false), |record| log_extent(record.log()));
+    let text = record.map(|record| record.log().bytes(if start > size { 0 } else { start }..size));
+    let more = (!is_whole).then_some([("x-more-data", "true")]);
+    let body = Body::from_stream(stream::iter(text).flatten());
+    Ok(([(CONTENT_TYPE, TEXT)], [("x-text-size", size)], more, body).into_response())
+}
+
+pub async fn stop(call: Call) -> Result<Response, Error> {
+    let found = call.build()?;
+    actions::abort(&call.desk.builds.objects, &call.caller, &found.build).await?;
+    Ok(redirect(call.build_url(&found.id)))
+}
+
+pub async fn delete(call: Call) -> Result<Response, Error> {
+    call.caller.require(Action { verb: "delete", resource: "builds" }).await?;
+    let Found { id, .. } = call.build()?;
+    let history = call.desk.jobs.store.history(&id.job);
+    let finished = history.iter().find(|build| build.number == id.number && build.result.is_some());
+    let finished =
+        finished.ok_or_else(|| Error::bad_request(format!("{id} has not finished; stop it first")))?;
+    let builds = &call.desk.builds;
+    builds.runs.until(|| builds.runs.get(&finished.uid).is_none()).await;
+    builds.delete_object(finished).await?;
+    call.desk.jobs.store.remove(&id)?;
+    Ok(redirect(call.url(&call.name())))
+}

@@ -1,0 +1,20 @@
+//! What the routes for members work with.
+
+use bailey_api::TeamSettings;
+use bailey_cluster::Cluster;
+use bailey_core::Passwords;
+use bailey_core::Source;
+use bailey_jobs::Builds;
+use bailey_jobs::Jobs;
+use std::sync::Arc;
+
+/// Gives the first reason why a Jenkinsfile cannot run.
+pub type Linter = fn(&TeamSettings, &Source) -> Option<String>;
+
+pub struct Desk {
+    pub cluster: Arc<Cluster>,
+    pub jobs: Arc<Jobs>,
+    pub builds: Arc<Builds>,
+    pub passwords: Arc<Passwords>,
+    pub linter: Linter,
+}

@@ -1,0 +1,84 @@
+//! Finds a build for a request, whether it is queued, running or only in history.
+
+use bailey_core::JobId;
+use bailey_core::Run;
+use bailey_core::RunId;
+use bailey_jobs::Builds;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bailey_api::Build;
+use bailey_record::Record;
+use kube::ResourceExt;
+
+use super::error::Error;
+
+/// How long a request waits for a Build that was created a moment ago to get its number.
+const NUMBERING_TIME: Duration = Duration::from_secs(10);
+
+pub struct Found {
+    pub id: RunId,
+    pub build: Build,
+    run: Option<Arc<Run>>,
+    folder: PathBuf,
+}
+
+impl Found {
+    /// By a Build's name, or by `PIPELINE#NUMBER` or `PIPELINE/BRANCH#NUMBER`.
+    pub async fn by_reference(builds: &Builds, reference: &str) -> Result<Self, Error> {
+        let id = match reference.rsplit_once('#') {
+            Some((pipeline, number)) => {
+                number.parse().ok().map(|number| RunId { job: JobId::parse(pipeline), number })
+            }
+            None => id_of(builds, reference).await?,
+        };
+        let found = id.map(|id| Self::by_id(builds, id)).transpose()?.flatten();
+        found.ok_or_else(|| {
+            Error::not_found(format!("there is no build {reference}, or retention has removed it"))
+        })
+    }
+
+    pub fn by_id(builds: &Builds, id: RunId) -> Result<Option<Self>, Error> {
+        let run = builds.runs.by_id(&id);
+        let build = match &run {
+            Some(run) => Some(run.build()),
+            // Only what the index knows is read, so that a name from a request never becomes a path.
+            None if builds.store.contains(&id) => builds.store.read(&id)?,
+            None => None,
+        };
+        Ok(build.map(|build| Self { folder: builds.store.folder(&id), id, build: build.concealed(), run }))
+    }
+
+    /// The build's log, stages and artifacts, or nothing while it is queued.
+    pub fn record(&self) -> Result<Option<Record>, Error> {
+        match &self.run {
+            Some(run) => run.record.get().cloned().transpose().map_err(Error::internal),
+            None => Ok(Some(Record::read(&self.folder)?)),
+        }
+    }
+
+    /// Waits until the build has left the queue.
+    pub async fn started(&self) {
+        if let Some(run) = &self.run {
+            run.record.wait().await;
+        }
+    }
+}
+
+async fn id_of(builds: &Builds, name: &str) -> Result<Option<RunId>, Error> {
+    if !bailey_api::validation::is_dns_subdomain(name) {
+        return Ok(None);
+    }
+    let Some(build) = builds.objects.find(name).await? else {
+        return Ok(builds.store.find_by_name(name));
+    };
+    let uid = build.uid().unwrap_or_default();
+    if build.result().is_none() {
+        // The store's index alone is not enough: it lists a build before its file and its run exist.
+        let numbered =
+            builds.runs.until(|| builds.runs.get(&uid).is_some() || builds.store.has_finished(&uid));
+        let _ = tokio::time::timeout(NUMBERING_TIME, numbered).await;
+    }
+    Ok(builds.store.find_by_uid(&uid))
+}

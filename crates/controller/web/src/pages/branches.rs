@@ -1,0 +1,40 @@
+//! The branches, pull requests and tags of a multibranch Pipeline.
+
+use crate::desk::Desk;
+use std::cmp::Reverse;
+
+use bailey_api::{BranchKind, Pipeline};
+use itertools::Itertools;
+use maud::{Markup, html};
+
+use super::heads::{self, USUAL_DEFAULTS};
+use super::job_list::{self, Row};
+use super::layout::empty;
+
+pub fn tables(desk: &Desk, pipeline: &Pipeline, may_start: bool) -> Markup {
+    let all = rows(desk, pipeline);
+    let kinds = [
+        (Some(BranchKind::Branch), "Branches"),
+        (Some(BranchKind::PullRequest), "Pull requests"),
+        (Some(BranchKind::Tag), "Tags"),
+        (None, "Retired"),
+    ];
+    html! {
+        @if all.is_empty() { (empty("No branches yet", html! { "Those with a Jenkinsfile will show here." })) }
+        @for (kind, title) in kinds {
+            @let rows = all.iter().filter(|(its, _)| *its == kind).map(|(_, row)| row).collect_vec();
+            @if !rows.is_empty() { (job_list::table(title, rows, may_start)) }
+        }
+    }
+}
+
+/// The default branch first, then the latest built. A retired one has no kind, and shows while it has builds.
+fn rows(desk: &Desk, pipeline: &Pipeline) -> Vec<(Option<BranchKind>, Row)> {
+    heads::jobs(&desk.jobs.store, pipeline)
+        .map(|job| (heads::head(&desk.jobs.store, &job).map(|head| head.kind()), Row::of(desk, job)))
+        .filter(|(kind, row)| kind.is_some() || !row.recent.is_empty())
+        .sorted_by_key(|(_, row)| {
+            (!USUAL_DEFAULTS.contains(&&*row.name), Reverse(row.recent.first().and_then(|last| last.started)))
+        })
+        .collect()
+}

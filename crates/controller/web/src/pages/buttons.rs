@@ -1,0 +1,47 @@
+//! The buttons that start, rebuild and abort.
+
+use bailey_core::JobId;
+use maud::{Markup, html};
+
+use super::format::job_url;
+use super::layout::icon;
+use super::parameters::once;
+use crate::actions::Order;
+
+pub fn start_button(job: &JobId, order: &Order, class: &str) -> Markup {
+    let url = format!("{}start", job_url(job));
+    html! {
+        @if order.declared.is_empty() {
+            form method="post" action=(url) {
+                (once())
+                button class=(class) aria-label={ "Build " (job) } { (icon("play")) span { "Build" } }
+            }
+        } @else {
+            a class={ "button " (class) } href=(url) aria-label={ "Build " (job) " with parameters" } {
+                (icon("play")) span { "Build with parameters" }
+            }
+        }
+    }
+}
+
+/// For the build at `url`. If it `has_fields`, the button leads to a form.
+pub fn rebuild_button(url: &str, has_fields: bool) -> Markup {
+    let (url, caption) = (format!("{url}rebuild"), html! { (icon("again")) "Rebuild" });
+    html! {
+        @if has_fields {
+            a.button href=(url) { (caption) }
+        } @else {
+            form method="post" action=(url) { (once()) button { (caption) } }
+        }
+    }
+}
+
+pub fn abort_button(url: &str, is_aborting: bool) -> Markup {
+    html! {
+        form method="post" action={ (url) "abort" } {
+            button.danger disabled[is_aborting] {
+                (icon("stop")) (if is_aborting { "Aborting…" } else { "Abort" })
+            }
+        }
+    }
+}

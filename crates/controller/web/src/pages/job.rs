@@ -1,0 +1,165 @@
+//! A job's page: its trends and its history.
+
+use axum::extract::{Query, RawQuery};
+use axum::response::{IntoResponse, Redirect, Response};
+use bailey_api::conditions::READY;
+use bailey_api::{Build, Pipeline};
+use bailey_core::JobId;
+use bailey_core::RunId;
+use bailey_core::escape;
+use bailey_jobs::Builds;
+use bailey_record::{Stage, TestCounts};
+use bailey_store::Store;
+use bailey_store::Summary;
+use itertools::Itertools;
+use maud::{Markup, html};
+use serde::Deserialize;
+
+use super::buttons::start_button;
+use super::format::{ago, build_url, commit, duration, elapsed, job_url, trail};
+use super::layout::{Page, Visit, empty};
+use super::state::State;
+use super::{branches, heads, job_list, stages, test_report, trends};
+use crate::actions;
+use crate::auth::Action;
+use crate::error::Error;
+use crate::found::Found;
+use crate::target::Target;
+
+#[derive(Deserialize)]
+pub struct Paging {
+    before: Option<i64>,
+}
+
+/// A build in the history.
+struct Entry {
+    summary: Summary,
+    build: Build,
+    stages: Vec<Stage>,
+    tests: TestCounts,
+}
+
+pub async fn page(
+    visit: Visit,
+    target: Target,
+    RawQuery(query): RawQuery,
+    Query(Paging { before }): Query<Paging>,
+) -> Result<Response, Error> {
+    let desk = &visit.desk;
+    let job = match (target.job(&desk.jobs), target.full_name()) {
+        (Err(_), folder) if desk.jobs.is_folder(&folder) => {
+            return Ok(Redirect::to(&format!("/?q={}/", escape(&folder))).into_response());
+        }
+        (job, _) => job?,
+    };
+    let may_start = visit.may(Action::START_BUILDS).await?;
+    let pipeline = desk.jobs.pipeline_of(&job);
+    let refresh = Some(format!("?{}", query.unwrap_or_default()));
+    visit.show(|| {
+        let body = html! {
+            div #heading data-live {
+                div.heading {
+                    h1 { (job_list::title(&job, pipeline.as_deref())) }
+                    @if let Ok(order) = actions::order(&desk.jobs, &job) {
+                        @if may_start { div.actions { (start_button(&job, &order, "primary")) } }
+                    }
+                }
+                @if let Some(pipeline) = &pipeline { (about(&desk.jobs.store, pipeline, &job)) }
+            }
+            div #history data-live {
+                @match pipeline.as_ref().filter(|it| it.spec.multibranch.is_some() && job.branch().is_none()) {
+                    Some(pipeline) => (branches::tables(desk, pipeline, may_start)),
+                    None => (history(&desk.builds, &job, before)),
+                }
+            }
+        };
+        Ok(Page { title: job.to_string(), trail: trail(&job), refresh, body })
+    })
+}
+
+fn about(store: &Store, pipeline: &Pipeline, job: &JobId) -> Markup {
+    html! {
+        p.facts {
+            @if let Some(description) = job_list::description(store, pipeline, job) { span.prose { (description) } }
+            @if let Some(git) = &pipeline.spec.git {
+                code { (git.url) }
+                @if let Some(branch) = &git.branch { code { (branch) } }
+            }
+        }
+        @if pipeline.spec.disabled { p.banner.aborted { "This pipeline is disabled, and starts no builds." } }
+        @if job.branch().is_some() && heads::head(store, job).is_none() {
+            p.banner.aborted { "This branch is no longer built. Its history stays until retention removes it." }
+        }
+        @if let Some(problem) = job_list::problem(pipeline) { pre.banner.failure { (problem) } }
+        @for trouble in pipeline.status.iter().flat_map(|status| &status.conditions).filter(|it| it.type_ != READY) {
+            pre.banner.unstable { (trouble.message) }
+        }
+    }
+}
+
+fn history(all: &Builds, job: &JobId, before: Option<i64>) -> Markup {
+    let mut builds = all.store.history(job);
+    builds.retain(|build| before.is_none_or(|before| build.number < before));
+    let has_older = builds.len() > trends::HISTORY;
+    builds.truncate(trends::HISTORY);
+    let Some(oldest) = builds.last() else {
+        return empty("No builds", html! { "Their history and trends will show here." });
+    };
+    let entries = builds.iter().filter_map(|summary| read(all, job, summary)).collect_vec();
+    let tests = entries.iter().map(|entry| (entry.summary.number, entry.tests)).collect_vec();
+    html! {
+        div.trends { (trends::durations(job, &builds)) (trends::tests(job, &tests)) }
+        div.card {
+            table {
+                thead { tr {
+                    th { "Build" }
+                    th.wide { "Stages" }
+                    th.wide { "Tests" }
+                    th.number { "Duration" }
+                    th.number { "Started" }
+                } }
+                tbody { @for entry in &entries { (row(job, entry)) } }
+            }
+        }
+        nav.paging aria-label="History" {
+            @if before.is_some() { a.button href=(job_url(job)) { "Newest" } }
+            @if has_older { a.button href={ "?before=" (oldest.number) } { "Older" } }
+        }
+    }
+}
+
+/// A build that is damaged, or that retention has just taken, does not spoil the page.
+fn read(builds: &Builds, job: &JobId, summary: &Summary) -> Option<Entry> {
+    let found = Found::by_id(builds, RunId { job: job.clone(), number: summary.number }).ok()??;
+    let record = found.record().ok().flatten();
+    Some(Entry {
+        stages: record.as_ref().and_then(|record| record.stages().ok()).unwrap_or_default(),
+        tests: record.and_then(|record| record.test_counts().ok()).unwrap_or_default(),
+        summary: summary.clone(),
+        build: found.build,
+    })
+}
+
+fn row(job: &JobId, Entry { summary, build, stages, tests }: &Entry) -> Markup {
+    let (url, status) = (build_url(job, summary.number), build.status.clone().unwrap_or_default());
+    html! {
+        tr {
+            td.subject {
+                div {
+                    (State::from(build))
+                    span.clip {
+                        a.name href=(url) { "#" (summary.number) @if let Some(name) = &status.display_name { " " (name) } }
+                        @if let Some(hash) = &status.commit { " " (commit(hash)) }
+                    }
+                    span.muted.clip { (status.message.or(status.description).unwrap_or_else(|| format!("Started by {}", build.started_by()))) }
+                }
+            }
+            td.wide.fit { (stages::strip(&url, stages)) }
+            td.wide.fit {
+                @if tests.total() > 0 { a.plain href={ (url) "testReport/" } { (test_report::verdict(*tests)) } }
+            }
+            td.number.muted { @if let Some(started) = summary.started { (duration(elapsed(started, summary.finished))) } }
+            td.number.muted { @if let Some(started) = summary.started { (ago(started)) } }
+        }
+    }
+}

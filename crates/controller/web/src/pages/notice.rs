@@ -1,0 +1,80 @@
+//! Pages that only say one thing. They load nothing, since whoever sees them may have no login.
+
+use bailey_cluster::Cluster;
+use std::sync::{Arc, LazyLock};
+
+use axum::extract::{OriginalUri, Request, State};
+use axum::http::header::{ACCEPT, CONTENT_SECURITY_POLICY};
+use axum::http::{Method, StatusCode, Uri};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Redirect, Response};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use ring::digest::{SHA256, digest};
+
+use super::layout::{STYLE, head, logo};
+use crate::cookies;
+use crate::error::Error;
+
+static POLICY: LazyLock<String> = LazyLock::new(|| {
+    let style = BASE64_STANDARD.encode(digest(&SHA256, STYLE.as_bytes()));
+    format!("default-src 'none'; style-src 'sha256-{style}'; base-uri 'none'; frame-ancestors 'none'")
+});
+
+/// Gives a browser a page, or the way to a login, where other clients get an [`Error`]'s sentence.
+pub async fn explain_errors(
+    State(cluster): State<Arc<Cluster>>,
+    OriginalUri(address): OriginalUri,
+    request: Request,
+    next: Next,
+) -> Response {
+    let accepted = request.headers().get(ACCEPT).and_then(|accept| accept.to_str().ok());
+    let wants_page = accepted.is_some_and(|accepted| accepted.contains("text/html"));
+    let can_be_repeated = request.method() == Method::GET;
+    let has_logged_out = cookies::has_logged_out(request.headers());
+    let response = next.run(request).await;
+    let Some(Error { status, message }) = response.extensions().get().filter(|_| wants_page) else {
+        return response;
+    };
+    let page = match (*status, login_address(&cluster, &address)) {
+        (StatusCode::UNAUTHORIZED, Some(login)) if can_be_repeated && !has_logged_out => {
+            return Redirect::to(&login).into_response();
+        }
+        (StatusCode::UNAUTHORIZED, Some(login)) if can_be_repeated => logged_out(&login),
+        (StatusCode::UNAUTHORIZED, Some(_)) => logged_out("/login"),
+        (StatusCode::UNAUTHORIZED, None) => notice(
+            "Log in",
+            html! {
+                p { "This opens the pages with your Kubernetes identity:" }
+                pre { "bailey ui -i " (cluster.config.instance) }
+            },
+        ),
+        _ => notice(
+            status.canonical_reason().unwrap_or("Error"),
+            html! { p.prose { (message) } a.button href="/" { "Go to the pipelines" } },
+        ),
+    };
+    (*status, page).into_response()
+}
+
+pub fn logged_out(login: &str) -> Response {
+    notice("You are logged out", html! { a.button.primary href=(login) { "Log in" } })
+}
+
+fn notice(title: &str, body: Markup) -> Response {
+    let document = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head { (head(title)) style { (PreEscaped(STYLE)) } }
+            body { main.card.notice { (logo()) h1 { (title) } (body) } }
+        }
+    };
+    ([(CONTENT_SECURITY_POLICY, POLICY.as_str())], document).into_response()
+}
+
+/// Where a browser without a login is sent to get one, if there is a provider.
+fn login_address(cluster: &Cluster, wanted: &Uri) -> Option<String> {
+    cluster.settings().oidc.and(cluster.config.url.as_ref())?;
+    let next = url::form_urlencoded::byte_serialize(wanted.path_and_query()?.as_str().as_bytes());
+    Some(format!("/login?next={}", next.collect::<String>()))
+}

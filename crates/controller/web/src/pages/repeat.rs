@@ -1,0 +1,32 @@
+//! What a rebuild asks for.
+
+use bailey_api::Build;
+use bailey_api::Parameter;
+use bailey_api::sealing::Place;
+use bailey_api::{parameter, script};
+use bailey_core::JobId;
+use bailey_core::Passwords;
+use bailey_core::recorded;
+use bailey_jobs::Jobs;
+
+use super::parameters::{Earlier, Fields};
+
+pub fn fields(jobs: &Jobs, passwords: &Passwords, build: &Build) -> Fields {
+    let spec = &build.spec;
+    let earlier = recorded::of(build, &[]).into_iter().map(|it| Earlier {
+        value: it.value.and_then(|value| passwords.open(&Place::of_parameter(spec, &it.name), &value)),
+        name: it.name,
+        kind: it.kind,
+    });
+    Fields::repeating(declared(jobs, build), earlier.collect())
+}
+
+/// The parameters of a build's job as it is today. A one-off script has those that it had.
+pub fn declared(jobs: &Jobs, build: &Build) -> Vec<Parameter> {
+    let Some(text) = &build.spec.script else {
+        return jobs.parameters(&JobId::of(build));
+    };
+    let had = recorded::of(build, &[]).into_iter();
+    let had = had.map(|it| Parameter { name: it.name, kind: it.kind, computed: true, ..Default::default() });
+    parameter::combine(script::parameters(text), &had.collect::<Vec<_>>())
+}

@@ -1,0 +1,92 @@
+//! How a build or a stage is doing, told by shape and word as well as by colour.
+
+use bailey_api::{Build, BuildPhase, BuildResult};
+use bailey_record::StageState;
+use bailey_store::Summary;
+use maud::{Markup, Render, html};
+
+/// Ordered by how much it needs a person's eye.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum State {
+    Waiting,
+    Running,
+    Queued,
+    Failure,
+    Unstable,
+    Aborted,
+    Success,
+    NotBuilt,
+    Skipped,
+}
+
+impl State {
+    /// Its class in the stylesheet, and its symbol in icons.svg.
+    pub fn class(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Waiting => "Waiting for input",
+            Self::Running => "Running",
+            Self::Queued => "Queued",
+            Self::Failure => "Failed",
+            Self::Unstable => "Unstable",
+            Self::Aborted => "Aborted",
+            Self::Success => "Passed",
+            Self::NotBuilt => "Not built",
+            Self::Skipped => "Skipped",
+        }
+    }
+}
+
+impl Render for State {
+    fn render(&self) -> Markup {
+        html! {
+            svg class={ "icon state " (self.class()) } role="img" aria-label=(self.word()) {
+                use href={ "#icon-" (self.class()) } {}
+            }
+        }
+    }
+}
+
+impl From<BuildResult> for State {
+    fn from(result: BuildResult) -> Self {
+        match result {
+            BuildResult::Success => Self::Success,
+            BuildResult::Unstable => Self::Unstable,
+            BuildResult::Failure => Self::Failure,
+            BuildResult::NotBuilt => Self::NotBuilt,
+            BuildResult::Aborted => Self::Aborted,
+        }
+    }
+}
+
+impl From<&Build> for State {
+    fn from(build: &Build) -> Self {
+        match (build.result(), &build.status) {
+            (Some(result), _) => result.into(),
+            (None, Some(status)) if !status.inputs.is_empty() => Self::Waiting,
+            (None, Some(status)) if status.phase == BuildPhase::Running => Self::Running,
+            (None, _) => Self::Queued,
+        }
+    }
+}
+
+impl From<&Summary> for State {
+    fn from(build: &Summary) -> Self {
+        let unfinished = if build.started.is_some() { Self::Running } else { Self::Queued };
+        build.result.map_or(unfinished, Self::from)
+    }
+}
+
+impl From<StageState> for State {
+    fn from(state: StageState) -> Self {
+        match state {
+            StageState::Running => Self::Running,
+            StageState::Skipped => Self::Skipped,
+            StageState::Finished(result) => result.into(),
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! What Jenkinsfiles and resources both speak of. It knows nothing of Kubernetes, nor of running a build.
+
+mod credential;
+mod job;
+mod parameter;
+mod result;
+
+pub use credential::{Credential, FoundCredential};
+pub use job::{RateLimit, Retention, Trigger};
+pub use parameter::{Parameter, ParameterKind};
+pub use result::BuildResult;

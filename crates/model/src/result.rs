@@ -1,0 +1,39 @@
+//! Jenkins's five results. They are ordered from best to worst, so `max` combines two.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE", ascii_case_insensitive)]
+pub enum BuildResult {
+    #[default]
+    Success,
+    Unstable,
+    Failure,
+    NotBuilt,
+    Aborted,
+}
+
+impl BuildResult {
+    /// Reads a name as Jenkins does: in any case, and an unknown one as a failure.
+    pub fn from_name(name: &str) -> Self {
+        name.parse().unwrap_or(Self::Failure)
+    }
+}

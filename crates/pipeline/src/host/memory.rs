@@ -1,0 +1,105 @@
+//! The memory that the builds of one process share.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
+
+const MIB: usize = 1 << 20;
+/// What each build has without asking, so that small ones never wait for large ones.
+const ALLOWANCE: usize = MIB;
+/// How many interpreters may be starting or replaying at once.
+const STARTS: usize = 4;
+
+/// A build that needs more than is free gives up all that it has, and waits its turn. Meanwhile the builds that
+/// wait for a step give up theirs. Each gets its values back by replaying its journal.
+pub struct MemoryPool {
+    /// In MiB, as are the permits of `free`.
+    size: u32,
+    free: Arc<Semaphore>,
+    waiting: AtomicUsize,
+    pub(crate) starts: Semaphore,
+    /// Held by a build that may have crashed the process, while it shows whether it does so again.
+    pub(crate) trial: Mutex<()>,
+}
+
+/// One build's part of a pool.
+pub(crate) struct Share {
+    pool: Arc<MemoryPool>,
+    taken: Option<OwnedSemaphorePermit>,
+}
+
+impl MemoryPool {
+    pub fn new(bytes: usize) -> Self {
+        let size = (bytes / MIB).min(1 << 24) as u32;
+        Self {
+            size,
+            free: Arc::new(Semaphore::new(size as usize)),
+            waiting: AtomicUsize::new(0),
+            starts: Semaphore::new(STARTS),
+            trial: Mutex::default(),
+        }
+    }
+
+    /// The most that one build can have.
+    pub fn bytes(&self) -> usize {
+        self.size as usize * MIB
+    }
+
+    /// Waits for a share of `bytes`, or of the whole pool if that is less.
+    pub(crate) async fn share(self: &Arc<Self>, bytes: usize) -> Share {
+        struct Waiting<'a>(&'a AtomicUsize);
+        impl Drop for Waiting<'_> {
+            fn drop(&mut self) {
+                self.0.fetch_sub(1, Ordering::Relaxed);
+            }
+        }
+        let taken = match self.permits_for(bytes) {
+            0 => None,
+            permits => {
+                self.waiting.fetch_add(1, Ordering::Relaxed);
+                let _waiting = Waiting(&self.waiting);
+                self.free.clone().acquire_many_owned(permits).await.ok()
+            }
+        };
+        Share { pool: self.clone(), taken }
+    }
+
+    fn permits_for(&self, bytes: usize) -> u32 {
+        bytes.saturating_sub(ALLOWANCE).div_ceil(MIB).min(self.size as usize) as u32
+    }
+}
+
+impl Share {
+    /// Makes it hold at least `bytes`, if that much is free now.
+    pub fn grow_to(&mut self, bytes: usize) -> bool {
+        if bytes <= ALLOWANCE + self.permits() as usize * MIB {
+            return true;
+        }
+        let lacking = self.pool.permits_for(bytes).saturating_sub(self.permits());
+        let Ok(more) = self.pool.free.clone().try_acquire_many_owned(lacking) else { return false };
+        match &mut self.taken {
+            Some(taken) => taken.merge(more),
+            None => self.taken = Some(more),
+        }
+        true
+    }
+
+    pub fn shrink_to(&mut self, bytes: usize) {
+        let spare = self.permits().saturating_sub(self.pool.permits_for(bytes));
+        drop(self.taken.as_mut().and_then(|taken| taken.split(spare as usize)));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.permits() == 0
+    }
+
+    /// Whether another build waits for what this one has.
+    pub fn is_wanted(&self) -> bool {
+        !self.is_empty() && self.pool.waiting.load(Ordering::Relaxed) > 0
+    }
+
+    fn permits(&self) -> u32 {
+        self.taken.as_ref().map_or(0, |taken| taken.num_permits() as u32)
+    }
+}
