@@ -1,6 +1,5 @@
 //! Build: one run of a Jenkinsfile.
 
-use crate::BuildResult;
 use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -13,7 +12,7 @@ use serde_json::{Value, json};
 use crate::conditions::Condition;
 use crate::names::annotation;
 use crate::validation::{is_dns_subdomain, is_variable_name};
-use crate::{Identity, Parameter, ParameterValue, Problems, Validate, script, sealing};
+use crate::{BuildResult, Identity, Parameter, ParameterValue, Problems, Validate, script, sealing};
 
 const MAX_PARAMETER_BYTES: usize = 128 * 1024;
 const MAX_ANSWERS: usize = 256;
@@ -147,10 +146,10 @@ impl PendingInput {
     }
 }
 
-/// Why the controller started a build by itself.
+/// What made the controller create a Build. It is stamped on the Build, and its `Cause` follows from it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all_fields = "camelCase")]
-pub enum Cause {
+pub enum Origin {
     /// Another build, which is itself `depth` builds away from a person or a trigger.
     Upstream {
         pipeline: String,
@@ -168,7 +167,7 @@ pub enum Cause {
     },
 }
 
-impl Cause {
+impl Origin {
     pub fn commit(&self) -> Option<&str> {
         match self {
             Self::Commit { commit } | Self::Discovery { commit } => Some(commit),
@@ -196,11 +195,11 @@ impl Build {
 
     /// Who or what started the build, to follow "Started by".
     pub fn started_by(&self) -> String {
-        match self.cause() {
-            Some(Cause::Upstream { pipeline, number, .. }) => format!("upstream build {pipeline} #{number}"),
-            Some(Cause::Timer) => "timer".into(),
-            Some(Cause::Commit { .. }) => "a new commit".into(),
-            Some(Cause::Discovery { .. }) => "branch indexing".into(),
+        match self.origin() {
+            Some(Origin::Upstream { pipeline, number, .. }) => format!("upstream build {pipeline} #{number}"),
+            Some(Origin::Timer) => "timer".into(),
+            Some(Origin::Commit { .. }) => "a new commit".into(),
+            Some(Origin::Discovery { .. }) => "branch indexing".into(),
             None => self.submitted_by().unwrap_or("an unknown user").into(),
         }
     }
@@ -215,7 +214,7 @@ impl Build {
             .map(Patch::Json)
     }
 
-    pub fn cause(&self) -> Option<Cause> {
+    pub fn origin(&self) -> Option<Origin> {
         serde_json::from_str(self.annotations().get(annotation::CAUSE)?).ok()
     }
 }

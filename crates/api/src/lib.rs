@@ -34,7 +34,7 @@ mod token;
 mod triggers;
 pub mod validation;
 
-pub use bailey_model::{BuildResult, Parameter, ParameterKind, Retention};
+pub use bailey_model::{BuildResult, Cause, Parameter, ParameterKind, Retention};
 pub use build::*;
 pub use cache::CacheVolume;
 pub use definitions::crds;

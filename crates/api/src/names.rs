@@ -71,7 +71,7 @@ pub mod annotation {
     pub const SUBMITTED_BY: &str = "bailey.ci/submitted-by";
     /// On a Build: who aborted it. Stamped by the webhook.
     pub const ABORTED_BY: &str = "bailey.ci/aborted-by";
-    /// On a Build: the JSON of a [`Cause`](crate::Cause). Only the controller may set it.
+    /// On a Build: the JSON of a [`Origin`](crate::Origin). Only the controller may set it.
     pub const CAUSE: &str = "bailey.ci/cause";
     /// On a Build that a `build` step started: that step's id.
     pub const STEP: &str = "bailey.ci/step";

@@ -1,15 +1,14 @@
 //! The parameters that a pipeline or an input declares.
 
-use crate::{Parameter, ParameterKind};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Problems;
 use crate::sealing::is_sealed;
 use crate::validation::is_variable_name;
+use crate::{Parameter, ParameterKind, Problems};
 
 /// A parameter as a build had it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -1,6 +1,5 @@
 //! A controller's settings: the fleet's defaults, which the operator passes on, and the Team's overrides.
 
-use crate::Retention;
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
@@ -8,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::firewall::Registry;
 use crate::validation::is_variable_name;
-use crate::{ExecutorSpec, Library, Oidc, Problems, jenkins};
+use crate::{ExecutorSpec, Library, Oidc, Problems, Retention, jenkins};
 
 /// The variable that holds a controller's [`ControllerSettings`] as JSON.
 pub const SETTINGS_VARIABLE: &str = "BAILEY_SETTINGS";

@@ -1,32 +1,22 @@
 //! Puts a controller together. This is the one place that knows all its parts, and each duty gets the few it uses.
 
-use bailey_api::ControllerSettings;
-use bailey_cluster::Cluster;
-use bailey_cluster::Credentials;
-use bailey_cluster::ExecutorCatalog;
-use bailey_core::Clock;
-use bailey_core::Engine;
-use bailey_core::Passwords;
-use bailey_core::Queue;
-use bailey_core::Runs;
-use bailey_jobs::Builds;
-use bailey_jobs::Jobs;
-use bailey_jobs::Repositories;
-use bailey_scm::Git;
-use bailey_store::Keys;
-use bailey_store::Store;
-use bailey_store::seal_history;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
 use axum::Router;
+use bailey_api::ControllerSettings;
+use bailey_cluster::{Cluster, Credentials, ExecutorCatalog};
+use bailey_core::{Clock, Engine, Passwords, Queue, Runs};
 use bailey_jenkins::JenkinsEngine;
+use bailey_jobs::{Builds, Jobs, Repositories};
 use bailey_native::{Native, Surroundings};
 use bailey_scheduler::commit_statuses::{Courier, Outbox};
 use bailey_scheduler::metrics::{self, Metrics};
 use bailey_scheduler::runs::{self, Runner};
 use bailey_scheduler::{lease, pipelines, retention, sealing, team, triggers, troubles};
+use bailey_scm::Git;
+use bailey_store::{Keys, Store, seal_history};
 use bailey_web::Gate;
 use kube::Client;
 use tokio::net::TcpListener;
@@ -38,6 +28,7 @@ pub struct Running {
     pub duties: JoinSet<()>,
     pub pages: Router,
     pub metrics: Router,
+    pub runs: Arc<Runs>,
 }
 
 /// Starts with the engine that the settings name. `memory` is the container's limit, and agents dial `agents`.
@@ -137,5 +128,5 @@ pub async fn start_with(
     let gate = Gate::new(cluster.clone(), tokens, volume);
     let desk = bailey_web::Desk { cluster, jobs, builds, passwords, linter: bailey_native::lint };
     let pages = bailey_web::routes(desk.into(), gate.into(), credentials, engine);
-    Ok(Running { duties, pages, metrics: metrics::routes(metrics, runs) })
+    Ok(Running { duties, pages, metrics: metrics::routes(metrics, runs.clone()), runs })
 }

@@ -2,12 +2,15 @@
 
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
+use std::pin::pin;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Context;
 use axum::serve::ListenerExt;
 use bailey_api::names::{AGENT_PORT, DATA_DIR, HTTP_PORT, METRICS_PORT};
 use bailey_api::{ControllerSettings, MEMORY_VARIABLE, SETTINGS_VARIABLE};
 use bailey_controller::Running;
+use bailey_core::Runs;
 use clap::Parser;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::net::TcpListener;
@@ -39,22 +42,27 @@ fn main() -> anyhow::Result<()> {
         .enable_all()
         .build()?;
     runtime.block_on(async {
-        let shutdown = bailey_service::shutdown()?;
+        let (shutdown, runs) = (bailey_service::shutdown()?, OnceLock::new());
+        let mut serving = pin!(serve(args, &runs));
         tokio::select! {
-            result = serve(args) => result,
-            // Builds are made to survive a kill, so stopping dead is the one way down that needs to work.
-            () = shutdown.cancelled() => std::process::exit(0),
+            result = &mut serving => return result,
+            () = shutdown.cancelled() => {}
         }
+        // Builds are made to survive a kill, so stopping dead is the one way down that needs to work.
+        runs.get().into_iter().for_each(|runs| bailey_native::acquit(runs));
+        std::process::exit(0)
     })
 }
 
-async fn serve(Args { settings, data_dir, memory_limit }: Args) -> anyhow::Result<()> {
+async fn serve(args: Args, unfinished: &OnceLock<Arc<Runs>>) -> anyhow::Result<()> {
+    let Args { settings, data_dir, memory_limit } = args;
     tracing::info!(version = env!("CARGO_PKG_VERSION"), "starting");
     let listen = |port| TcpListener::bind((Ipv4Addr::UNSPECIFIED, port));
     let (instance, client) = (settings.instance.clone(), kube::Client::try_default().await?);
-    let Running { mut duties, pages, metrics } =
+    let Running { mut duties, pages, metrics, runs } =
         bailey_controller::start(client, settings, &data_dir, memory_limit, listen(AGENT_PORT).await?)
             .await?;
+    unfinished.get_or_init(|| runs);
     // Log lines are small, and should not wait for more.
     let people = listen(HTTP_PORT).await?.tap_io(|stream| drop(stream.set_nodelay(true)));
     let scrapers = listen(METRICS_PORT).await?;

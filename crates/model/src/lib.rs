@@ -1,10 +1,12 @@
 //! What Jenkinsfiles and resources both speak of. It knows nothing of Kubernetes, nor of running a build.
 
+mod cause;
 mod credential;
 mod job;
 mod parameter;
 mod result;
 
+pub use cause::Cause;
 pub use credential::{Credential, FoundCredential};
 pub use job::{RateLimit, Retention, Trigger};
 pub use parameter::{Parameter, ParameterKind};

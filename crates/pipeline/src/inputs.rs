@@ -7,8 +7,8 @@ use bailey_record::{Change, Unlisted};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
-use crate::BuildResult;
 use crate::host::{Parameter, SecretValues};
+use crate::{BuildResult, Cause};
 
 /// All that a build is given. The journal pins it, so a resumed build ignores what it is given the second time,
 /// except for `parameters`: those may be passwords and are never written down.
@@ -84,29 +84,6 @@ pub struct EarlierCheckout {
 pub struct PreviousBuild {
     pub number: i64,
     pub result: BuildResult,
-}
-
-/// Why a build was started.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Cause {
-    User(String),
-    /// The `upstream` trigger.
-    Upstream {
-        pipeline: String,
-        number: i64,
-    },
-    /// Another build's `build` step.
-    BuildStep {
-        pipeline: String,
-        number: i64,
-    },
-    Timer,
-    /// Polling or a hook found a new commit.
-    Scm,
-    /// A new branch, tag or pull request was found.
-    BranchIndexing,
-    /// A branch or pull request of a multibranch Pipeline has a new commit.
-    BranchEvent,
 }
 
 /// Past any of these the build fails at once, and no `catch`, `finally` or `post` runs.

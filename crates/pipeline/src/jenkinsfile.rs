@@ -1,10 +1,9 @@
 //! The main branch of a build: read the Jenkinsfile, set the scene, run it, and report what it threw.
 
-use crate::BuildResult;
-use crate::check;
 use crate::error::{Error, Exception, Result};
 use crate::runtime::Context;
 use crate::steps::job;
+use crate::{BuildResult, check};
 
 pub fn run(cx: &mut Context) {
     if let Err(Error::Thrown(exception)) = run_script(cx) {

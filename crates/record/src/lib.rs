@@ -29,19 +29,18 @@ use std::io::{self, BufReader, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use tempfile::NamedTempFile;
-
 pub use archives::{Artifact, Upload};
 pub use bailey_model::BuildResult;
 pub use changes::{Change, Changes, Unlisted};
 pub use checkouts::{CheckedOut, Poll};
 use files::found;
 pub use log::{Line, Log, WriterId};
+use parking_lot::Mutex;
 pub use reports::HtmlReport;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 pub use stages::{Stage, StageId, StageState};
+use tempfile::NamedTempFile;
 pub use test_case::{TestCase, TestCounts, TestStatus};
 
 const STASHES: &str = "stashes";

@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 
 use itertools::Itertools;
-use parking_lot::Mutex;
 use serde::Deserialize;
 
 use crate::junit::Reports;
@@ -12,9 +11,6 @@ use crate::{Record, Result, TestCase, TestCounts, TestStatus, Upload, files_in};
 
 const TESTS: &str = "tests";
 const TEST_COUNTS: &str = "test-counts";
-
-/// One element of a report can take several times the limit for it, so a process reads one report at a time.
-static READING: Mutex<()> = Mutex::new(());
 
 impl Record {
     /// Reads the `wanted` JUnit XML files in the upload as the results of `step`. Every text passes through `mask`.
@@ -25,7 +21,6 @@ impl Record {
         wanted: impl Fn(&str) -> bool,
         mask: &mut dyn FnMut(&str) -> String,
     ) -> Result<TestCounts> {
-        let _turn = READING.lock();
         let part = self.incoming()?;
         let mut reports = Reports::new(part.as_file(), mask)?;
         upload.each_file(|path, size, content| match path.display().to_string() {

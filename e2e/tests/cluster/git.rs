@@ -26,7 +26,7 @@ async fn built(team: &TestInstance, branch: &str, commit: &str) -> String {
     let build = eventually(&format!("a build of {branch} at {commit}"), async || {
         builds(team).await.into_iter().find(|build| {
             build.spec.branch.as_deref() == Some(branch)
-                && build.cause().is_some_and(|it| it.commit() == Some(commit))
+                && build.origin().is_some_and(|it| it.commit() == Some(commit))
         })
     })
     .await;

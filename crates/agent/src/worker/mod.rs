@@ -19,7 +19,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use loans::Loans;
+pub use loans::own_user;
+use output::Output;
 use parking_lot::Mutex;
+use shell::Scripts;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
@@ -27,10 +31,6 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::wire::{self, Command, MAX_FRAME_BYTES, PING_INTERVAL, Report};
 use crate::{GRACE, Reply, Request, RequestId, StepId};
-use loans::Loans;
-pub use loans::own_user;
-use output::Output;
-use shell::Scripts;
 
 /// Long enough for the reply to [`Request::Exit`] to leave.
 const EXIT_DELAY: Duration = Duration::from_secs(1);

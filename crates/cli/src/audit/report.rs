@@ -1,6 +1,5 @@
 //! What an audit found, for a person and as JSON.
 
-use super::finding::{Finding, Verdict};
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
@@ -9,6 +8,7 @@ use serde::Serialize;
 
 use super::attempt::Outcome;
 use super::bindings::Binding;
+use super::finding::{Finding, Verdict};
 use super::grid::{Cell, Row};
 use super::probe::Flow;
 use crate::output;

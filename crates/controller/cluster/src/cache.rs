@@ -1,18 +1,18 @@
 //! A watched copy of one kind of object, so that the controller never polls the API server.
 
-use crate::retry;
-use bailey_core::Changes;
-use bailey_core::Health;
 use std::fmt::Debug;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bailey_core::{Changes, Health};
 use futures::StreamExt;
 use kube::runtime::reflector::{self, ObjectRef, Store};
 use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Resource, ResourceExt};
 use serde::de::DeserializeOwned;
 use tokio::sync::watch;
+
+use crate::retry;
 
 const LONGEST_LAG: Duration = Duration::from_secs(10);
 /// How long a kind may be out of reach before the controller says that it is not ready.

@@ -1,17 +1,11 @@
 //! An instance's place in the cluster: its two namespaces, its address and its Team.
 
-use crate::cache::Cache;
-use crate::retry;
-use crate::secrets::secret_text;
-use bailey_api::ControllerSettings;
-use bailey_core::Failure;
-use bailey_core::Health;
-use bailey_core::RunId;
 use std::fmt::Debug;
 use std::sync::Arc;
 
 use bailey_api::names::{self, annotation, label};
-use bailey_api::{Team, TeamSettings};
+use bailey_api::{ControllerSettings, Team, TeamSettings};
+use bailey_core::{Failure, Health, RunId};
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::api::core::v1::{Secret, Service};
@@ -20,6 +14,10 @@ use kube::runtime::watcher::Config;
 use kube::{Api, Client, Resource, ResourceExt};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+
+use crate::cache::Cache;
+use crate::retry;
+use crate::secrets::secret_text;
 
 pub struct Cluster {
     pub config: ControllerSettings,

@@ -1,12 +1,14 @@
 //! The executors that a team can use: its own, the cluster's, and the chart's fallback.
 
-use crate::cache::Cache;
-use crate::cluster::Cluster;
+use std::sync::Arc;
+
 use bailey_api::{DEFAULT_EXECUTOR, ExecutorSpec};
 use bailey_core::Changes;
 use itertools::Itertools;
 use kube::ResourceExt;
-use std::sync::Arc;
+
+use crate::cache::Cache;
+use crate::cluster::Cluster;
 
 #[derive(Clone, Debug)]
 pub struct Choice {

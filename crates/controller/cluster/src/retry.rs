@@ -1,10 +1,10 @@
 //! Calls to the API server: which failures pass, and riding those out.
 
-use backon::{ExponentialBuilder, Retryable};
-use bailey_core::Failure;
-use bailey_core::Outlook;
-use kube::core::Status;
 use std::time::Duration;
+
+use backon::{ExponentialBuilder, Retryable};
+use bailey_core::{Failure, Outlook};
+use kube::core::Status;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(15);
 const PAUSES: ExponentialBuilder = ExponentialBuilder::new()

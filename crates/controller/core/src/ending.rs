@@ -1,12 +1,10 @@
 //! How a build ends, in its status and in its log.
 
-use crate::run::Abort;
-use bailey_api::Build;
-use bailey_api::BuildPhase;
-use bailey_api::BuildResult;
-use bailey_api::conditions;
+use bailey_api::{Build, BuildPhase, BuildResult, conditions};
 use bailey_record::{Log, WriterId};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+
+use crate::run::Abort;
 
 const SUCCEEDED: &str = "Succeeded";
 

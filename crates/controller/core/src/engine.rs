@@ -1,15 +1,17 @@
 //! What runs Jenkinsfiles: Bailey's own interpreter, or stock Jenkins.
 
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use bailey_api::PipelineSpec;
+use bailey_record::Record;
+
 use crate::changes::Changes;
 use crate::ending::Ending;
 use crate::passwords::Values;
 use crate::readiness::Readiness;
 use crate::run::Run;
 use crate::source::Source;
-use async_trait::async_trait;
-use bailey_api::PipelineSpec;
-use bailey_record::Record;
-use std::sync::Arc;
 
 #[async_trait]
 pub trait Engine: Send + Sync {

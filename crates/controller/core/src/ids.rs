@@ -1,11 +1,12 @@
 //! Names for a job, which is one line of build numbers and history, and for its builds.
 
-use crate::digest;
-use bailey_api::Build;
 use std::fmt;
 
+use bailey_api::Build;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
+
+use crate::digest;
 
 /// What the job of one-off scripts is called in paths. No Pipeline's name has a '_'.
 pub const ONE_OFF: &str = "_one-off";

@@ -1,13 +1,16 @@
 //! First come, first served, within the team's limit and each job's own.
 
-use crate::ids::JobId;
-use crate::ids::RunId;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 use tokio::sync::watch;
+
+use crate::ids::{JobId, RunId};
+
+/// Builds that wait for a person or another build have no slot, but each still takes some memory.
+const MAX_STARTED: usize = 10_000;
 
 #[derive(Clone, Default)]
 pub struct Queue(Arc<Mutex<State>>);
@@ -33,6 +36,8 @@ pub enum Turn {
     Now,
     /// The team's limit is reached.
     AfterAnyBuild,
+    /// Too many builds have started, and wait for something.
+    AfterWaitingBuild,
     /// The job's builds take turns.
     AfterEarlierBuild,
 }
@@ -102,6 +107,8 @@ impl State {
             let is_first_of_job = jobs_ahead.insert(&id.job);
             let turn = if entry.exclusive && (!is_first_of_job || is_job_running()) {
                 Turn::AfterEarlierBuild
+            } else if running.len() >= MAX_STARTED {
+                Turn::AfterWaitingBuild
             } else if busy >= limit {
                 Turn::AfterAnyBuild
             } else {
@@ -178,6 +185,17 @@ mod tests {
         assert_eq!(turns([&parent, &child]), [Now, Now]);
         drop((idle, child));
         assert_eq!(turns([&queue.join(&id("third", 1), false, false)]), [AfterAnyBuild]);
+    }
+
+    #[test]
+    fn builds_that_wait_have_a_limit_too() {
+        let queue = queue(1);
+        let wait = |number| (queue.join(&id("ask", number), false, false), queue.idle(&id("ask", number)));
+        let mut waiting: Vec<_> = (0..MAX_STARTED as i64).map(wait).collect();
+        let next = queue.join(&id("app", 1), false, false);
+        assert_eq!(turns([&next]), [AfterWaitingBuild]);
+        waiting.pop();
+        assert_eq!(turns([&next]), [Now]);
     }
 
     #[test]

@@ -1,12 +1,13 @@
 //! The values that a build runs with, as its status keeps them.
 
-use crate::passwords::Passwords;
 use std::collections::HashMap;
 
 use bailey_api::sealing::{Given, Place, is_sealed};
 use bailey_api::{Build, BuildSpec, Parameter, ParameterKind, ParameterValue};
 use indexmap::IndexMap;
 use itertools::Itertools;
+
+use crate::passwords::Passwords;
 
 /// Keeps a status small. It has room for all that a Build can be given.
 const MAX_BYTES: usize = 256 * 1024;

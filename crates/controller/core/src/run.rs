@@ -1,13 +1,13 @@
 //! A build that has a number and has not yet been seen off.
 
-use crate::ids::RunId;
-use bailey_api::BuildPhase;
 use std::sync::Arc;
 
-use bailey_api::{Build, BuildResult, BuildStatus, conditions};
+use bailey_api::{Build, BuildPhase, BuildResult, BuildStatus, conditions};
 use bailey_record::Record;
 use kube::ResourceExt;
 use tokio::sync::{SetOnce, watch};
+
+use crate::ids::RunId;
 
 pub struct Run {
     pub id: RunId,

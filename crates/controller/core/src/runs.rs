@@ -1,15 +1,15 @@
 //! The builds that have a number and have not yet been seen off.
 
-use crate::changes::Changes;
-use crate::ids::JobId;
-use crate::ids::RunId;
-use crate::run::Run;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use bailey_api::queue;
 use parking_lot::RwLock;
 use tokio::sync::watch;
+
+use crate::changes::Changes;
+use crate::ids::{JobId, RunId};
+use crate::run::Run;
 
 #[derive(Default)]
 pub struct Runs {

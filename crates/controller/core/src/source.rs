@@ -1,10 +1,11 @@
 //! The Jenkinsfile that a build runs, and where it came from.
 
+use bailey_record::Changes;
+use serde::{Deserialize, Serialize};
+
 use crate::head::Head;
 use crate::ids::JobId;
 use crate::scope::Scope;
-use bailey_record::Changes;
-use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

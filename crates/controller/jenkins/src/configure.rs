@@ -4,19 +4,19 @@
 //! it. So a change is one reload, and a restart finds a configuration that is known to load. If Jenkins refuses
 //! the Team's setup, the last one that it took stands in, and members and credentials still move on.
 
-use bailey_core::Failure;
-use bailey_core::Readiness;
-use bailey_core::Reason;
-use bailey_core::blocking;
-use bailey_record::files;
 use std::collections::HashMap;
+use std::path::Path;
 use std::time::Duration;
 
 use bailey_api::jenkins::Setup;
+use bailey_api::policy::secrets::{RESERVED_ANNOTATION, RESERVED_LEASE};
+use bailey_core::{Failure, Readiness, Reason, blocking};
+use bailey_record::files;
 use itertools::Itertools;
 use reqwest::StatusCode;
 use reqwest::header::CONTENT_TYPE;
 use serde::Deserialize;
+use serde_json::json;
 use tokio::time::{Instant, sleep};
 
 use super::casc::{self, Configuration, Ingredients};
@@ -25,9 +25,6 @@ use super::mounts::{self, Boot};
 use super::server::Report;
 use super::{groovy, pod};
 use crate::server::Jenkins;
-use bailey_api::policy::secrets::{RESERVED_ANNOTATION, RESERVED_LEASE};
-use serde_json::json;
-use std::path::Path;
 
 /// Secrets of the controller namespace are not watched, nor are edits inside Jenkins.
 const RECHECK: Duration = Duration::from_secs(60);

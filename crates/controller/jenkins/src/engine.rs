@@ -1,25 +1,16 @@
 //! Jenkins as the scheduler sees it.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use async_trait::async_trait;
 use bailey_api::jenkins::{Deployment, POD};
 use bailey_api::{PipelineSpec, names};
-use bailey_cluster::Cluster;
-use bailey_cluster::ExecutorCatalog;
-use bailey_core::Changes;
-use bailey_core::Ending;
-use bailey_core::Engine;
-use bailey_core::Passwords;
-use bailey_core::Readiness;
-use bailey_core::Reason;
-use bailey_core::Run;
-use bailey_core::Runs;
-use bailey_core::Source;
-use bailey_core::Values;
+use bailey_cluster::{Cluster, ExecutorCatalog};
+use bailey_core::{Changes, Ending, Engine, Passwords, Readiness, Reason, Run, Runs, Source, Values};
 use bailey_jobs::Jobs;
 use bailey_record::Record;
 use kube::runtime::watcher::Config;
-use std::sync::Arc;
-use std::time::Duration;
 use tokio::sync::watch;
 
 use crate::casc::Ingredients;

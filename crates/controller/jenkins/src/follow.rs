@@ -1,12 +1,10 @@
 //! Copies a run's log, stages and result into its Build, and carries an abort the other way.
 
-use bailey_core::Checkout;
-use bailey_core::Ending;
-use bailey_core::blocking;
 use std::time::Duration;
 
 use bailey_agent::Masker;
 use bailey_api::{BuildResult, conditions};
+use bailey_core::{Checkout, Ending, blocking};
 use bailey_record::{Stage, StageState, WriterId};
 use futures::FutureExt;
 use jiff::Timestamp;

@@ -1,17 +1,14 @@
 //! Mirrors each Pipeline into a job of the same name, and leaves every other job alone.
 
-use bailey_api::Retention;
-use bailey_cluster::Cluster;
-use bailey_core::JobId;
-use bailey_core::ONE_OFF;
-use bailey_core::Runs;
-use bailey_jobs::Jobs;
-use bailey_store::backup;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bailey_api::{Pipeline, Validate};
+use bailey_api::{Pipeline, Retention, Validate};
+use bailey_cluster::Cluster;
+use bailey_core::{JobId, ONE_OFF, Runs};
+use bailey_jobs::Jobs;
+use bailey_store::backup;
 use kube::ResourceExt;
 use reqwest::header::CONTENT_TYPE;
 use serde::Deserialize;

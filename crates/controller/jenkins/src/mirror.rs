@@ -1,12 +1,11 @@
 //! A Build on its way through Jenkins.
 
+use bailey_core::{Ending, Passwords, Run};
+use bailey_record::Record;
+
 use crate::client;
 use crate::jobs::JobMirror;
 use crate::server::Jenkins;
-use bailey_core::Ending;
-use bailey_core::Passwords;
-use bailey_core::Run;
-use bailey_record::Record;
 
 pub struct Mirror<'a> {
     pub jobs: &'a JobMirror,

@@ -1,15 +1,12 @@
 //! The ConfigMap and the Secret that Jenkins's pod mounts.
 
-use bailey_cluster::Cluster;
-use bailey_cluster::retry;
-use bailey_cluster::secret_text;
-use bailey_core::Failure;
-use bailey_core::digest;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use bailey_api::jenkins::{CONFIG_KEY, CONFIG_MAP, POD, SECRET, SECRET_DIR, Setup};
 use bailey_api::names::{self, label};
+use bailey_cluster::{Cluster, retry, secret_text};
+use bailey_core::{Failure, digest};
 use itertools::Itertools;
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use k8s_openapi::{ByteString, NamespaceResourceScope};

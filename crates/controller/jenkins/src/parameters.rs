@@ -4,9 +4,7 @@ use bailey_agent::Masker;
 use bailey_api::jenkins::BUILD_PARAMETER;
 use bailey_api::sealing::{Given, is_sealed};
 use bailey_api::{BuildSpec, Parameter, ParameterKind, ParameterValue, parameter};
-use bailey_core::Passwords;
-use bailey_core::Values;
-use bailey_core::recorded;
+use bailey_core::{Passwords, Values, recorded};
 use itertools::Itertools;
 use serde_json::Value;
 

@@ -1,12 +1,13 @@
 //! The one Jenkins of an instance, as all the duties around it share it.
 
+use std::sync::Arc;
+
 use bailey_api::jenkins::Deployment;
 use bailey_cluster::Cache;
 use bailey_core::Readiness;
 use dashmap::DashSet;
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1 as core;
-use std::sync::Arc;
 use tokio::sync::{Mutex, Notify, watch};
 use tokio::time::Instant;
 

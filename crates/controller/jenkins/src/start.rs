@@ -3,22 +3,14 @@
 //! The request is written down before it is sent, and carries the Build's UID as a parameter. If the reply is
 //! lost, the controller looks for that UID, and asks again only if the job has provably started no run since.
 
-use bailey_core::Abort;
-use bailey_core::Ending;
-use bailey_core::JobId;
-use bailey_core::Source;
-use bailey_core::Values;
-use bailey_core::blocking;
-use bailey_core::recorded;
-use bailey_core::texts;
-use bailey_record::files;
-use bailey_store::backup;
-use bailey_store::in_words;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use bailey_api::jenkins::BUILD_PARAMETER;
 use bailey_api::{BuildResult, Pipeline, parameter, script};
+use bailey_core::{Abort, Ending, JobId, Source, Values, blocking, recorded, texts};
+use bailey_record::files;
+use bailey_store::{backup, in_words};
 use futures::FutureExt;
 use reqwest::StatusCode;
 use reqwest::header::LOCATION;

@@ -1,19 +1,13 @@
 //! An instance's builds in their three places: the cluster, memory and the volume.
 
-use bailey_api::Build;
-use bailey_api::Cause;
-use bailey_api::queue;
-use bailey_cluster::Cache;
-use bailey_cluster::retry;
-use bailey_core::Failure;
-use bailey_core::JobId;
-use bailey_core::Outlook;
-use bailey_core::Runs;
-use bailey_store::Store;
-use bailey_store::Summary;
+use std::sync::Arc;
+
+use bailey_api::{Build, Origin, queue};
+use bailey_cluster::{Cache, retry};
+use bailey_core::{Failure, JobId, Outlook, Runs};
+use bailey_store::{Store, Summary};
 use kube::ResourceExt;
 use kube::api::{DeleteParams, Preconditions};
-use std::sync::Arc;
 
 pub struct Builds {
     pub objects: Arc<Cache<Build>>,
@@ -56,9 +50,9 @@ impl Builds {
     }
 
     /// The causes of a job's triggered builds that have yet to start.
-    pub fn waiting_causes(&self, job: &JobId) -> Vec<Cause> {
+    pub fn waiting_origins(&self, job: &JobId) -> Vec<Origin> {
         let queued = self.runs.of_job(job).into_iter().filter(|run| run.is_queued());
         let ordered = self.store.of_job(job, |job| job.orders.clone()).into_iter().map(|order| order.cause);
-        queued.filter_map(|run| run.read(Build::cause)).chain(ordered).collect()
+        queued.filter_map(|run| run.read(Build::origin)).chain(ordered).collect()
     }
 }

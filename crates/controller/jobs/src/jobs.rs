@@ -1,19 +1,15 @@
 //! A job as its Pipeline and the volume have it together.
 
-use crate::signals::Signals;
-use bailey_api::Parameter;
-use bailey_api::Pipeline;
-use bailey_cluster::Cache;
-use bailey_core::JobId;
-use bailey_store::JobState;
-use bailey_store::Order;
-use bailey_store::Store;
-use bailey_store::Trouble;
 use std::io;
 use std::sync::Arc;
 
-use bailey_api::{Triggers, conditions, parameter};
+use bailey_api::{Parameter, Pipeline, Triggers, conditions, parameter};
+use bailey_cluster::Cache;
+use bailey_core::JobId;
+use bailey_store::{JobState, Order, Store, Trouble};
 use dashmap::DashMap;
+
+use crate::signals::Signals;
 
 pub struct Jobs {
     pub pipelines: Arc<Cache<Pipeline>>,

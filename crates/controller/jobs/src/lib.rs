@@ -2,6 +2,7 @@
 //! volume's history.
 
 mod builds;
+mod cause;
 mod chain;
 mod jobs;
 mod names;

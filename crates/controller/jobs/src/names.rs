@@ -1,9 +1,9 @@
 //! Jobs by the names that Jenkins gives them, which may have folders, spaces and capitals.
 
-use crate::jobs::Jobs;
 use bailey_core::JobId;
-
 use kube::ResourceExt;
+
+use crate::jobs::Jobs;
 
 impl Jobs {
     /// Such as `Payments/API/fix%2Fit`. A branch's own slashes are escaped, as in Jenkins.

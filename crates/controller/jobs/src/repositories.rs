@@ -1,18 +1,12 @@
 //! Opens the repositories and forges that jobs name, each with its credential.
 
-use bailey_api::GitSource;
-use bailey_api::Pipeline;
-use bailey_cluster::Cluster;
-use bailey_cluster::Credentials;
-use bailey_core::Failure;
-use bailey_core::Outlook;
-use bailey_core::Scope;
-use bailey_model::Credential;
-use bailey_scm::ForgeClient;
-use bailey_scm::Git;
-use bailey_scm::Remote;
-use bailey_scm::Repository;
 use std::sync::Arc;
+
+use bailey_api::{GitSource, Pipeline};
+use bailey_cluster::{Cluster, Credentials};
+use bailey_core::{Failure, Outlook, Scope};
+use bailey_model::Credential;
+use bailey_scm::{ForgeClient, Git, Remote, Repository};
 
 pub struct Repositories {
     pub git: Git,

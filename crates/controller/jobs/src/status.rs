@@ -1,13 +1,13 @@
 //! Keeps a Pipeline's status.
 
-use crate::jobs::Jobs;
-use bailey_api::Parameter;
-use bailey_api::{LastBuild, PipelineStatus, parameter};
-use bailey_cluster::replace_status;
-use bailey_cluster::retry;
+use std::sync::Arc;
+
+use bailey_api::{LastBuild, Parameter, PipelineStatus, parameter};
+use bailey_cluster::{replace_status, retry};
 use bailey_core::JobId;
 use serde_json::json;
-use std::sync::Arc;
+
+use crate::jobs::Jobs;
 
 /// How much the parameters of a job may take, since its Pipeline's status holds them.
 pub const MAX_PARAMETER_BYTES: usize = 256 * 1024;

@@ -1,12 +1,12 @@
 //! The port that agents dial, and the secrets that they prove themselves with.
 
-use bailey_cluster::Cache;
-use bailey_store::Keys;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bailey_agent::{Agent, Hub, Identity, Settings};
 use bailey_api::names;
+use bailey_cluster::Cache;
+use bailey_store::Keys;
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use ring::hmac;

@@ -1,9 +1,9 @@
 //! After a restart, spreads out the replays of the builds that wait for a person. There may be thousands.
 
-use bailey_api::Build;
-use bailey_core::Queue;
-use bailey_core::Run;
 use std::time::Duration;
+
+use bailey_api::Build;
+use bailey_core::{Queue, Run};
 use tokio::sync::Mutex;
 
 use crate::questions::answer_to;

@@ -1,10 +1,10 @@
 //! The containers that a node can do without: adding one, and failing the steps of one that has ended.
 
-use bailey_cluster::retry;
 use std::collections::HashMap;
 use std::convert::Infallible;
 use std::time::Duration;
 
+use bailey_cluster::retry;
 use bailey_pipeline::{ContainerRequest, HostResult};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;

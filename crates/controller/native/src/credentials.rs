@@ -1,11 +1,12 @@
 //! The credentials that one build may have.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use bailey_cluster::Credentials;
 use bailey_core::Scope;
 use bailey_model::FoundCredential;
 use bailey_pipeline::HostResult;
-use std::sync::Arc;
 
 pub struct BuildCredentials {
     pub credentials: Arc<Credentials>,

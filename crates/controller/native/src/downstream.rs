@@ -1,33 +1,24 @@
 //! The `build` step: one build starts another, and may wait for it.
 
-use bailey_cluster::Cluster;
-use bailey_cluster::retry;
-use bailey_core::JobId;
-use bailey_core::Outlook;
-use bailey_core::Passwords;
-use bailey_core::Queue;
-use bailey_core::Run;
-use bailey_core::RunId;
-use bailey_core::Scope;
-use bailey_core::digest;
-use bailey_jobs::Builds;
-use bailey_jobs::Jobs;
-use bailey_jobs::downstream_of;
-use bailey_store::Order;
 use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
+use backon::{ExponentialBuilder, Retryable};
 use bailey_api::names::annotation;
 use bailey_api::sealing::Place;
 use bailey_api::{Build, BuildResult, Pipeline};
+use bailey_cluster::{Cluster, retry};
+use bailey_core::{JobId, Outlook, Passwords, Queue, Run, RunId, Scope, digest};
+use bailey_jobs::{Builds, Jobs, downstream_of};
 use bailey_pipeline::{BuildRequest, Console, Downstream, HostResult, KeptBuild, OtherBuilds, Sought};
+use bailey_store::Order;
 use kube::ResourceExt;
 use kube::api::Patch;
 use serde_json::json;
 
 use super::history::{self, describe};
-use async_trait::async_trait;
-use backon::{ExponentialBuilder, Retryable};
+use super::idle::idle_until;
 
 /// A step waits a quarter of an hour for the cluster to take the Build that it starts.
 const PATIENCE: ExponentialBuilder = ExponentialBuilder::new()
@@ -134,7 +125,7 @@ impl Neighbours {
         console: &Console,
     ) -> HostResult<()> {
         let run = &self.run;
-        let cause = downstream_of(run)?;
+        let origin = downstream_of(run)?;
         let declared = pipeline.declared_parameters();
         let mut parameters = request.parameters.clone();
         parameters.retain(|name, _| {
@@ -145,7 +136,7 @@ impl Neighbours {
             is_declared
         });
 
-        let mut build = Order { name: self.downstream_name(step), cause }.build(target);
+        let mut build = Order { name: self.downstream_name(step), cause: origin }.build(target);
         let values = super::parameters::values(parameters, &request.secret_parameters);
         let sealed = self.passwords.hide_all(values, |name| Place::of_parameter(&build.spec, name));
         build.spec.parameters = sealed.map_err(|problems| format!("cannot start {target}: {problems}"))?;
@@ -157,9 +148,20 @@ impl Neighbours {
         build
             .annotations_mut()
             .extend(annotations.into_iter().filter_map(|(key, it)| Some((key.into(), it?))));
+        if self.builds.runs.is_queue_full() {
+            let room = async {
+                while self.builds.runs.is_queue_full() {
+                    tokio::time::sleep(Duration::from_secs(1)).await;
+                }
+            };
+            idle_until(&self.queue, run, "Waiting for room in the queue", console, room).await;
+        }
+        // Others may fill the queue again, and it drains only into free slots.
+        let mut idle = None;
         (|| self.builds.create(&build))
             .retry(PATIENCE)
             .when(|failure| failure.outlook != Outlook::Final)
+            .notify(|_, _| idle = Some(self.queue.idle(&run.id)))
             .await
             .map_err(|reason| format!("cannot start {target}: {reason}"))
     }
@@ -182,8 +184,8 @@ impl Neighbours {
                     .filter(|build| build.result().is_some()),
             };
             let build = build.ok_or_else(|| format!("the downstream Build {name} was deleted"))?;
-            // Anyone in the team can work out the name, but only the controller can set a cause.
-            if build.cause() != downstream_of(&self.run).ok() {
+            // Anyone in the team can work out the name, but only the controller can set an origin.
+            if build.origin() != downstream_of(&self.run).ok() {
                 return Err(format!("someone else has made the Build {name}, which this step was to start"));
             }
             match build.number() {

@@ -1,30 +1,18 @@
 //! Gives each build its host, and runs it.
 
-use crate::sources::BuildSources;
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use bailey_api::names::label;
 use bailey_api::{PipelineSpec, TeamSettings, conditions};
-use bailey_cluster::Cluster;
-use bailey_cluster::Credentials;
-use bailey_cluster::ExecutorCatalog;
-use bailey_core::Checkout;
-use bailey_core::Ending;
-use bailey_core::Engine;
-use bailey_core::Passwords;
-use bailey_core::Queue;
-use bailey_core::Run;
-use bailey_core::Source;
-use bailey_core::Values;
-use bailey_jobs::Builds;
-use bailey_jobs::Jobs;
-use bailey_jobs::Repositories;
+use bailey_cluster::{Cluster, Credentials, ExecutorCatalog};
+use bailey_core::{Checkout, Ending, Engine, Passwords, Queue, Run, Source, Values};
+use bailey_jobs::{Builds, Jobs, Repositories};
 use bailey_pipeline::{Host, JournalKey, KnownLibraries, MemoryPool};
 use bailey_record::Record;
-use bailey_store::Keys;
-use bailey_store::Locks;
+use bailey_store::{Keys, Locks};
 use kube::runtime::watcher;
 use parking_lot::Mutex;
-use std::sync::Arc;
 use tokio::net::TcpListener;
 
 use crate::agents::Agents;
@@ -40,6 +28,7 @@ use crate::nodes::BuildNodes;
 use crate::notify::Messenger;
 use crate::pods::Pods;
 use crate::questions::Questions;
+use crate::sources::BuildSources;
 
 /// What the engine shares with the rest of the controller. Each part of a build's host gets some of it.
 pub struct Surroundings {
@@ -203,4 +192,11 @@ pub fn lint(settings: &TeamSettings, source: &Source) -> Option<String> {
     let libraries = KnownLibraries { has_implicit, ..KnownLibraries::default() };
     let problems = bailey_pipeline::lint(&source.file_name, &source.script, &libraries);
     problems.iter().find(|problem| problem.is_error()).map(ToString::to_string)
+}
+
+/// Clears all builds of the suspicion that they have crashed a controller that was asked to stop.
+pub fn acquit(runs: &bailey_core::Runs) {
+    for run in runs.all() {
+        run.record.get().into_iter().flatten().for_each(bailey_pipeline::acquit);
+    }
 }

@@ -1,15 +1,12 @@
-//! What a Jenkinsfile learns of the team's other builds, and of what started its own.
+//! What a Jenkinsfile learns of the team's other builds.
 
-use bailey_api::names::annotation;
-use bailey_api::{self as api, Build};
+use bailey_api::Build;
 use bailey_cluster::Cluster;
-use bailey_core::JobId;
-use bailey_core::RunId;
+use bailey_core::{JobId, RunId};
 use bailey_jobs::Jobs;
-use bailey_pipeline::{Cause, Downstream, HostResult, KeptBuild, Outcome, Sought};
+use bailey_pipeline::{Downstream, HostResult, KeptBuild, Outcome, Sought};
 use bailey_record::Record;
 use bailey_store::in_words;
-use kube::ResourceExt;
 
 /// A build of the job with this full name, as `asker` sees it.
 pub fn find(
@@ -27,7 +24,7 @@ pub fn open(jobs: &Jobs, asker: &JobId, name: &str, sought: Sought) -> HostResul
     let Some((id, build)) = look_up(jobs, asker, name, sought)? else { return Ok(None) };
     Ok(Some(KeptBuild {
         number: id.number,
-        causes: vec![cause(jobs, &id.job, &build)],
+        causes: vec![jobs.cause(&id.job, &build)],
         result: build.status.and_then(|status| status.result),
         record: Record::read(&jobs.store.folder(&id)).map_err(in_words)?,
     }))
@@ -61,23 +58,5 @@ pub fn describe(cluster: &Cluster, jobs: &Jobs, id: &RunId, build: Build) -> Dow
             display_name: status.display_name,
             description: status.description,
         }),
-    }
-}
-
-pub fn cause(jobs: &Jobs, job: &JobId, build: &Build) -> Cause {
-    let polls = || jobs.store.job(job).properties.triggers.poll_scm.is_some();
-    match build.cause() {
-        Some(api::Cause::Upstream { pipeline, number, .. }) => {
-            let pipeline = jobs.full_name(&JobId::parse(&pipeline));
-            match build.annotations().contains_key(annotation::STEP) {
-                true => Cause::BuildStep { pipeline, number },
-                false => Cause::Upstream { pipeline, number },
-            }
-        }
-        Some(api::Cause::Timer) => Cause::Timer,
-        Some(api::Cause::Commit { .. }) if job.branch().is_some() && !polls() => Cause::BranchEvent,
-        Some(api::Cause::Commit { .. }) => Cause::Scm,
-        Some(api::Cause::Discovery { .. }) => Cause::BranchIndexing,
-        None => Cause::User(build.submitted_by().unwrap_or_default().into()),
     }
 }

@@ -1,7 +1,6 @@
 //! A wait during which a build lends out its place among the running.
 
-use bailey_core::Queue;
-use bailey_core::Run;
+use bailey_core::{Queue, Run};
 use bailey_pipeline::Console;
 
 pub async fn idle_until(

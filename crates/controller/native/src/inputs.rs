@@ -2,19 +2,12 @@
 
 use bailey_api::BranchKind;
 use bailey_cluster::Cluster;
-use bailey_core::Checkout;
-use bailey_core::Head;
-use bailey_core::JobId;
-use bailey_core::Run;
-use bailey_core::RunId;
-use bailey_core::Source;
-use bailey_core::Values;
-use bailey_core::texts;
+use bailey_core::{Checkout, Head, JobId, Run, RunId, Source, Values, texts};
 use bailey_jobs::Jobs;
 use bailey_pipeline::{EarlierCheckout, Inputs, PreviousBuild, Scm};
 use bailey_store::KnownCheckout;
 
-use super::{history, parameters};
+use super::parameters;
 
 pub fn inputs(cluster: &Cluster, jobs: &Jobs, run: &Run, source: &Source, given: Values) -> Inputs {
     let RunId { job, number } = &run.id;
@@ -26,7 +19,7 @@ pub fn inputs(cluster: &Cluster, jobs: &Jobs, run: &Run, source: &Source, given:
     Inputs {
         script: source.script.clone(),
         file_name: source.file_name.clone(),
-        causes: vec![history::cause(jobs, job, &build)],
+        causes: vec![jobs.cause(job, &build)],
         secret_parameters: parameters::secrets_among(&given),
         parameters: texts(given),
         declared_parameters: parameters::declared_beforehand(jobs, job),

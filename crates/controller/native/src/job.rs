@@ -1,20 +1,14 @@
 //! What a Jenkinsfile says of its job, and what follows for the job's other builds.
 
-use async_trait::async_trait;
-use bailey_api::Parameter;
-use bailey_api::Retention;
-use bailey_api::{Problems, Triggers};
-use bailey_core::Passwords;
-use bailey_core::Queue;
-use bailey_core::Run;
-use bailey_core::Runs;
-use bailey_jobs::Jobs;
-use bailey_jobs::MAX_PARAMETER_BYTES;
-use bailey_pipeline::{Concurrency, Console, HostResult, Job, JobProperties, ParameterValue};
-use bailey_store::Properties;
-use bailey_store::in_words;
-use serde_json::json;
 use std::sync::Arc;
+
+use async_trait::async_trait;
+use bailey_api::{Parameter, Problems, Retention, Triggers};
+use bailey_core::{Passwords, Queue, Run, Runs};
+use bailey_jobs::{Jobs, MAX_PARAMETER_BYTES};
+use bailey_pipeline::{Concurrency, Console, HostResult, Job, JobProperties, ParameterValue};
+use bailey_store::{Properties, in_words};
+use serde_json::json;
 
 use crate::idle::idle_until;
 use crate::{milestones, parameters};

@@ -26,4 +26,4 @@ mod sources;
 mod startup;
 mod warnings;
 
-pub use engine::{Native, Surroundings, lint};
+pub use engine::{Native, Surroundings, acquit, lint};

@@ -1,13 +1,11 @@
 //! The `lock` step.
 
-use async_trait::async_trait;
-use bailey_core::Queue;
-use bailey_core::Run;
-use bailey_pipeline::{Console, HostResult, LockRequest};
-use bailey_store::Claim;
-use bailey_store::Locks;
-use bailey_store::in_words;
 use std::sync::Arc;
+
+use async_trait::async_trait;
+use bailey_core::{Queue, Run};
+use bailey_pipeline::{Console, HostResult, LockRequest};
+use bailey_store::{Claim, Locks, in_words};
 
 use crate::idle::idle_until;
 

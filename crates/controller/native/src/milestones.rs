@@ -1,11 +1,10 @@
 //! `milestone`: no build of a job comes after a newer one.
 
-use bailey_core::JobId;
-use bailey_core::RunId;
-use bailey_core::Runs;
-use bailey_store::Store;
 use std::collections::BTreeMap;
 use std::io;
+
+use bailey_core::{JobId, RunId, Runs};
+use bailey_store::Store;
 
 /// The last milestone that each build has passed, by number.
 type Passed = BTreeMap<i64, i64>;

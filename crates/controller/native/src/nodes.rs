@@ -1,28 +1,25 @@
 //! A build's nodes, which are pods: starting one, noticing its loss, and removing it.
 
-use bailey_cluster::Credentials;
-use bailey_cluster::ExecutorCatalog;
-use bailey_core::Head;
-use bailey_core::Run;
-use bailey_core::Scope;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use bailey_agent::Agent;
 use bailey_api::names::{self};
 use bailey_api::policy::secrets;
+use bailey_cluster::{Credentials, ExecutorCatalog};
+use bailey_core::{Head, Run, Scope};
 use bailey_pipeline::{Console, ContainerRequest, HostResult, ImageRequest, Node, NodeRequest, Nodes};
 use k8s_openapi::api::core::v1::{LocalObjectReference, Pod};
 use kube::ResourceExt;
+use parking_lot::Mutex;
 
 use super::agents::silence;
 use super::caches::Caches;
 use super::pod::{self, Owner, Plan, added, health};
 use super::pods::Pods;
 use super::startup::{Startup, first};
-use async_trait::async_trait;
-use parking_lot::Mutex;
-use std::collections::HashMap;
 
 const PULL_SECRET_TYPE: &str = "kubernetes.io/dockerconfigjson";
 

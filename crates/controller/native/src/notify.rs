@@ -1,14 +1,12 @@
 //! Mail and Slack messages. The servers and their logins are the team's, and builds see neither.
 
-use async_trait::async_trait;
-use bailey_cluster::Cluster;
-use bailey_cluster::Credentials;
-use bailey_cluster::token_of;
-use bailey_core::Scope;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use async_trait::async_trait;
+use bailey_cluster::{Cluster, Credentials, token_of};
+use bailey_core::Scope;
 use bailey_pipeline::{Attachment, HostResult, Mail, Messages, SlackMessage, SlackReply};
 use lettre::message::header::{ContentTransferEncoding, ContentType};
 use lettre::message::{Body, Mailbox, MultiPart, SinglePart};

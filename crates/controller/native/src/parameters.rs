@@ -1,14 +1,10 @@
 //! A native build's parameters, on their way to the interpreter and back.
 
-use bailey_core::JobId;
-use bailey_core::Passwords;
-use bailey_core::Run;
-use bailey_core::Values;
-use bailey_core::recorded;
-use bailey_jobs::Jobs;
 use std::collections::BTreeMap;
 
 use bailey_api::sealing::Given;
+use bailey_core::{JobId, Passwords, Run, Values, recorded};
+use bailey_jobs::Jobs;
 use bailey_pipeline::{Parameter, ParameterValue, SecretValues};
 
 /// Those of the Pipeline's spec, and until the Jenkinsfile declares its own, those that the job had before.

@@ -1,14 +1,13 @@
 //! The pods of all native builds.
 
+use std::sync::Arc;
+
 use bailey_api::names::label;
-use bailey_cluster::Cache;
-use bailey_cluster::Cluster;
-use bailey_cluster::retry;
+use bailey_cluster::{Cache, Cluster, retry};
 use bailey_core::Runs;
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use kube::api::{DeleteParams, ListParams};
-use std::sync::Arc;
 
 use crate::agents::Agents;
 use crate::warnings::Warnings;

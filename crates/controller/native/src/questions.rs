@@ -1,16 +1,11 @@
 //! The `input` step: a question in a Build's status, and its answer in the spec.
 
-use bailey_api::Build;
-use bailey_api::Parameter;
-use bailey_core::Passwords;
-use bailey_core::Queue;
-use bailey_core::Run;
-use bailey_core::texts;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use bailey_api::{Answer, PendingInput, conditions};
+use bailey_api::{Answer, Build, Parameter, PendingInput, conditions};
+use bailey_core::{Passwords, Queue, Run, texts};
 use bailey_pipeline::{HostResult, InputAnswer, InputRequest, People};
 use parking_lot::Mutex;
 use serde_json::json;

@@ -1,17 +1,15 @@
 //! Shared libraries, and other files of a Jenkinsfile's commit.
 
+use std::sync::Arc;
+
 use anyhow::Context;
 use async_trait::async_trait;
 use bailey_cluster::Cluster;
-use bailey_core::Checkout;
-use bailey_core::JobId;
-use bailey_jobs::Jobs;
-use bailey_jobs::Repositories;
+use bailey_core::{Checkout, JobId};
+use bailey_jobs::{Jobs, Repositories};
 use bailey_pipeline::{HostResult, Library, LibraryChanges, Sources};
 use bailey_record::{Changes, CheckedOut};
-use bailey_scm::Base;
-use bailey_scm::Tip;
-use std::sync::Arc;
+use bailey_scm::{Base, Tip};
 
 pub struct BuildSources {
     pub cluster: Arc<Cluster>,

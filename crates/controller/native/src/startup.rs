@@ -1,8 +1,8 @@
 //! Creates a pod and waits for its agents, saying what is in the way and giving up on what will not pass.
 
-use bailey_core::Run;
 use std::time::Duration;
 
+use bailey_core::Run;
 use bailey_pipeline::Console;
 use futures::stream::{self, FuturesUnordered};
 use futures::{Stream, StreamExt};

@@ -1,10 +1,9 @@
 //! What Kubernetes warns of about build pods. Some trouble, such as a volume that does not mount, shows only there.
 
-use bailey_cluster::Cache;
-use bailey_cluster::Cluster;
 use std::collections::HashMap;
 use std::time::Duration;
 
+use bailey_cluster::{Cache, Cluster};
 use itertools::Itertools;
 use k8s_openapi::api::core::v1::{Event, Pod};
 use kube::api::ListParams;

@@ -1,13 +1,13 @@
 //! Says in a Lease whether builds are running, so that the operator can time a restart, and whether the queue is
 //! full, so that the webhook can refuse more.
 
-use bailey_api::{names, queue};
-use bailey_cluster::Cluster;
-use bailey_core::Engine;
-use bailey_core::Runs;
-use serde_json::json;
 use std::sync::Arc;
 use std::time::Duration;
+
+use bailey_api::{names, queue};
+use bailey_cluster::Cluster;
+use bailey_core::{Engine, Runs};
+use serde_json::json;
 
 /// Keeps a stream of short builds from causing two writes each.
 const LEAST_INTERVAL: Duration = Duration::from_secs(1);

@@ -1,13 +1,12 @@
 //! Prometheus metrics. They name no job and no person, so their port needs no login and their number is fixed.
 
-use bailey_core::Run;
-use bailey_core::Runs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use axum::Router;
 use axum::routing::get;
 use bailey_api::{Build, BuildPhase, BuildResult};
+use bailey_core::{Run, Runs};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use nix::sys::statvfs::statvfs;
 use prometheus_client::metrics::counter::Counter;

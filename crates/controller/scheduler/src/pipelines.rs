@@ -1,21 +1,13 @@
 //! Looks after each Pipeline: reads it when it changes or a trigger asks, and says what was found.
 
-use bailey_api::Pipeline;
-use bailey_core::Engine;
-use bailey_core::JobId;
-use bailey_core::Readiness;
-use bailey_core::Reason;
-use bailey_core::Source;
-use bailey_core::ready;
-use bailey_jobs::Builds;
-use bailey_jobs::Jobs;
-use bailey_jobs::Repositories;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use bailey_api::{Branch, Validate, conditions};
+use bailey_api::{Branch, Pipeline, Validate, conditions};
+use bailey_core::{Engine, JobId, Readiness, Reason, Source, ready};
+use bailey_jobs::{Builds, Jobs, Repositories};
 use kube::ResourceExt;
 use tokio::sync::Notify;
 use tokio_util::task::AbortOnDropHandle;

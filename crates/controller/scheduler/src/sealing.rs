@@ -1,17 +1,15 @@
 //! Keeps passwords unreadable in the cluster: gives the webhook its key, and seals what got past it.
 
-use bailey_cluster::Cache;
-use bailey_cluster::Cluster;
-use bailey_cluster::retry;
-use bailey_core::Failure;
-use bailey_jobs::Builds;
-use bailey_store::Store;
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bailey_api::Build;
 use bailey_api::sealing::{KEY_ANNOTATION, KEY_LEASE, PublicKey, Slot, is_sealed};
+use bailey_cluster::{Cache, Cluster, retry};
+use bailey_core::Failure;
+use bailey_jobs::Builds;
+use bailey_store::Store;
 use kube::api::Patch;
 use kube::{Api, ResourceExt};
 use serde_json::json;
@@ -86,8 +84,9 @@ async fn seal(api: &Api<Build>, build: &Build, sealed: Vec<(Slot, String)>) -> b
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use bailey_core::{JobId, RunId};
+
+    use super::*;
 
     #[test]
     fn the_cluster_takes_what_the_volume_has_sealed_of_the_same_build() {

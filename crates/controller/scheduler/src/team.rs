@@ -1,14 +1,10 @@
 //! Puts the Team's settings in force, and says so in its status.
 
-use bailey_cluster::Cluster;
-use bailey_cluster::retry;
-use bailey_core::Engine;
-use bailey_core::Queue;
-use bailey_core::Reason;
-use bailey_core::ready;
 use std::sync::Arc;
 
 use bailey_api::{Team, TeamStatus, Validate, conditions};
+use bailey_cluster::{Cluster, retry};
+use bailey_core::{Engine, Queue, Reason, ready};
 use kube::ResourceExt;
 use kube::api::Patch;
 use serde_json::json;

@@ -1,12 +1,11 @@
 //! Shows what goes wrong with a job outside any build, as conditions of its Pipeline.
 
-use bailey_jobs::Jobs;
-use bailey_store::JobState;
-use bailey_store::Trouble;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bailey_api::conditions::{self, Condition};
+use bailey_jobs::Jobs;
+use bailey_store::{JobState, Trouble};
 use itertools::Itertools;
 use kube::ResourceExt;
 

@@ -1,14 +1,12 @@
 //! Which heads a multibranch Pipeline follows. A limit keeps new ones out, and never ends a job.
 
-use crate::forge::Listing;
-use bailey_core::BRANCHES;
-use bailey_core::Head;
-use bailey_core::glob_matches;
-use bailey_core::request_number;
 use std::collections::{BTreeMap, BTreeSet};
 
 use bailey_api::{BranchKind, Multibranch, git};
+use bailey_core::{BRANCHES, Head, glob_matches, request_number};
 use itertools::Itertools;
+
+use crate::forge::Listing;
 
 const MAX_NAMED: usize = 500;
 /// Anyone can open a pull request, so only this many of the newest become jobs.
@@ -102,8 +100,9 @@ impl Selection {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use bailey_core::PullRequest;
+
+    use super::*;
 
     fn named(wanted: &Multibranch, refs: &[impl AsRef<str>], known: &[Head]) -> Selection {
         let refs = refs.iter().map(|name| (format!("refs/{}", name.as_ref()), "abc".into())).collect();

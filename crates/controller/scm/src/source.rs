@@ -1,13 +1,10 @@
 //! Finds what a Pipeline builds: a head, and the Jenkinsfile there.
 
-use crate::git::Repository;
-use bailey_api::GitSource;
-use bailey_api::Pipeline;
-use bailey_core::BRANCHES;
-use bailey_core::Checkout;
-use bailey_core::Head;
-use bailey_core::Source;
+use bailey_api::{GitSource, Pipeline};
+use bailey_core::{BRANCHES, Checkout, Head, Source};
 use bailey_record::Changes;
+
+use crate::git::Repository;
 
 /// The head of a Pipeline that builds one branch, which is fetched on the way.
 pub async fn only_head(repository: &Repository<'_>, branch: Option<&str>) -> anyhow::Result<Head> {

@@ -1,11 +1,11 @@
 //! The folders that were made through the Jenkins API.
 
-use bailey_core::blocking;
-use bailey_record::files;
 use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
 
+use bailey_core::blocking;
+use bailey_record::files;
 use parking_lot::Mutex;
 
 /// The folders that were made as such. Any other exists only while a Pipeline's full name has it.

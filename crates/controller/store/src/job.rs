@@ -1,16 +1,16 @@
 //! What a job remembers between builds, in `job.json`.
 
-use crate::order::Order;
-use bailey_core::JobId;
-use bailey_core::KnownHead;
-use bailey_record::{CheckedOut, Poll};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use bailey_api::{Parameter, Retention, Triggers};
+use bailey_core::{JobId, KnownHead};
 use bailey_model::RateLimit;
+use bailey_record::{CheckedOut, Poll};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+
+use crate::order::Order;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]

@@ -1,9 +1,9 @@
 //! The keys that last as long as the volume, so that running agents and sealed values outlast a restart.
 
-use bailey_record::files;
 use std::path::Path;
 
 use bailey_api::names;
+use bailey_record::files;
 use ring::hmac;
 use serde::{Deserialize, Serialize};
 

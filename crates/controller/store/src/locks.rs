@@ -1,12 +1,11 @@
 //! Named resources that one build at a time may hold, across restarts too.
 
-use bailey_core::blocking;
-use bailey_core::digest;
-use bailey_record::files;
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::path::PathBuf;
 
+use bailey_core::{blocking, digest};
+use bailey_record::files;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 

@@ -1,11 +1,8 @@
 //! A build that a trigger has decided on. It waits with its job until the cluster has taken it.
 
-use bailey_api::Build;
-use bailey_api::BuildSpec;
-use bailey_api::Cause;
 use bailey_api::names::annotation;
-use bailey_core::JobId;
-use bailey_core::digest;
+use bailey_api::{Build, BuildSpec, Origin};
+use bailey_core::{JobId, digest};
 use kube::ResourceExt;
 use serde::{Deserialize, Serialize};
 
@@ -13,12 +10,12 @@ use serde::{Deserialize, Serialize};
 pub struct Order {
     /// The Build's name.
     pub name: String,
-    pub cause: Cause,
+    pub cause: Origin,
 }
 
 impl Order {
     /// The same job and `occasion` give the same name.
-    pub fn new(job: &JobId, occasion: &str, cause: Cause) -> Self {
+    pub fn new(job: &JobId, occasion: &str, cause: Origin) -> Self {
         let suffix = digest::short(&[&job.to_string(), occasion]);
         Self { name: format!("{}-{suffix}", job.pipeline().unwrap_or_default()), cause }
     }

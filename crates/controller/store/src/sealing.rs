@@ -1,17 +1,14 @@
 //! Seals the passwords on a volume whose builds hold them as they were typed. It is done once.
 
-use crate::store::Store;
-use bailey_core::JobId;
-use bailey_core::Passwords;
-use bailey_core::RunId;
-use bailey_core::Source;
-use bailey_core::recorded;
-use bailey_record::files;
 use std::io;
 
 use bailey_api::sealing::{Given, is_sealed};
 use bailey_api::{Build, Parameter, parameter, script};
+use bailey_core::{JobId, Passwords, RunId, Source, recorded};
+use bailey_record::files;
 use itertools::Itertools;
+
+use crate::store::Store;
 
 const DONE: &str = "sealed.json";
 

@@ -2,23 +2,22 @@
 //!
 //! Numbers and builds that a full volume does not take stay in memory until [`Store::save_backlog`] succeeds.
 
-use crate::folders::Folders;
-use crate::job::JobState;
-use crate::volume::FORMAT;
-use bailey_core::JobId;
-use bailey_core::RunId;
-use bailey_core::blocking;
-use bailey_record::files;
 use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::volume;
 use anyhow::Context;
 use bailey_api::{Build, BuildResult};
+use bailey_core::{JobId, RunId, blocking};
+use bailey_record::files;
 use jiff::Timestamp;
 use kube::ResourceExt;
 use parking_lot::Mutex;
+
+use crate::folders::Folders;
+use crate::job::JobState;
+use crate::volume;
+use crate::volume::FORMAT;
 
 /// Why a write to the volume failed, for a build's user to read.
 pub fn in_words<E: Into<bailey_record::Error>>(error: E) -> String {

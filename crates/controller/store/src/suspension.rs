@@ -1,11 +1,11 @@
 //! Tells a controller that starts after a suspension from one that has only been restarted.
 
-use bailey_record::files;
 use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 use std::time::Duration;
 
+use bailey_record::files;
 use serde::{Deserialize, Serialize};
 
 pub const REASON: &str = "The instance was suspended or deleted while this build ran; start it again";

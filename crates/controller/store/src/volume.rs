@@ -1,11 +1,11 @@
 //! Makes sure that a volume is this controller's alone, and has a layout that it knows.
 
-use bailey_record::files;
 use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
+use bailey_record::files;
 
 /// Raise it with any change that an older controller would misread, and add a volume of the
 /// format that it replaces to the controller's `tests/volumes`.

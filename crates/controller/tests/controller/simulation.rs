@@ -7,7 +7,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use axum::http::Method;
-use bailey_api::{Build, BuildResult, Cause, Team};
+use bailey_api::{Build, BuildResult, Origin, Team};
 use itertools::Itertools;
 use kube::ResourceExt;
 use parking_lot::Mutex;
@@ -171,8 +171,8 @@ async fn check(scene: &Scene, submitted: &[String], executions: &Executions, fir
         }
     }
     assert!(skipped <= CRASHES, "{skipped} numbers were left out");
-    let upstream = |build: &&Build| match build.cause() {
-        Some(Cause::Upstream { number, .. }) => Some(number),
+    let upstream = |build: &&Build| match build.origin() {
+        Some(Origin::Upstream { number, .. }) => Some(number),
         _ => None,
     };
     let (followed, app) =

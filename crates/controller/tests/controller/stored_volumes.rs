@@ -5,14 +5,12 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use bailey_api::BuildResult::{Failure, Success, Unstable};
+use bailey_core::{JobId, RunId, Source};
 use bailey_pipeline::{HostResult, InputAnswer, InputRequest, Inputs, LocalHost, LocalSettings, Person};
-use bailey_record::{Record, StageState};
+use bailey_record::{Record, StageState, files};
+use bailey_store::{FORMAT, Locks, Store};
 use futures::FutureExt;
 use tempfile::TempDir;
-
-use bailey_core::{JobId, RunId, Source};
-use bailey_record::files;
-use bailey_store::{FORMAT, Locks, Store};
 
 /// A copy of the stored volume of each earlier format.
 fn volumes() -> impl Iterator<Item = (Store, TempDir)> {

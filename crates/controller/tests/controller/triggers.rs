@@ -1,6 +1,6 @@
 //! Builds that start by themselves.
 
-use bailey_api::{Build, Cause, Pipeline};
+use bailey_api::{Build, Origin, Pipeline};
 use serde_json::json;
 
 use crate::world::{World, pass};
@@ -12,7 +12,7 @@ fn a_schedule_fires_when_it_is_due_and_once_for_all_that_was_missed() {
         scene.pipeline("app", json!({"script": "sleep 1", "triggers": {"cron": "*/10 * * * *"}})).await;
         pass(25 * 60).await;
         let started = scene.builds_of("app").await.into_iter().map(|build| {
-            assert_eq!(build.cause(), Some(Cause::Timer));
+            assert_eq!(build.origin(), Some(Origin::Timer));
             build.status.unwrap().start_time.unwrap().0.to_string()
         });
         assert_eq!(Vec::from_iter(started), ["2030-01-07T09:10:00Z", "2030-01-07T09:20:00Z"]);
@@ -49,9 +49,12 @@ fn only_a_success_starts_the_job_downstream_and_a_loop_is_cut() {
         scene.submit("failing", "bad").await;
         scene.submit("first", "a").await;
         pass(60).await;
-        let causes = async |name| Vec::from_iter(scene.builds_of(name).await.iter().map(Build::cause));
-        assert_eq!(causes("a").await, [None]);
-        assert_eq!(causes("b").await, [Some(Cause::Upstream { pipeline: "a".into(), number: 1, depth: 0 })]);
+        let origins = async |name| Vec::from_iter(scene.builds_of(name).await.iter().map(Build::origin));
+        assert_eq!(origins("a").await, [None]);
+        assert_eq!(
+            origins("b").await,
+            [Some(Origin::Upstream { pipeline: "a".into(), number: 1, depth: 0 })]
+        );
         let conditions = scene.api::<Pipeline>().get("a").await.unwrap().status.unwrap().conditions;
         assert!(conditions.iter().any(|it| it.reason == "ChainCut"), "{conditions:?}");
     });

@@ -1,15 +1,6 @@
 //! What a caller can do to builds. The controller writes with its own account, so each action first
 //! asks RBAC what it would have asked of the caller, and then records the caller's name.
 
-use crate::desk::Desk;
-use bailey_cluster::Cache;
-use bailey_core::JobId;
-use bailey_core::Passwords;
-use bailey_core::Values;
-use bailey_core::digest;
-use bailey_core::texts;
-use bailey_jobs::Builds;
-use bailey_jobs::Jobs;
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
@@ -18,12 +9,16 @@ use bailey_api::names::annotation;
 use bailey_api::parameter::check_values;
 use bailey_api::sealing::Place;
 use bailey_api::{Answer, Build, BuildSpec, Parameter, Problems};
+use bailey_cluster::Cache;
+use bailey_core::{JobId, Passwords, Values, digest, texts};
+use bailey_jobs::{Builds, Jobs};
 use kube::ResourceExt;
 use kube::api::Patch;
 use serde_json::json;
 
 use super::auth::{Action, Caller};
 use super::error::Error;
+use crate::desk::Desk;
 use crate::found::Found;
 
 const PUBLICATION_TIME: Duration = Duration::from_secs(10);

@@ -1,10 +1,5 @@
 //! The routes that the CLI uses.
 
-use crate::desk::Desk;
-use bailey_core::JobId;
-use bailey_core::RunId;
-use bailey_core::blocking;
-use bailey_store::Summary;
 use std::io;
 use std::sync::Arc;
 
@@ -15,7 +10,9 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use bailey_api::{Build, Identity};
+use bailey_core::{JobId, RunId, blocking};
 use bailey_record::{Artifact, Record};
+use bailey_store::Summary;
 use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -23,6 +20,7 @@ use serde::Deserialize;
 
 use super::auth::Caller;
 use super::error::Error;
+use crate::desk::Desk;
 use crate::found::Found;
 
 const MAX_LISTED: usize = 500;

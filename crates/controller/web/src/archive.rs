@@ -1,6 +1,5 @@
 //! A build's artifacts as one zip file, at Jenkins's address `artifact/[FOLDER/]*zip*/NAME.zip`.
 
-use crate::streamed::streamed;
 use std::fs::File;
 use std::io::{self, Write};
 
@@ -9,6 +8,8 @@ use axum::response::{IntoResponse, Response};
 use bailey_record::Record;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
+
+use crate::streamed::streamed;
 
 /// The folder that a path asks to have zipped: empty, or with a final slash.
 pub fn folder_in(path: &str) -> Option<&str> {

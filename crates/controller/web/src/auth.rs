@@ -1,7 +1,5 @@
 //! Who is calling, and what Kubernetes says that they may do.
 
-use bailey_cluster::Cache;
-use bailey_cluster::Cluster;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -15,6 +13,7 @@ use axum::response::Response;
 use axum_extra::headers::authorization::{Basic, Bearer};
 use axum_extra::headers::{Authorization, HeaderMapExt};
 use bailey_api::{AccessToken, Identity, names};
+use bailey_cluster::{Cache, Cluster};
 use dashmap::DashMap;
 use futures::{Stream, TryStreamExt};
 use k8s_openapi::api::authorization::v1::{

@@ -1,9 +1,5 @@
 //! The routes behind `bailey backup` and `bailey restore`.
 
-use bailey_cluster::Cluster;
-use bailey_core::Engine;
-use bailey_core::blocking;
-use bailey_jobs::Jobs;
 use std::io::{self, BufReader, BufWriter};
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,6 +13,10 @@ use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use bailey_backup::{Outline, Target};
+use bailey_cluster::Cluster;
+use bailey_core::{Engine, blocking};
+use bailey_jobs::Jobs;
+use bailey_store::backup::{self, Refusal, Snapshot};
 use futures::{StreamExt, stream};
 use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
@@ -25,7 +25,6 @@ use tokio_util::io::{ReaderStream, StreamReader, SyncIoBridge};
 
 use super::auth::{Action, Caller};
 use super::error::Error;
-use bailey_store::backup::{self, Refusal, Snapshot};
 
 const BUFFER_BYTES: usize = 64 << 10;
 const MAX_OUTLINE_BYTES: usize = 32 << 20;

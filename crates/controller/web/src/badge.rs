@@ -1,7 +1,5 @@
 //! Status badges, at the addresses of Jenkins's embeddable-build-status plugin.
 
-use bailey_core::JobId;
-use bailey_jobs::Jobs;
 use std::sync::Arc;
 
 use axum::Router;
@@ -11,6 +9,8 @@ use axum::http::{HeaderMap, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use bailey_api::BuildResult;
+use bailey_core::JobId;
+use bailey_jobs::Jobs;
 use maud::{Markup, html};
 use serde::Deserialize;
 

@@ -1,12 +1,11 @@
 //! What the routes for members work with.
 
+use std::sync::Arc;
+
 use bailey_api::TeamSettings;
 use bailey_cluster::Cluster;
-use bailey_core::Passwords;
-use bailey_core::Source;
-use bailey_jobs::Builds;
-use bailey_jobs::Jobs;
-use std::sync::Arc;
+use bailey_core::{Passwords, Source};
+use bailey_jobs::{Builds, Jobs};
 
 /// Gives the first reason why a Jenkinsfile cannot run.
 pub type Linter = fn(&TeamSettings, &Source) -> Option<String>;

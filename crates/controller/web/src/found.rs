@@ -1,14 +1,12 @@
 //! Finds a build for a request, whether it is queued, running or only in history.
 
-use bailey_core::JobId;
-use bailey_core::Run;
-use bailey_core::RunId;
-use bailey_jobs::Builds;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bailey_api::Build;
+use bailey_core::{JobId, Run, RunId};
+use bailey_jobs::Builds;
 use bailey_record::Record;
 use kube::ResourceExt;
 

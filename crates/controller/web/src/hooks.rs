@@ -3,11 +3,6 @@
 //! A hook only asks for a look at the repository. Nothing in it chooses what is built, so one that is
 //! replayed or delivered twice changes nothing.
 
-use bailey_cluster::Credentials;
-use bailey_cluster::token_of;
-use bailey_core::JobId;
-use bailey_jobs::Jobs;
-use bailey_store::JobState;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,6 +15,10 @@ use axum::middleware::{self, Next};
 use axum::response::Response;
 use axum::routing::{get, post};
 use bailey_api::{DEFAULT_HOOK_CREDENTIAL, Pipeline, git};
+use bailey_cluster::{Credentials, token_of};
+use bailey_core::JobId;
+use bailey_jobs::Jobs;
+use bailey_store::JobState;
 use kube::ResourceExt;
 use ring::hmac;
 use serde::Deserialize;

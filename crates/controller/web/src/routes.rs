@@ -1,16 +1,16 @@
 //! Every member can reach the controller's HTTP port, so a route needs a login unless it is listed as open.
 
-use crate::desk::Desk;
+use std::sync::Arc;
+
 use axum::Router;
 use axum::http::StatusCode;
 use axum::middleware::{from_fn, from_fn_with_state, map_request, map_response};
 use axum::routing::get;
 use bailey_cluster::Credentials;
-use bailey_core::Engine;
-use bailey_core::Health;
-use std::sync::Arc;
+use bailey_core::{Engine, Health};
 
 use crate::auth::{self, Gate};
+use crate::desk::Desk;
 use crate::error::Error;
 use crate::{api, backup, badge, compat, guard, hooks, login, pages, target};
 

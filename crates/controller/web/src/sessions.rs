@@ -1,13 +1,12 @@
 //! The browsers that are logged in. They are kept on the volume, by hash, to outlast a restart.
 
-use bailey_core::blocking;
-use bailey_core::digest;
-use bailey_record::files;
 use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use bailey_api::{AccessToken, Identity, Oidc};
+use bailey_core::{blocking, digest};
+use bailey_record::files;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};

@@ -4,21 +4,18 @@
 //! [`rewrite`] first moves the job and the build into a [`Target`], and routes are written as `/JOB/start`
 //! or `/BUILD/console`. Handlers then extract a [`Found`] or the bare `Target`.
 
-use crate::desk::Desk;
-use bailey_core::JobId;
-use bailey_core::ONE_OFF;
-use bailey_core::RunId;
-use bailey_jobs::Builds;
-use bailey_jobs::Jobs;
-use bailey_store::Summary;
 use std::sync::Arc;
 
 use axum::extract::{FromRequestParts, Request};
 use axum::http::request::Parts;
 use bailey_api::BuildResult::{Failure, Success, Unstable};
+use bailey_core::{JobId, ONE_OFF, RunId};
+use bailey_jobs::{Builds, Jobs};
+use bailey_store::Summary;
 use percent_encoding::percent_decode_str;
 
 use super::error::Error;
+use crate::desk::Desk;
 use crate::found::Found;
 
 /// What a URL names, whether or not it exists.

@@ -1,9 +1,9 @@
 //! Deletes AccessTokens once they have expired.
 
-use bailey_cluster::Cache;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bailey_cluster::Cache;
 use jiff::Timestamp;
 use kube::ResourceExt;
 

@@ -3,8 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::string;
-use super::{Args, Method, dispatch, ok};
+use super::{Args, Method, dispatch, ok, string};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 use crate::value::heap::{Contents, Shared};

@@ -10,13 +10,13 @@ mod classes;
 mod definitions;
 mod directives;
 
-use itertools::Itertools;
 use std::collections::BTreeSet;
 
 use bailey_syntax::ast::{Class, Expr, ExprKind, Script, TemplatePart};
 use bailey_syntax::declarative::Pipeline;
 use bailey_syntax::visit::{Visitor, walk_class, walk_expr, walk_script};
 use bailey_syntax::{Code, Diagnostic, Report, Span};
+use itertools::Itertools;
 
 pub use self::build::before_build;
 use self::definitions::Definitions;

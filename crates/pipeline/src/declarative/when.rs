@@ -133,6 +133,6 @@ fn triggered_by(cx: &mut Context, wanted: &str, detail: Option<&str>) -> Result<
     let matcher = Matcher::new(format!("(?i){wanted}.*"), Comparator::Regexp);
     any(&cx.inputs().causes, |cause| match cause {
         Cause::User(name) if wanted == "UserIdCause" => Ok(detail.is_none_or(|detail| detail == name)),
-        _ => matcher.matches(cx, globals::simple_name(globals::cause_class(cause))),
+        _ => matcher.matches(cx, globals::simple_name(cause.class())),
     })
 }

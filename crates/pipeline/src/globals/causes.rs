@@ -2,70 +2,21 @@
 
 use std::rc::Rc;
 
-use itertools::Itertools;
-use serde_json::json;
-
 use super::bean;
 use crate::Cause;
 use crate::error::Result;
 use crate::runtime::Context;
 use crate::value::{Native, Text, Value};
 
-/// The name of Jenkins's class for a cause.
-pub fn cause_class(cause: &Cause) -> &'static str {
-    match cause {
-        Cause::User(_) => "hudson.model.Cause$UserIdCause",
-        Cause::Upstream { .. } => "hudson.model.Cause$UpstreamCause",
-        Cause::BuildStep { .. } => "org.jenkinsci.plugins.workflow.support.steps.build.BuildUpstreamCause",
-        Cause::Timer => "hudson.triggers.TimerTrigger$TimerTriggerCause",
-        Cause::Scm => "hudson.triggers.SCMTrigger$SCMTriggerCause",
-        Cause::BranchIndexing => "jenkins.branch.BranchIndexingCause",
-        Cause::BranchEvent => "jenkins.branch.BranchEventCause",
-    }
-}
-
 /// A class's name without its package, or the class around it.
 pub fn simple_name(class: &str) -> &str {
     class.rsplit(['.', '$']).next().unwrap_or(class)
 }
 
-pub fn cause_description(cause: &Cause) -> String {
-    match cause {
-        Cause::User(name) => format!("Started by user {name}"),
-        Cause::Upstream { pipeline, number } | Cause::BuildStep { pipeline, number } => {
-            format!("Started by upstream project \"{pipeline}\" build number {number}")
-        }
-        Cause::Timer => "Started by timer".into(),
-        Cause::Scm => "Started by an SCM change".into(),
-        Cause::BranchIndexing => "Branch indexing".into(),
-        Cause::BranchEvent => "Branch event".into(),
-    }
-}
-
 /// `currentBuild.getBuildCauses(class)`. A subclass does not count.
 pub fn build_causes(causes: &[Cause], class: Option<&str>) -> Value {
-    let describe = |cause: &Cause| {
-        let description = cause_description(cause);
-        let mut fields = match cause {
-            Cause::User(name) => json!({"shortDescription": description, "userId": name, "userName": name}),
-            Cause::Upstream { pipeline, number } | Cause::BuildStep { pipeline, number } => json!({
-                "shortDescription": description,
-                "upstreamProject": pipeline,
-                "upstreamBuild": number,
-                "upstreamUrl": format!("job/{}/", pipeline.split('/').map(in_url).join("/job/")),
-            }),
-            _ => json!({"shortDescription": description}),
-        };
-        fields["_class"] = cause_class(cause).into();
-        Value::from(&fields)
-    };
-    let is_wanted = |cause: &&Cause| class.is_none_or(|class| class == cause_class(cause));
-    causes.iter().filter(is_wanted).map(describe).collect()
-}
-
-/// Of the characters that a job's name may have, these mean something else in a URL.
-fn in_url(name: &str) -> String {
-    name.replace('%', "%25").replace(' ', "%20")
+    let is_wanted = |cause: &&Cause| class.is_none_or(|class| class == cause.class());
+    causes.iter().filter(is_wanted).map(|cause| Value::from(&cause.to_jenkins())).collect()
 }
 
 /// How each kind of interruption starts its message, and its class. The controller's reach a build only as words.

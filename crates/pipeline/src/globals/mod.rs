@@ -8,7 +8,7 @@ mod env;
 
 pub use self::bean::bean;
 pub use self::builds::{OtherBuild, previous_result};
-pub use self::causes::{cause_class, cause_description, cause_of_interruption, simple_name};
+pub use self::causes::{cause_of_interruption, simple_name};
 pub use self::env::env_with;
 use crate::builtins::Args;
 use crate::error::Result;

@@ -1,15 +1,12 @@
 //! What a Jenkinsfile says about its job.
 
-use super::Console;
-use super::HostResult;
-use super::{ParameterKind, RateLimit, Retention, Trigger};
-use async_trait::async_trait;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use super::Parameter;
+use super::{Console, HostResult, Parameter, ParameterKind, RateLimit, Retention, Trigger};
 
 /// What `options`, `parameters`, `triggers` and `properties` say about the job.
 #[derive(Clone, Debug, Default, PartialEq)]

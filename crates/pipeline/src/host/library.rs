@@ -1,11 +1,12 @@
 //! A shared library, as it was fetched.
 
-use super::HostResult;
-use async_trait::async_trait;
 use std::collections::BTreeMap;
 
+use async_trait::async_trait;
 use bailey_record::{Changes, CheckedOut};
 use serde::{Deserialize, Serialize};
+
+use super::HostResult;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Library {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 
 const MIB: usize = 1 << 20;
-/// What each build has without asking, so that small ones never wait for large ones.
+/// What comes with a seat, so that small builds never wait for the memory of large ones.
 const ALLOWANCE: usize = MIB;
 /// How many interpreters may be starting or replaying at once.
 const STARTS: usize = 4;
@@ -14,19 +14,50 @@ const STARTS: usize = 4;
 /// A build that needs more than is free gives up all that it has, and waits its turn. Meanwhile the builds that
 /// wait for a step give up theirs. Each gets its values back by replaying its journal.
 pub struct MemoryPool {
-    /// In MiB, as are the permits of `free`.
     size: u32,
-    free: Arc<Semaphore>,
-    waiting: AtomicUsize,
+    mebibytes: Stock,
+    /// One for each interpreter, with its thread.
+    seats: Stock,
     pub(crate) starts: Semaphore,
     /// Held by a build that may have crashed the process, while it shows whether it does so again.
     pub(crate) trial: Mutex<()>,
+}
+
+struct Stock {
+    free: Arc<Semaphore>,
+    waiting: AtomicUsize,
 }
 
 /// One build's part of a pool.
 pub(crate) struct Share {
     pool: Arc<MemoryPool>,
     taken: Option<OwnedSemaphorePermit>,
+    _seat: Option<OwnedSemaphorePermit>,
+}
+
+impl Stock {
+    fn new(count: u32) -> Self {
+        Self { free: Arc::new(Semaphore::new(count as usize)), waiting: AtomicUsize::new(0) }
+    }
+
+    async fn take(&self, count: u32) -> Option<OwnedSemaphorePermit> {
+        struct Waiting<'a>(&'a AtomicUsize);
+        impl Drop for Waiting<'_> {
+            fn drop(&mut self) {
+                self.0.fetch_sub(1, Ordering::Relaxed);
+            }
+        }
+        if let Ok(taken) = self.free.clone().try_acquire_many_owned(count) {
+            return Some(taken);
+        }
+        self.waiting.fetch_add(1, Ordering::Relaxed);
+        let _waiting = Waiting(&self.waiting);
+        self.free.clone().acquire_many_owned(count).await.ok()
+    }
+
+    fn is_wanted(&self) -> bool {
+        self.waiting.load(Ordering::Relaxed) > 0
+    }
 }
 
 impl MemoryPool {
@@ -34,8 +65,8 @@ impl MemoryPool {
         let size = (bytes / MIB).min(1 << 24) as u32;
         Self {
             size,
-            free: Arc::new(Semaphore::new(size as usize)),
-            waiting: AtomicUsize::new(0),
+            mebibytes: Stock::new(size),
+            seats: Stock::new((size / 2).max(1)),
             starts: Semaphore::new(STARTS),
             trial: Mutex::default(),
         }
@@ -48,21 +79,8 @@ impl MemoryPool {
 
     /// Waits for a share of `bytes`, or of the whole pool if that is less.
     pub(crate) async fn share(self: &Arc<Self>, bytes: usize) -> Share {
-        struct Waiting<'a>(&'a AtomicUsize);
-        impl Drop for Waiting<'_> {
-            fn drop(&mut self) {
-                self.0.fetch_sub(1, Ordering::Relaxed);
-            }
-        }
-        let taken = match self.permits_for(bytes) {
-            0 => None,
-            permits => {
-                self.waiting.fetch_add(1, Ordering::Relaxed);
-                let _waiting = Waiting(&self.waiting);
-                self.free.clone().acquire_many_owned(permits).await.ok()
-            }
-        };
-        Share { pool: self.clone(), taken }
+        let taken = self.mebibytes.take(self.permits_for(bytes)).await;
+        Share { pool: self.clone(), taken, _seat: self.seats.take(1).await }
     }
 
     fn permits_for(&self, bytes: usize) -> u32 {
@@ -77,7 +95,7 @@ impl Share {
             return true;
         }
         let lacking = self.pool.permits_for(bytes).saturating_sub(self.permits());
-        let Ok(more) = self.pool.free.clone().try_acquire_many_owned(lacking) else { return false };
+        let Ok(more) = self.pool.mebibytes.free.clone().try_acquire_many_owned(lacking) else { return false };
         match &mut self.taken {
             Some(taken) => taken.merge(more),
             None => self.taken = Some(more),
@@ -90,13 +108,19 @@ impl Share {
         drop(self.taken.as_mut().and_then(|taken| taken.split(spare as usize)));
     }
 
+    /// Keeps `bytes` of it taken for as long as the result lives.
+    pub fn set_aside(&mut self, bytes: usize) -> Option<OwnedSemaphorePermit> {
+        self.shrink_to(bytes);
+        self.taken.take()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.permits() == 0
     }
 
     /// Whether another build waits for what this one has.
     pub fn is_wanted(&self) -> bool {
-        !self.is_empty() && self.pool.waiting.load(Ordering::Relaxed) > 0
+        self.pool.seats.is_wanted() || (!self.is_empty() && self.pool.mebibytes.is_wanted())
     }
 
     fn permits(&self) -> u32 {

@@ -1,9 +1,10 @@
 //! Messages to people.
 
-use super::HostResult;
 use async_trait::async_trait;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
+
+use super::HostResult;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mail {

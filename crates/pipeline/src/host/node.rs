@@ -1,12 +1,12 @@
 //! Where steps run.
 
-use super::Console;
-use super::HostResult;
-use async_trait::async_trait;
-use bailey_agent::Agent;
 use std::collections::BTreeMap;
 
+use async_trait::async_trait;
+use bailey_agent::Agent;
 use serde::{Deserialize, Serialize};
+
+use super::{Console, HostResult};
 
 /// In a template, it stands for the executor's default container.
 pub const AGENT_CONTAINER: &str = "jnlp";

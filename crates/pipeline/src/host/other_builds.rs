@@ -1,18 +1,15 @@
 //! What a build asks of the team's other builds.
 
-use super::Console;
-use super::HostResult;
-use crate::Cause;
-use async_trait::async_trait;
-use bailey_record::Record;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use async_trait::async_trait;
+use bailey_record::Record;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::SecretValues;
-use crate::{BuildResult, Outcome};
+use super::{Console, HostResult, SecretValues};
+use crate::{BuildResult, Cause, Outcome};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct BuildRequest {

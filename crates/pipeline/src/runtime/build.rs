@@ -3,11 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use bailey_record::{Record, WriterId};
 use jiff::Timestamp;
-use tokio::sync::oneshot;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
 use super::changes::ChangeLogs;
 use super::driver::Link;
@@ -50,7 +51,9 @@ pub struct Build {
     pub(super) secrets: Secrets,
     pub(super) scheduler: RefCell<Scheduler>,
     pub(super) link: Arc<Link>,
-    pub(super) share: RefCell<Share>,
+    pub(super) may_stay_until: Cell<Instant>,
+    /// What is left of the share once this interpreter has gone. Its effects with large arguments hold it.
+    pub(super) ballast: Arc<OnceLock<Option<OwnedSemaphorePermit>>>,
     pub(super) suspicion: Suspicion,
     /// Dropped when the replay is over.
     pub(super) has_caught_up: Cell<Option<oneshot::Sender<()>>>,
@@ -60,6 +63,8 @@ pub struct Build {
     /// perhaps in other words.
     logged: Cell<Option<u64>>,
     halt: RefCell<Option<Halt>>,
+    /// Dropped last, so that another build gets it only when all this is gone.
+    pub(super) share: RefCell<Share>,
 }
 
 /// Why a build stopped short.
@@ -88,6 +93,8 @@ impl Build {
         let Means { record, host, link, share, has_caught_up } = means;
         Self {
             share: RefCell::new(share),
+            may_stay_until: Cell::new(Instant::now()),
+            ballast: Arc::default(),
             suspicion: Suspicion::new(record.dir()),
             has_caught_up: Cell::new(Some(has_caught_up)),
             change_logs: ChangeLogs::starting_with(start.inputs.scm.as_ref()),

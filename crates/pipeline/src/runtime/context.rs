@@ -28,6 +28,8 @@ pub struct Context<'a> {
     pub place: Place,
     /// The call that is being made.
     pub site: Option<Site>,
+    /// The bytes that the present step has copied for its effects.
+    pub handed_bytes: usize,
     pub(super) branch: BranchId,
     yielder: &'a Yielder<(), ()>,
     pub(super) depth: usize,
@@ -96,7 +98,7 @@ impl<'a> Context<'a> {
         branch: BranchId,
         place: Place,
     ) -> Self {
-        Self { build, place, site: None, branch, yielder, depth: 0, stack: Charge::new(0) }
+        Self { build, place, site: None, handed_bytes: 0, branch, yielder, depth: 0, stack: Charge::new(0) }
     }
 
     pub fn inputs(&self) -> Arc<Inputs> {

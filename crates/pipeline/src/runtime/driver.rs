@@ -18,6 +18,7 @@ use futures::{FutureExt, StreamExt};
 use parking_lot::{Condvar, Mutex};
 use serde_json::Value as Json;
 use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
 
 use super::interrupter::Interrupter;
 use super::journal::{Completion, EffectId};
@@ -45,6 +46,7 @@ pub struct Link {
     for_sleeper: Notify,
     is_dead: AtomicBool,
     aborted: OnceLock<(Abort, Instant)>,
+    grace_over: CancellationToken,
     /// The first effect that began in this process, or 0.
     first_own: AtomicU64,
 }
@@ -126,6 +128,11 @@ impl Link {
         self.aborted.get()
     }
 
+    /// Waits until an aborted build has had its time for cleaning up.
+    pub async fn overdue(&self) {
+        self.grace_over.cancelled().await;
+    }
+
     /// Holds up the whole interpreter for `work`, so that it needs no place in the order of events.
     pub fn block_on<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> Option<T> {
         let (sender, receiver) = mpsc::channel();
@@ -150,6 +157,7 @@ impl Link {
                 self.tell(Event::Abort(abort));
                 tokio::time::sleep(grace).await;
                 self.tell(Event::GraceOver);
+                self.grace_over.cancel();
             }
             .fuse()
         );

@@ -28,6 +28,9 @@ use crate::host::{Host, HostResult};
 /// The effects that only wait, and may do so for days. A build that has no others under way goes to sleep.
 const RESTFUL: [&str; 6] = ["alarm", "build", "input", "lock", "properties", "sleep"];
 
+/// Arguments up to this size do not count while their build sleeps.
+const SMALL_BYTES: usize = 64 << 10;
+
 /// What an effect's future is handed.
 #[derive(Clone)]
 pub struct Effect {
@@ -234,7 +237,10 @@ impl Context<'_> {
             Err(_) => Err("The step failed because of a bug in Bailey.".to_owned()),
         });
         let watched = interrupter.clone();
+        let bytes = if adopted.is_none() && self.handed_bytes > SMALL_BYTES { self.handed_bytes } else { 0 };
+        let ballast = (bytes > 0).then(|| self.build.ballast.clone());
         let job = async move {
+            let _ballast = ballast;
             tokio::select! {
                 biased;
                 completion = work => completion,
@@ -246,7 +252,7 @@ impl Context<'_> {
             .scheduler
             .borrow_mut()
             .effects
-            .insert(id, Pending { job, is_restful, interrupter, waiter });
+            .insert(id, Pending { job, bytes, is_restful, interrupter, waiter });
         Ok(id)
     }
 

@@ -102,7 +102,10 @@ fn conclude(build: &Build) -> Result<Outcome, Halt> {
             let held = build.held.take().into_iter().map(|held| held.give_back(build.host.clone()));
             build.link.block_on(futures::future::join_all(held)).ok_or(Halt::Suspended)?;
         }
-        Some(for_now) => return Err(for_now),
+        Some(for_now) => {
+            build.leave_ballast();
+            return Err(for_now);
+        }
         None => {}
     }
     let clean = |text: &str| build.secrets.mask(text).chars().take(MAX_OUTCOME_CHARS).collect();
@@ -121,6 +124,6 @@ fn keep(outcome: &Outcome, record: &Record) -> io::Result<()> {
 }
 
 fn remove_journal(record: &Record) -> io::Result<()> {
-    let remove = |name| files::found(std::fs::remove_file(record.dir().join(name)));
-    remove(JOURNAL).and(remove(suspicion::FILE)).map(drop)
+    suspicion::acquit(record);
+    files::found(std::fs::remove_file(record.dir().join(JOURNAL))).map(drop)
 }

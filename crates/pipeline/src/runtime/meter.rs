@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
+use nix::time::ClockId;
+
 use super::Context;
 use super::build::Halt;
 use crate::error::{Error, Result};
@@ -45,19 +47,23 @@ impl Meter {
 
     /// Waits for an event.
     pub fn idle<T>(&self, wait: impl FnOnce() -> T) -> T {
-        self.worked
-            .update(|worked| worked + self.working_since.take().map(|it| it.elapsed()).unwrap_or_default());
+        self.worked.set(self.worked());
+        self.working_since.set(None);
         wait()
     }
 
     /// About as long as a replay would take.
     pub fn worked(&self) -> Duration {
-        self.worked.get()
+        self.worked.get() + self.working_since.get().map(|since| since.elapsed()).unwrap_or_default()
     }
 
     fn computed(&self) -> Duration {
         self.computed.get() + self.turn_began.get().map(|began| began.elapsed()).unwrap_or_default()
     }
+}
+
+fn time_on_core() -> Duration {
+    ClockId::CLOCK_THREAD_CPUTIME_ID.now().map_or(Duration::MAX, Duration::from)
 }
 
 impl Context<'_> {
@@ -82,7 +88,8 @@ impl Context<'_> {
     fn check_time(&self) -> Result<()> {
         let build = &self.build;
         let allowed = build.inputs.limits.computing;
-        if build.meter.computed() > allowed {
+        // The clock is cheaper to read, but it also runs while other builds have the cores.
+        if build.meter.computed() > allowed && time_on_core() > allowed {
             return Err(
                 self.exceeded(&format!("{} s of computing", allowed.as_secs()), "Do heavy work in sh")
             );

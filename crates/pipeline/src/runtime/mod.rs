@@ -31,3 +31,4 @@ pub use self::holding::Held;
 pub use self::parallel::BranchBody;
 pub use self::parameters::parameter_value;
 pub use self::run::run;
+pub use self::suspicion::acquit;

@@ -39,18 +39,24 @@ pub async fn run(
 
 /// Gives the build an interpreter whenever it has something to do. In between it has no thread and no values.
 async fn lives(mut inputs: Box<Inputs>, record: Record, host: Arc<Host>, link: Arc<Link>) -> Outcome {
-    let mut trial = match (suspicion::strikes(record.dir()), link.aborted()) {
-        (0, _) => None,
-        (_, Some((Abort { result, reason }, _))) => {
-            return life::cut_short(&record, Outcome { result: *result, ..Outcome::failure(reason.clone()) });
-        }
-        (suspicion::GUILTY.., _) => return life::cut_short(&record, Outcome::failure(CRASHED.into())),
-        _ => Some(host.memory.trial.lock().await),
-    };
-    let mut wanted = 0;
+    let strikes = || suspicion::strikes(record.dir());
+    if strikes() > 0 && link.aborted().is_some() {
+        return cut_short_by_abort(&record, &link);
+    }
+    if strikes() >= suspicion::GUILTY {
+        return life::cut_short(&record, Outcome::failure(CRASHED.into()));
+    }
+    let (mut wanted, most) = (0, inputs.limits.memory_bytes);
     loop {
-        let share = host.memory.share(wanted).await;
-        let start = host.memory.starts.acquire().await;
+        let admission = async {
+            let trial = if strikes() > 0 { Some(host.memory.trial.lock().await) } else { None };
+            (trial, host.memory.share(wanted).await, host.memory.starts.acquire().await)
+        };
+        let (trial, share, start) = tokio::select! {
+            biased;
+            admitted = admission => admitted,
+            () = link.overdue() => return cut_short_by_abort(&record, &link),
+        };
         let Ok((mut caught_up, end)) = spawn(&mut inputs, &record, &host, &link, share) else {
             return Outcome::failure(
                 "The build's interpreter could not start: there is no thread for it.".into(),
@@ -58,13 +64,13 @@ async fn lives(mut inputs: Box<Inputs>, record: Record, host: Arc<Host>, link: A
         };
         let is_slow = timeout(LONGEST_START, &mut caught_up).await.is_err();
         drop(start);
-        if let Some(_trial) = trial.take().filter(|_| is_slow) {
+        if let Some(_trial) = trial.filter(|_| is_slow) {
             caught_up.await.ok();
         }
         match end.await {
             Ok(Ok(outcome)) => return outcome,
             // Twice as much, so that a build which keeps growing is replayed only a few times.
-            Ok(Err(Halt::ShortOfMemory(bytes))) => wanted = 2 * bytes,
+            Ok(Err(Halt::ShortOfMemory(bytes))) => wanted = (2 * bytes).min(most).max(bytes),
             Ok(Err(_)) => {
                 wanted = 0;
                 link.stirred().await;
@@ -72,6 +78,12 @@ async fn lives(mut inputs: Box<Inputs>, record: Record, host: Arc<Host>, link: A
             Err(_) => return Outcome::failure("The build failed because of a bug in Bailey.".into()),
         }
     }
+}
+
+fn cut_short_by_abort(record: &Record, link: &Link) -> Outcome {
+    let aborted =
+        |(abort, _): &(Abort, _)| Outcome { result: abort.result, ..Outcome::failure(abort.reason.clone()) };
+    life::cut_short(record, link.aborted().map_or_else(|| Outcome::failure("Aborted".into()), aborted))
 }
 
 type Life = (oneshot::Receiver<()>, oneshot::Receiver<Result<Outcome, Halt>>);

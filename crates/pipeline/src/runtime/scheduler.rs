@@ -71,6 +71,8 @@ pub struct Branch {
 pub struct Pending {
     /// Present until it is started, which during a replay may be never.
     pub job: Option<Job>,
+    /// Of its arguments, if they are large and this interpreter started it.
+    pub bytes: usize,
     pub is_restful: bool,
     pub interrupter: Interrupter,
     pub waiter: Waiter,

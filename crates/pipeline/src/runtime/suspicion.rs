@@ -7,13 +7,20 @@ use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-pub const FILE: &str = "turn";
+use bailey_record::Record;
+
+const FILE: &str = "turn";
 /// Once may be bad luck. After that the build runs apart from other suspects, so twice is not.
 pub const GUILTY: u8 = 2;
 
 /// How many times in a row the process has died while this build's code ran.
 pub fn strikes(folder: &Path) -> u8 {
     fs::read(folder.join(FILE)).ok().and_then(|mark| mark.first().copied()).unwrap_or_default()
+}
+
+/// Takes the mark away. A process that was asked to stop calls it last, since no build is to blame for that.
+pub fn acquit(record: &Record) {
+    fs::remove_file(record.dir().join(FILE)).ok();
 }
 
 pub struct Suspicion {

@@ -11,9 +11,11 @@ use crate::value::heap;
 /// Waking costs a replay. A build first waits this many times as long as that would take.
 const PATIENCE_PER_WORK: u32 = 20;
 const LEAST_PATIENCE: Duration = Duration::from_millis(100);
-/// How often a build that holds shared memory looks whether another needs it.
+/// How often a build that holds shared memory looks whether another needs it, and how often any other build does.
 const COURTESY: Duration = Duration::from_millis(50);
-const FOR_LONG: Duration = Duration::from_hours(1);
+const SELDOM: Duration = Duration::from_secs(1);
+/// A build that always has another event gives way after this long, or after twice the time of its replay.
+const LEAST_TURN: Duration = Duration::from_secs(1);
 /// A result is copied on its way through the journal.
 const COPIES: usize = 5;
 
@@ -22,7 +24,9 @@ impl Build {
     pub(super) fn await_event(&self) -> Result<Entry> {
         self.suspicion.end_turn();
         self.start_effects()?;
-        self.has_caught_up.take();
+        if self.has_caught_up.take().is_some() {
+            self.may_stay_until.set(Instant::now() + LEAST_TURN.max(self.meter.worked() * 2));
+        }
         loop {
             let bytes = self.meter.idle(|| self.await_size())?;
             self.make_room(heap::used() + COPIES * bytes)?;
@@ -43,6 +47,12 @@ impl Build {
         }
     }
 
+    /// The effects that go on without an interpreter keep their arguments, and so that much of its memory.
+    pub(super) fn leave_ballast(&self) {
+        let bytes = self.scheduler.borrow().effects.values().map(|pending| pending.bytes).sum();
+        self.ballast.get_or_init(|| self.share.borrow_mut().set_aside(bytes));
+    }
+
     fn start_effects(&self) -> Result<()> {
         if self.scheduler.borrow().effects.values().all(|pending| pending.job.is_none()) {
             return Ok(());
@@ -60,18 +70,21 @@ impl Build {
 
     /// Gives the size of the next event, unless the build goes to sleep first.
     fn await_size(&self) -> Result<usize> {
+        let share = &mut *self.share.borrow_mut();
+        if share.is_wanted() && Instant::now() > self.may_stay_until.get() {
+            return Err(self.halt(Halt::Asleep));
+        }
         if let Some(bytes) = self.link.await_event(Duration::ZERO) {
             return Ok(bytes);
         }
-        let share = &mut *self.share.borrow_mut();
         share.shrink_to(heap::used());
         let only_waits = self.scheduler.borrow().effects.values().all(|pending| pending.is_restful);
         let bedtime = Instant::now() + LEAST_PATIENCE.max(self.meter.worked() * PATIENCE_PER_WORK);
         loop {
             let patience = match (share.is_empty(), only_waits) {
                 (false, _) => COURTESY,
-                (true, true) => bedtime.saturating_duration_since(Instant::now()),
-                (true, false) => FOR_LONG,
+                (true, true) => bedtime.saturating_duration_since(Instant::now()).min(SELDOM),
+                (true, false) => SELDOM,
             };
             match self.link.await_event(patience) {
                 Some(bytes) => return Ok(bytes),

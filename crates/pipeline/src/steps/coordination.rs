@@ -1,6 +1,5 @@
 //! Steps that involve people or other builds.
 
-use crate::runtime::parameter_value;
 use std::time::Duration;
 
 use super::Kind::{Flag, List, Number, Text};
@@ -11,8 +10,10 @@ use crate::globals::OtherBuild;
 use crate::host::{
     BuildRequest, Downstream, InputAnswer, InputRequest, LockRequest, Parameter, ParameterKind,
 };
-use crate::runtime::{Context, Effect, Held};
+use crate::runtime::{Context, Effect, Held, parameter_value};
 use crate::value::{Map, Value};
+
+const MAX_LOCK_BYTES: usize = 1000;
 
 pub const INPUT: &[Param] = &[
     optional("message", Text),
@@ -184,6 +185,11 @@ fn build(cx: &mut Context, args: &Arguments) -> Result<Value> {
 fn lock(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let resource =
         args.filled_text("resource").ok_or_else(|| Error::argument("lock needs a resource's name"))?;
+    if resource.len() > MAX_LOCK_BYTES {
+        return Err(Error::argument(format!(
+            "A lock's name is over the limit of {MAX_LOCK_BYTES} bytes. Shorten it"
+        )));
+    }
     let id = cx.host_id();
     let request = LockRequest {
         resource: resource.clone(),

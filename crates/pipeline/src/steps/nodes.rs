@@ -1,6 +1,5 @@
 //! Steps that say where other steps run: on which node, in which container and folder, with which tools.
 
-use super::workspace::Turns;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -8,6 +7,7 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 
 use super::Kind::{Flag, Text};
+use super::workspace::Turns;
 use super::{Arguments, Block, Step, ignored, optional, pod, required};
 use crate::error::{Error, Result};
 use crate::host::{AGENT_CONTAINER, Node, NodeRequest};

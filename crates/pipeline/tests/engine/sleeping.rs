@@ -10,10 +10,24 @@ use crate::{Build, Finished, until};
 const MIB: usize = 1 << 20;
 
 impl Build {
-    /// An interpreter keeps its journal locked for as long as it lives.
     async fn falls_asleep(&self) {
         until(|| !self.host.inputs.lock().is_empty() || !self.host.open_reads.lock().is_empty()).await;
-        until(|| File::open(self.journal_path()).is_ok_and(|journal| journal.try_lock().is_ok())).await;
+        until(|| self.is_asleep()).await;
+    }
+
+    /// An interpreter keeps its journal locked for as long as it lives.
+    fn is_asleep(&self) -> bool {
+        File::open(self.journal_path()).is_ok_and(|journal| journal.try_lock().is_ok())
+    }
+
+    fn answer_read(&self) {
+        self.host
+            .open_reads
+            .lock()
+            .remove("slow")
+            .expect("it waits")
+            .send("read".into())
+            .expect("it goes on");
     }
 
     fn approve(&self) {
@@ -77,14 +91,7 @@ async fn a_build_in_the_middle_of_a_step_makes_room_for_another_and_repeats_noth
     let (first_finished, ()) = tokio::join!(first.run_in(&memory), async {
         until(|| !first.host.open_reads.lock().is_empty()).await;
         second.run_in(&memory).await.succeeded().said(&["10000000"]);
-        first
-            .host
-            .open_reads
-            .lock()
-            .remove("slow")
-            .expect("it waits")
-            .send("read".into())
-            .expect("it goes on");
+        first.answer_read();
     });
     first_finished.succeeded().said(&["10000000 read"]);
     assert_eq!(first.host.calls(), ["read slow"]);
@@ -139,4 +146,67 @@ async fn an_abort_stops_a_loop_that_reaches_no_step() {
         .abort_at(">began")
         .await
         .ended(BuildResult::Aborted, "Aborted by a test");
+}
+
+#[tokio::test]
+async fn a_build_of_endless_quick_steps_gives_its_memory_to_one_that_waits() {
+    let memory = Arc::new(MemoryPool::new(16 * MIB));
+    let busy = Build::new(
+        "def big = 'x' * 10000000; echo '>began'; while (true) sleep time: 5, unit: 'MILLISECONDS'",
+    );
+    let other = Build::new("echo \">${('y' * 10000000).size()}\"");
+    tokio::select! {
+        finished = busy.run_in(&memory) => panic!("{}", finished.log),
+        finished = async { busy.logs(">began").await; other.run_in(&memory).await } => {
+            finished.succeeded().said(&["10000000"]);
+        }
+    }
+}
+
+#[tokio::test]
+async fn more_builds_than_there_are_threads_for_take_turns() {
+    let memory = Arc::new(MemoryPool::new(4 * MIB));
+    let builds = [(); 5].map(|()| Build::new("echo \">${readTrusted 'slow'}\""));
+    let running = futures::future::join_all(builds.iter().map(|build| build.run_in(&memory)));
+    let (finished, ()) = tokio::join!(running, async {
+        until(|| builds.iter().all(|build| !build.host.open_reads.lock().is_empty())).await;
+        assert!(builds.iter().filter(|build| !build.is_asleep()).count() <= 2);
+        builds.iter().for_each(Build::answer_read);
+    });
+    for finished in finished {
+        finished.succeeded().said(&["read"]);
+    }
+}
+
+#[tokio::test]
+async fn the_arguments_of_a_step_count_while_its_build_sleeps_and_an_abort_ends_a_wait_for_memory() {
+    let memory = Arc::new(MemoryPool::new(32 * MIB));
+    let holder = Build::new("env.BIG = 'x' * 8000000; echo \">${readTrusted 'slow'}\"");
+    let mut greedy = Build::new("echo '>began'; def big = 'y' * 20000000");
+    greedy.inputs.limits.abort_grace = std::time::Duration::from_millis(200);
+    let (held, ()) = tokio::join!(holder.run_in(&memory), async {
+        until(|| !holder.host.open_reads.lock().is_empty()).await;
+        let abort = async {
+            holder.falls_asleep().await;
+            Abort { result: BuildResult::Aborted, reason: "Enough".into() }
+        };
+        let host = Host { memory: memory.clone(), ..greedy.host.clone().into() };
+        let outcome = bailey_pipeline::run(greedy.inputs.clone(), greedy.record.clone(), host, abort).await;
+        Finished { outcome, log: greedy.log() }.ended(BuildResult::Aborted, "Enough");
+        holder.answer_read();
+    });
+    held.succeeded().said(&["read"]);
+}
+
+#[tokio::test]
+async fn a_stop_that_was_asked_for_is_held_against_no_build() {
+    let build = Build::new("echo '>fine'");
+    build.crashes(2);
+    bailey_pipeline::acquit(&build.record);
+    build.run().await.succeeded().said(&["fine"]);
+}
+
+#[tokio::test]
+async fn the_name_of_a_lock_has_a_limit() {
+    Build::new("lock('x' * 1001) { }").run().await.failed_with("over the limit of 1000 bytes");
 }

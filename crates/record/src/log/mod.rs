@@ -14,14 +14,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Buf;
+use index::{ENTRY_BYTES, Entry, Index};
 use jiff::Timestamp;
 use parking_lot::Mutex;
+pub use read::Line;
 use ring::digest::{SHA256, digest};
 use tokio::sync::watch;
 
 use crate::{Error, Result, StageId, found};
-use index::{ENTRY_BYTES, Entry, Index};
-pub use read::Line;
 
 /// Names one stream of output, such as a step's. The same after a restart.
 pub type WriterId = u64;

@@ -1,7 +1,7 @@
 //! A team that submits builds faster than the webhook lets it.
 
 use bailey_api::Build;
-use bailey_e2e::{Actor, TestInstance, manifest, unique_name, until};
+use bailey_e2e::{Actor, Cluster, TestInstance, manifest, unique_name, until};
 use futures::future::join_all;
 use kube::api::PostParams;
 use serde_json::{Value, json};
@@ -45,4 +45,25 @@ async fn a_flood_is_deferred_and_loses_nothing_and_another_team_does_not_wait() 
     assert_eq!(queued.items.len(), admitted + 4);
     drop((noisy, calm));
     release.restore().await;
+}
+
+#[tokio::test]
+async fn a_build_is_refused_for_as_long_as_its_controller_says_that_the_queue_is_full() {
+    let cluster = Cluster::shared().await;
+    let team = TestInstance::create(&cluster, &unique_name("full"), json!({"suspended": true})).await;
+    let is_admitted = async || submit_once(&team.job_admin, true).await.is_ok();
+    until("its members to be let in", is_admitted).await;
+    let says = async |is_full: bool| {
+        let metadata =
+            json!({"name": "controller", "annotations": {"bailey.ci/queue-full": is_full.to_string()}});
+        let lease = json!({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": metadata});
+        team.cluster_admin.apply(lease).await.succeeded();
+    };
+
+    says(true).await;
+    until("the webhook to learn of it", async || !is_admitted().await).await;
+    let refusal = submit_once(&team.job_admin, false).await.unwrap_err().to_string();
+    assert!(refusal.contains("queue is at its limit of 1000 builds"), "{refusal}");
+    says(false).await;
+    until("there to be room again", is_admitted).await;
 }

@@ -1,7 +1,8 @@
 //! What `bailey credential` is told.
 
-use crate::cluster::InstanceFlags;
 use std::path::PathBuf;
+
+use crate::cluster::InstanceFlags;
 
 /// Create a credential for builds, or replace its value (job admins only)
 ///

@@ -1,8 +1,9 @@
 //! Changes a resource only if it stays valid.
 
+use std::fmt::Display;
+
 use anyhow::Result;
 use bailey_api::Validate;
-use std::fmt::Display;
 
 /// Makes a change unless admission would refuse the outcome, so that one bad setting loses only itself.
 pub fn try_change<R: Validate + Clone>(

@@ -1,12 +1,13 @@
 //! The credentials to create: their ids, kinds and folders, and never more of them.
 
-use super::names::is_within;
 use std::collections::{BTreeMap, BTreeSet};
 
 use bailey_api::{DEFAULT_HOOK_CREDENTIAL, Pipeline, PipelineSpec};
 use bailey_config_xml::Element;
 use itertools::Itertools;
 use kube::ResourceExt;
+
+use super::names::is_within;
 
 /// Jenkins's class, its name for people, and how `bailey credential` makes one.
 const KINDS: [(&str, &str, &str); 4] = [

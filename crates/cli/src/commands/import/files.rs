@@ -1,6 +1,5 @@
 //! The folder that an import writes.
 
-use super::places::{PIPELINES, SET_ASIDE, path_of};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -10,6 +9,7 @@ use bailey_api::InstanceSpec;
 use serde::Serialize;
 use serde_json::json;
 
+use super::places::{PIPELINES, SET_ASIDE, path_of};
 use super::plan::Plan;
 use super::report::Report;
 

@@ -1,9 +1,9 @@
 //! The settings of the whole of Jenkins: those that become the Team's, and those that jobs lose.
 
-use super::change::try_change;
 use bailey_config_xml::{Element, Reading, Setting};
 use itertools::Itertools;
 
+use super::change::try_change;
 use super::loss::{Loss, Matters};
 use super::plan::Plan;
 use super::read::Jenkins;

@@ -1,10 +1,10 @@
 //! Global and folder libraries, as the Team's.
 
-use super::change::try_change;
 use bailey_api::library;
 use bailey_config_xml::{Element, SharedLibrary};
 use itertools::Itertools;
 
+use super::change::try_change;
 use super::loss::{Loss, Matters};
 use super::plan::Plan;
 use super::read::Selection;

@@ -1,9 +1,9 @@
 //! The jobs that a job follows or builds, and that will not run here.
 
-use super::names::join;
 use std::collections::BTreeMap;
 
 use super::job::{Job, Verdict};
+use super::names::join;
 use super::needs::Needs;
 
 const ABSENT: &str = "is not imported";

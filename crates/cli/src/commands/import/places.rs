@@ -1,8 +1,9 @@
 //! Where in the folder each job goes.
 
+use kube::ResourceExt;
+
 use super::job::{Job, Verdict};
 use super::plan::Plan;
-use kube::ResourceExt;
 
 pub const PIPELINES: &str = "pipelines";
 

@@ -1,7 +1,5 @@
 //! What an import comes to: resources that pass validation, and what people must know or do.
 
-use super::change::try_change;
-use super::names::is_within;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
@@ -11,9 +9,11 @@ use bailey_config_xml::{Element, Folder, Kind};
 use itertools::Itertools;
 
 use super::access::{self, Access};
+use super::change::try_change;
 use super::credentials::{self, Credentials, Wanted};
 use super::job::Job;
 use super::loss::{Loss, Matters};
+use super::names::is_within;
 use super::read::{Item, Jenkins, Selection};
 
 const DEFAULTS: &str = "unless told otherwise, Bailey keeps 100 builds of a job, ends a build after a day, and reads schedules as UTC";

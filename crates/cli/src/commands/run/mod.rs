@@ -5,12 +5,11 @@ mod source;
 mod terminal;
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
 use bailey_pipeline::{Abort, BuildResult, Cause, Inputs, LocalHost, LocalSettings, Outcome};

@@ -1,23 +1,22 @@
 //! Finds a credential, and decides whether a build may have it.
 
+use std::sync::Arc;
+
+use bailey_api::Pipeline;
+use bailey_api::names::{annotation, credential};
+use bailey_api::policy::secrets;
+use bailey_core::{Failure, Scope};
+use bailey_model::{Credential, FoundCredential};
+use k8s_openapi::api::core::v1::{Pod, Secret};
+use kube::ResourceExt;
+use kube::api::{ListParams, PartialObjectMeta};
+
+use super::choice::choose;
+use super::reserved::Reserved;
 use crate::cache::Cache;
 use crate::cluster::Cluster;
 use crate::retry;
 use crate::secrets::decode;
-use bailey_api::Pipeline;
-use bailey_api::names::{annotation, credential};
-use bailey_api::policy::secrets;
-use bailey_core::Failure;
-use bailey_core::Scope;
-use bailey_model::Credential;
-use bailey_model::FoundCredential;
-use k8s_openapi::api::core::v1::{Pod, Secret};
-use kube::ResourceExt;
-use kube::api::{ListParams, PartialObjectMeta};
-use std::sync::Arc;
-
-use super::choice::choose;
-use super::reserved::Reserved;
 
 pub struct Credentials {
     pub cluster: Arc<Cluster>,

@@ -1,14 +1,14 @@
 //! Which Secret an id means, and who may have it.
 
-use crate::credentials::Reserved;
-use bailey_core::Scope;
-use k8s_openapi::api::core::v1::Secret;
-use kube::ResourceExt;
 use std::sync::Arc;
 
 use bailey_api::Pipeline;
+use bailey_core::Scope;
+use k8s_openapi::api::core::v1::Secret;
+use kube::ResourceExt;
 
 use super::*;
+use crate::credentials::Reserved;
 
 fn secret(name: &str, annotations: &str) -> Secret {
     let annotations = annotations.replace('$', "bailey.ci/");

@@ -1,10 +1,10 @@
 //! Who can log in to Jenkins, and what the members may do there.
 
-use bailey_core::digest;
 use std::sync::Arc;
 
 use bailey_api::Oidc;
 use bailey_api::names::role;
+use bailey_core::digest;
 use itertools::Itertools;
 use k8s_openapi::api::rbac::v1::{RoleBinding, Subject};
 use kube::ResourceExt;

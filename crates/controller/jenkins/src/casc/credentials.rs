@@ -2,8 +2,7 @@
 
 use bailey_api::jenkins::SECRET_DIR;
 use bailey_api::names::annotation;
-use bailey_cluster::choose;
-use bailey_cluster::decode;
+use bailey_cluster::{choose, decode};
 use bailey_core::digest;
 use bailey_model::Credential;
 use itertools::Itertools;

@@ -1,21 +1,15 @@
 //! Gathers what goes into a configuration.
 
-use bailey_api::Pipeline;
-use bailey_api::TeamSettings;
+use std::sync::Arc;
+
 use bailey_api::jenkins::Deployment;
-use bailey_cluster::Cache;
-use bailey_cluster::Cluster;
-use bailey_cluster::ExecutorCatalog;
-use bailey_cluster::Executors;
-use bailey_cluster::Reserved;
-use bailey_cluster::retry;
-use bailey_core::Changes;
-use bailey_core::Failure;
+use bailey_api::{Pipeline, TeamSettings};
+use bailey_cluster::{Cache, Cluster, ExecutorCatalog, Executors, Reserved, retry};
+use bailey_core::{Changes, Failure};
 use k8s_openapi::api::core::v1::Secret;
 use k8s_openapi::api::rbac::v1::RoleBinding;
 use kube::ResourceExt;
 use kube::api::{ListParams, PartialObjectMeta};
-use std::sync::Arc;
 
 use crate::mounts::{self, Files};
 use crate::server::Jenkins;

@@ -1,12 +1,9 @@
 //! Puts the parts of the file together.
 
-use bailey_cluster::Cluster;
-use bailey_cluster::retry;
-use bailey_core::Failure;
-use bailey_core::digest;
-
 use bailey_api::TeamSettings;
 use bailey_api::jenkins::Setup;
+use bailey_cluster::{Cluster, retry};
+use bailey_core::{Failure, digest};
 use itertools::Itertools;
 use k8s_openapi::api::core::v1::Secret;
 use serde_json::{Value, json};

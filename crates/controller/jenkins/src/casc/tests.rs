@@ -1,19 +1,19 @@
 //! The rendered configuration.
 
-use bailey_api::ExecutorSpec;
-use bailey_cluster::Choice;
-use bailey_cluster::Executors;
-use k8s_openapi::ByteString;
 use std::sync::Arc;
+
+use bailey_api::ExecutorSpec;
+use bailey_api::jenkins::Deployment;
+use bailey_cluster::{Choice, Executors};
+use itertools::Itertools;
+use k8s_openapi::ByteString;
+use k8s_openapi::api::core::v1::Secret;
+use serde_json::{Value, json};
 
 use super::Configuration;
 use super::escape::escape;
 use super::inputs::Inputs;
 use crate::mounts::Files;
-use bailey_api::jenkins::Deployment;
-use itertools::Itertools;
-use k8s_openapi::api::core::v1::Secret;
-use serde_json::{Value, json};
 
 const HOSTILE: &str = "${readFile:/etc/passwd}";
 

@@ -3,19 +3,19 @@
 //! A full copy is dropped whole. Tools trust a folder that they find there, so one with some of its files taken out
 //! could break a build, or change it unseen.
 
-use bailey_core::JobId;
 use std::time::Duration;
 
 use bailey_agent::{Agent, Reply, Request, RequestId, Shell, StepId};
 use bailey_api::CacheVolume;
+use bailey_core::JobId;
 use bailey_record::Log;
 use futures::TryStreamExt;
+use k8s_openapi::api::core::v1::Pod;
 use tokio::time::timeout;
 
 use super::loans::Caches;
 use super::usage::{self, Usage};
 use crate::pod::caches;
-use k8s_openapi::api::core::v1::Pod;
 
 /// No step of a build has this id.
 const MEASURING: StepId = StepId::MAX - 1;

@@ -1,17 +1,14 @@
 //! Which pod has which copy.
 
-use bailey_cluster::Cache;
-use bailey_cluster::Cluster;
-use bailey_cluster::retry;
-use bailey_core::Head;
-use bailey_core::JobId;
-use bailey_jobs::Repositories;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bailey_api::names::label;
 use bailey_api::{BranchKind, CacheVolume, Pipeline};
+use bailey_cluster::{Cache, Cluster, retry};
+use bailey_core::{Head, JobId};
+use bailey_jobs::Repositories;
 use bailey_pipeline::Console;
 use dashmap::{DashMap, DashSet};
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};

@@ -1,13 +1,14 @@
 //! The pod of one node: an executor's template, with the agent and a workspace added.
 
-use super::entry;
-use super::mounts::{add_scratch_volume, mount};
-use super::plan::Plan;
 use bailey_api::names::{self, annotation, label};
 use bailey_core::digest;
 use bailey_pipeline::WORKSPACE_VOLUME;
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::ObjectMeta;
+
+use super::entry;
+use super::mounts::{add_scratch_volume, mount};
+use super::plan::Plan;
 
 /// What a pod needs to know of its build.
 pub struct Owner<'a> {

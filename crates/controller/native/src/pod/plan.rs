@@ -1,10 +1,9 @@
 //! Turns what a Jenkinsfile asks for into an executor and a pod template.
 
-use bailey_cluster::Choice;
-use bailey_cluster::Executors;
 use std::collections::HashMap;
 
 use bailey_api::pod_template;
+use bailey_cluster::{Choice, Executors};
 use bailey_pipeline::{AGENT_CONTAINER, IMAGE_CONTAINER, ImageRequest, NodeRequest, PodRequest};
 use k8s_openapi::DeepMerge;
 use k8s_openapi::api::core::v1::{Container, PodSpec, PodTemplateSpec};

@@ -1,14 +1,13 @@
-use super::entry::INSTALLER;
 use bailey_agent::{Identity, Settings};
 use bailey_api::ExecutorSpec;
 use bailey_api::names::label;
 use bailey_api::policy::secrets;
-use bailey_cluster::Choice;
-use bailey_cluster::Executors;
+use bailey_cluster::{Choice, Executors};
 use bailey_pipeline::{NodeRequest, PodRequest};
 use k8s_openapi::api::core::v1::Pod;
 use serde_json::{Value, json};
 
+use super::entry::INSTALLER;
 use super::health::Obstacle;
 use super::*;
 

@@ -1,13 +1,11 @@
 //! A build puts its commit's statuses in the outbox.
 
-use bailey_core::Run;
-use bailey_core::Runs;
-use bailey_jobs::Jobs;
-use bailey_store::JobState;
-use bailey_store::Store;
 use std::sync::Arc;
 
 use bailey_api::{Build, BuildResult, Pipeline};
+use bailey_core::{Run, Runs};
+use bailey_jobs::Jobs;
+use bailey_store::{JobState, Store};
 
 use super::outbox::{Outbox, Status};
 
@@ -54,7 +52,7 @@ pub fn wants_statuses(pipeline: &Pipeline) -> bool {
 }
 
 fn commit_of(build: &Build) -> Option<String> {
-    build.status.as_ref()?.commit.clone().or_else(|| build.cause()?.commit().map(Into::into))
+    build.status.as_ref()?.commit.clone().or_else(|| build.origin()?.commit().map(Into::into))
 }
 
 /// The job's latest build of a commit speaks for it, whichever ends last.

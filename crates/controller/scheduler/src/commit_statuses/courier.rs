@@ -1,15 +1,12 @@
 //! Sends each Pipeline's commit statuses from the outbox, one at a time.
 
-use bailey_core::Failure;
-use bailey_core::Outlook;
-use bailey_core::RunId;
-use bailey_jobs::Jobs;
-use bailey_jobs::Repositories;
-use bailey_store::Trouble;
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bailey_core::{Failure, Outlook, RunId};
+use bailey_jobs::{Jobs, Repositories};
+use bailey_store::Trouble;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 

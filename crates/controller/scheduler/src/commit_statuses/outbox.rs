@@ -1,17 +1,13 @@
 //! The commit statuses that have yet to reach their forges. They wait on the volume, in `statuses.json`.
 
-use bailey_core::Clock;
-use bailey_core::JobId;
-use bailey_core::Outlook;
-use bailey_core::blocking;
-use bailey_core::request_number;
-use bailey_record::files;
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use bailey_api::BuildResult;
+use bailey_core::{Clock, JobId, Outlook, blocking, request_number};
+use bailey_record::files;
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};

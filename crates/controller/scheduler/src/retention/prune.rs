@@ -1,23 +1,18 @@
 //! Deletes what is due.
 
-use bailey_cluster::Cluster;
-use bailey_core::Clock;
-use bailey_core::Health;
-use bailey_core::JobId;
-use bailey_core::RunId;
-use bailey_core::blocking;
-use bailey_jobs::Builds;
-use bailey_jobs::Jobs;
-use bailey_store::Store;
-use bailey_store::Summary;
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::fate::{self, Fate, Judge};
 use bailey_api::Retention;
+use bailey_cluster::Cluster;
+use bailey_core::{Clock, Health, JobId, RunId, blocking};
+use bailey_jobs::{Builds, Jobs};
 use bailey_record::Record;
+use bailey_store::{Store, Summary};
 use jiff::{SignedDuration, Timestamp};
+
+use super::fate::{self, Fate, Judge};
 
 /// How long the builds of a Pipeline or a branch that is gone are kept.
 const RETIREMENT: SignedDuration = SignedDuration::from_hours(30 * 24);

@@ -1,13 +1,12 @@
 //! What keeps a build out of the queue for a time: a quiet period, and its job's rate limit.
 
-use bailey_core::Clock;
-use bailey_core::Run;
-use bailey_jobs::Builds;
-use bailey_store::Properties;
 use std::time::Duration;
 
 use bailey_api::Build;
 use bailey_api::names::annotation;
+use bailey_core::{Clock, Run};
+use bailey_jobs::Builds;
+use bailey_store::Properties;
 use jiff::Timestamp;
 use kube::ResourceExt;
 
@@ -21,7 +20,7 @@ struct Delay {
 
 impl Delay {
     fn of(build: &Build, job: &Properties) -> Self {
-        let is_persons = build.cause().is_none();
+        let is_persons = build.origin().is_none();
         let own = build.annotations().get(annotation::QUIET_PERIOD).and_then(|seconds| seconds.parse().ok());
         let limit = job.rate_limit.filter(|limit| !(is_persons && limit.spares_people));
         Self {
@@ -38,7 +37,7 @@ impl Delay {
 /// The commit that a build's trigger found. One that is held back has none and builds the latest, as in Jenkins,
 /// since later builds may have overtaken it.
 pub fn ordered_commit(build: &Build, job: &Properties) -> Option<String> {
-    build.cause()?.commit().filter(|_| Delay::of(build, job) == Delay::default()).map(Into::into)
+    build.origin()?.commit().filter(|_| Delay::of(build, job) == Delay::default()).map(Into::into)
 }
 
 /// What a build has to sit out, if anything. It gives up its place meanwhile, and then takes one at the end.
@@ -82,7 +81,7 @@ fn left_of(time: Duration, since: Option<Timestamp>, clock: Clock) -> Duration {
 
 #[cfg(test)]
 mod tests {
-    use bailey_api::Cause;
+    use bailey_api::Origin;
     use bailey_model::RateLimit;
     use serde_json::json;
 
@@ -99,7 +98,7 @@ mod tests {
             let Delay { quiet_period, interval } = Delay::of(&build, &job);
             (quiet_period.as_secs(), interval.as_secs())
         };
-        let timer = (annotation::CAUSE, json!(Cause::Timer).to_string());
+        let timer = (annotation::CAUSE, json!(Origin::Timer).to_string());
         assert_eq!(delay(&[], false), (0, 60));
         assert_eq!(delay(&[], true), (0, 0));
         assert_eq!(delay(std::slice::from_ref(&timer), true), (30, 60));
@@ -109,7 +108,7 @@ mod tests {
     #[test]
     fn a_build_that_is_held_back_is_not_bound_to_the_commit_that_started_it() {
         let mut build = Build::new("app", Default::default());
-        let cause = json!(Cause::Commit { commit: "ab".into() });
+        let cause = json!(Origin::Commit { commit: "ab".into() });
         build.annotations_mut().insert(annotation::CAUSE.into(), cause.to_string());
         let minute = Duration::from_secs(60);
         let rate_limit = Some(RateLimit { interval: minute, spares_people: true });

@@ -1,11 +1,7 @@
 //! How a build ends: its result goes to the volume first, so that a restart can only repeat the same one.
 
 use bailey_api::Build;
-use bailey_core::Clock;
-use bailey_core::Ending;
-use bailey_core::Run;
-use bailey_core::RunId;
-use bailey_core::blocking;
+use bailey_core::{Clock, Ending, Run, RunId, blocking};
 use bailey_record::Record;
 use bailey_store::Store;
 

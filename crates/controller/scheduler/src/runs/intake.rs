@@ -1,20 +1,13 @@
 //! Finds new Builds and numbers them, and passes on what people change in those that are not over.
 
-use bailey_api::Build;
-use bailey_api::BuildStatus;
-use bailey_core::Clock;
-use bailey_core::JobId;
-use bailey_core::Run;
-use bailey_core::RunId;
-use bailey_jobs::Builds;
-use bailey_jobs::Jobs;
-use bailey_store::Trouble;
-use bailey_store::backup;
-use bailey_store::in_words;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use bailey_api::{Build, BuildStatus};
+use bailey_core::{Clock, JobId, Run, RunId};
+use bailey_jobs::{Builds, Jobs};
+use bailey_store::{Trouble, backup, in_words};
 use futures::future::join_all;
 use kube::ResourceExt;
 

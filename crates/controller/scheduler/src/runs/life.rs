@@ -1,33 +1,19 @@
 //! A build from the queue to its result.
 
-use bailey_api::Build;
-use bailey_api::BuildPhase;
-use bailey_cluster::Cluster;
-use bailey_core::Clock;
-use bailey_core::Ending;
-use bailey_core::Engine;
-use bailey_core::Passwords;
-use bailey_core::Queue;
-use bailey_core::Run;
-use bailey_core::Source;
-use bailey_core::Ticket;
-use bailey_core::Turn;
-use bailey_core::Values;
-use bailey_core::blocking;
-use bailey_core::is_supersession;
-use bailey_jobs::Builds;
-use bailey_jobs::Jobs;
-use bailey_jobs::Repositories;
-use bailey_record::Record;
-use bailey_store::Store;
-use bailey_store::in_words;
-use jiff::Timestamp;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bailey_record::WriterId;
+use bailey_api::{Build, BuildPhase};
+use bailey_cluster::Cluster;
+use bailey_core::{
+    Clock, Ending, Engine, Passwords, Queue, Run, Source, Ticket, Turn, Values, blocking, is_supersession,
+};
+use bailey_jobs::{Builds, Jobs, Repositories};
+use bailey_record::{Record, WriterId};
+use bailey_store::{Store, in_words};
 use futures::FutureExt;
+use jiff::Timestamp;
 
 use super::pin::Pinner;
 use super::{delay, ending, publish};
@@ -129,6 +115,9 @@ impl Runner {
                     Turn::Now => return ticket,
                     Turn::AfterAnyBuild => {
                         "Waiting for a free slot: the team's maxConcurrentBuilds is reached"
+                    }
+                    Turn::AfterWaitingBuild => {
+                        "Waiting for a build to end: the limit of 10,000 started builds is reached"
                     }
                     Turn::AfterEarlierBuild => {
                         "Waiting for an earlier build: the pipeline disables concurrent builds"

@@ -3,23 +3,10 @@
 use anyhow::{Context, bail, ensure};
 use bailey_api::{Build, GitSource, Pipeline, Validate};
 use bailey_cluster::retry;
-use bailey_core::Ending;
-use bailey_core::Head;
-use bailey_core::JobId;
-use bailey_core::Run;
-use bailey_core::RunId;
-use bailey_core::Source;
-use bailey_core::blocking;
-use bailey_core::is_supersession;
-use bailey_jobs::Jobs;
-use bailey_jobs::Repositories;
-use bailey_record::files;
-use bailey_record::{Changes, Record};
-use bailey_scm::Base;
-use bailey_scm::Repository;
-use bailey_scm::Tip;
-use bailey_scm::only_head;
-use bailey_scm::source_at;
+use bailey_core::{Ending, Head, JobId, Run, RunId, Source, blocking, is_supersession};
+use bailey_jobs::{Jobs, Repositories};
+use bailey_record::{Changes, Record, files};
+use bailey_scm::{Base, Repository, Tip, only_head, source_at};
 
 use super::delay;
 use super::earlier::Earlier;

@@ -1,13 +1,11 @@
 //! Carries a run's status to the volume and to the cluster. Neither waits for the other.
 
-use bailey_cluster::replace_status;
-use bailey_cluster::retry;
-use bailey_core::Outlook;
-use bailey_core::Run;
-use bailey_jobs::Builds;
-use bailey_jobs::Jobs;
-use bailey_store::Store;
 use std::time::Duration;
+
+use bailey_cluster::{replace_status, retry};
+use bailey_core::{Outlook, Run};
+use bailey_jobs::{Builds, Jobs};
+use bailey_store::Store;
 
 /// How long to wait for the operator to give back a right that someone took away.
 const DENIED_PAUSE: Duration = Duration::from_secs(5);

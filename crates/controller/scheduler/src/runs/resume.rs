@@ -2,16 +2,13 @@
 //!
 //! The volume is usually ahead of the cluster. It is behind if it was full, or is a snapshot or a new one.
 
-use bailey_core::JobId;
-use bailey_core::Run;
-use bailey_core::RunId;
-use bailey_jobs::Builds;
-use bailey_store::Store;
-use bailey_store::suspension;
 use std::io;
 use std::sync::Arc;
 
 use bailey_api::{Build, BuildPhase};
+use bailey_core::{JobId, Run, RunId};
+use bailey_jobs::Builds;
+use bailey_store::{Store, suspension};
 use kube::ResourceExt;
 
 use super::ending;

@@ -1,24 +1,18 @@
 //! The repositories that a job's steps check out: where its builds had them, and whether they have moved.
 
-use super::turns::Turns;
-use bailey_core::JobId;
-use bailey_core::RunId;
-use bailey_core::Scope;
-use bailey_jobs::Builds;
-use bailey_jobs::Jobs;
-use bailey_jobs::Repositories;
-use bailey_scm::Remote;
-use bailey_store::JobState;
-use bailey_store::KnownCheckout;
-use bailey_store::Order;
-use bailey_store::Trouble;
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Context, ensure};
-use bailey_api::{BuildResult, Cause, Pipeline};
+use bailey_api::{BuildResult, Origin, Pipeline};
+use bailey_core::{JobId, RunId, Scope};
+use bailey_jobs::{Builds, Jobs, Repositories};
 use bailey_record::{CheckedOut, Poll, Record};
+use bailey_scm::Remote;
+use bailey_store::{JobState, KnownCheckout, Order, Trouble};
 use itertools::Itertools;
 use kube::ResourceExt;
+
+use super::turns::Turns;
 
 const MAX_REMEMBERED: usize = 100;
 
@@ -126,7 +120,7 @@ impl Poller<'_> {
         };
         let tips = answers.tips(&remote, &poll.refs, ask).await?;
         // A build that has yet to start will check out the latest.
-        let is_waiting = self.builds.waiting_causes(&job.id).iter().any(|cause| cause.commit().is_some());
+        let is_waiting = self.builds.waiting_origins(&job.id).iter().any(|cause| cause.commit().is_some());
         self.jobs.place_order(&job.id, |state| {
             let found = take_new(&mut state.checkouts, checkout, tips).filter(|_| !is_waiting)?;
             // A scan sees to the Pipeline's own branch, by whatever address a step knows it.
@@ -135,7 +129,7 @@ impl Poller<'_> {
                 Some(own) => own.head.commit.clone(),
                 None => found,
             };
-            Some(Order::new(&job.id, &jiff::Timestamp::now().to_string(), Cause::Commit { commit }))
+            Some(Order::new(&job.id, &jiff::Timestamp::now().to_string(), Origin::Commit { commit }))
         })?;
         if poll.refs.contains('*') { check_none_is_skipped(self.jobs, &job.id, checkout) } else { Ok(()) }
     }

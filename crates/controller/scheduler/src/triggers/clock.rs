@@ -1,18 +1,13 @@
 //! Fires schedules, once a minute. Minutes are counted from 1970.
 
-use bailey_core::Clock;
-use bailey_core::JobId;
-use bailey_jobs::Builds;
-use bailey_jobs::Jobs;
-use bailey_store::JobState;
-use bailey_store::NotedSchedule;
-use bailey_store::Order;
-use bailey_store::Trouble;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bailey_api::schedule::Schedule;
-use bailey_api::{Cause, Pipeline};
+use bailey_api::{Origin, Pipeline};
+use bailey_core::{Clock, JobId};
+use bailey_jobs::{Builds, Jobs};
+use bailey_store::{JobState, NotedSchedule, Order, Trouble};
 use jiff::Timestamp;
 use kube::ResourceExt;
 
@@ -76,11 +71,11 @@ fn fire_if_due(jobs: &Jobs, builds: &Builds, job: &JobId, born: i64, tick: Tick)
     });
     jobs.note_trouble(job, Trouble::ScheduleInvalid, mistake);
 
-    let is_waiting = builds.waiting_causes(job).contains(&Cause::Timer);
+    let is_waiting = builds.waiting_origins(job).contains(&Origin::Timer);
     let placed = jobs.place_order(job, |state| {
         let minute = take_due(state, triggers.cron.as_deref().unwrap_or_default(), &name, born, tick)?;
         // A scheduled build that has yet to start stands for this one too, so that they do not pile up.
-        (!is_waiting).then(|| Order::new(job, &minute.to_string(), Cause::Timer))
+        (!is_waiting).then(|| Order::new(job, &minute.to_string(), Origin::Timer))
     });
     if let Err(error) = placed {
         tracing::error!(%job, %error, "could not order a scheduled build; trying again in a minute");

@@ -1,13 +1,11 @@
 //! Has the cluster take the builds that triggers have ordered.
 
-use bailey_core::Failure;
-use bailey_core::JobId;
-use bailey_core::Outlook;
-use bailey_jobs::Builds;
-use bailey_jobs::Jobs;
-use bailey_store::Trouble;
 use std::sync::Arc;
 use std::time::Duration;
+
+use bailey_core::{Failure, JobId, Outlook};
+use bailey_jobs::{Builds, Jobs};
+use bailey_store::Trouble;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);

@@ -1,29 +1,14 @@
 //! Compares a repository with what its jobs last saw, and orders a build for each head that has moved.
 
-use bailey_api::Cause;
-use bailey_api::Pipeline;
-use bailey_core::Engine;
-use bailey_core::Failure;
-use bailey_core::Head;
-use bailey_core::JobId;
-use bailey_core::KnownHead;
-use bailey_core::Source;
-use bailey_core::request_number;
-use bailey_jobs::Jobs;
-use bailey_jobs::Repositories;
-use bailey_scm::Listing;
-use bailey_scm::Repository;
-use bailey_scm::Selection;
-use bailey_scm::only_head;
-use bailey_scm::source_at;
-use bailey_store::JobState;
-use bailey_store::Order;
-use bailey_store::Store;
 use std::collections::HashSet;
 use std::io;
 
 use anyhow::{Context, bail};
-use bailey_api::{Branch, GitSource, Multibranch, parameter, script};
+use bailey_api::{Branch, GitSource, Multibranch, Origin, Pipeline, parameter, script};
+use bailey_core::{Engine, Failure, Head, JobId, KnownHead, Source, request_number};
+use bailey_jobs::{Jobs, Repositories};
+use bailey_scm::{Listing, Repository, Selection, only_head, source_at};
+use bailey_store::{JobState, Order, Store};
 use kube::ResourceExt;
 
 use super::turns::Turns;
@@ -175,16 +160,16 @@ fn note(jobs: &Jobs, job: &JobId, seen: KnownHead, builds: bool) -> std::io::Res
 }
 
 /// `latest` is the commit of the job's latest build.
-fn take_move(state: &mut JobState, seen: KnownHead, latest: Option<&str>) -> Option<Cause> {
+fn take_move(state: &mut JobState, seen: KnownHead, latest: Option<&str>) -> Option<Origin> {
     let commit = seen.head.commit.clone();
     // An order that waits will be a later build, perhaps of another commit.
     let is_built = latest == Some(&commit) && state.orders.is_empty();
     match state.head.replace(seen.clone()).filter(|before| before.has_jenkinsfile) {
         Some(before) if before.head.builds_like(&seen.head) => None,
         Some(before) if is_built && before.head.commit != commit => None,
-        Some(_) => Some(Cause::Commit { commit }),
+        Some(_) => Some(Origin::Commit { commit }),
         None if is_built => None,
-        None => Some(Cause::Discovery { commit }),
+        None => Some(Origin::Discovery { commit }),
     }
 }
 
@@ -201,7 +186,7 @@ mod tests {
                 has_jenkinsfile: true,
             }
         };
-        let cause = |commit: &str| Cause::Commit { commit: commit.into() };
+        let cause = |commit: &str| Origin::Commit { commit: commit.into() };
         let after = |orders| {
             take_move(
                 &mut JobState { head: Some(at("02")), orders, ..JobState::default() },

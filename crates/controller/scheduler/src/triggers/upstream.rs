@@ -1,18 +1,13 @@
 //! Builds that follow other builds, and where a chain of them has to end.
 
-use bailey_core::JobId;
-use bailey_core::Run;
-use bailey_core::RunId;
-use bailey_jobs::Jobs;
-use bailey_jobs::MAX_CHAIN;
-use bailey_jobs::downstream_of;
-use bailey_store::Order;
-use bailey_store::Trouble;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bailey_api::{Build, BuildResult, Cause};
+use bailey_api::{Build, BuildResult, Origin};
+use bailey_core::{JobId, Run, RunId};
+use bailey_jobs::{Jobs, MAX_CHAIN, downstream_of};
 use bailey_record::Record;
+use bailey_store::{Order, Trouble};
 
 /// How often a full volume is asked again to take an order.
 const VOLUME_PAUSE: Duration = Duration::from_secs(10);
@@ -28,7 +23,7 @@ pub fn follow_upstream(jobs: &Arc<Jobs>, run: &Run, record: Option<&Record>, res
     if followers.is_empty() {
         return;
     }
-    let chain = chain(&run.id, run.build().cause(), |id| jobs.store.read(id).ok().flatten());
+    let chain = chain(&run.id, run.build().origin(), |id| jobs.store.read(id).ok().flatten());
     for job in followers {
         match check_for_loop(&chain, &job).and_then(|()| downstream_of(run)) {
             Ok(cause) => place(jobs, job.clone(), Order::new(&job, &run.uid, cause)),
@@ -42,13 +37,13 @@ pub fn follow_upstream(jobs: &Arc<Jobs>, run: &Run, record: Option<&Record>, res
 }
 
 /// A build and those that led to it, the first one first, as far as they are kept.
-fn chain(id: &RunId, mut cause: Option<Cause>, read: impl Fn(&RunId) -> Option<Build>) -> Vec<RunId> {
+fn chain(id: &RunId, mut cause: Option<Origin>, read: impl Fn(&RunId) -> Option<Build>) -> Vec<RunId> {
     let mut chain = vec![id.clone()];
-    while let Some(Cause::Upstream { pipeline, number, .. }) =
+    while let Some(Origin::Upstream { pipeline, number, .. }) =
         cause.filter(|_| chain.len() <= MAX_CHAIN as usize)
     {
         let id = RunId { job: JobId::parse(&pipeline), number };
-        cause = read(&id).and_then(|build| build.cause());
+        cause = read(&id).and_then(|build| build.origin());
         chain.push(id);
     }
     chain.reverse();
@@ -90,7 +85,7 @@ mod tests {
     /// Builds the jobs one after another, as triggers would, and says why the chain was cut.
     fn follow(jobs: impl IntoIterator<Item = String>, keeps_builds: bool) -> Result<(), String> {
         let mut kept = HashMap::new();
-        let mut last: Option<(RunId, Option<Cause>)> = None;
+        let mut last: Option<(RunId, Option<Origin>)> = None;
         for (number, job) in (1..).zip(jobs) {
             let id = RunId { job: JobId::parse(&job), number };
             let cause = last.map(|(before, its_cause)| {

@@ -1,12 +1,10 @@
 //! Calls to a forge's API, and whether one that has failed is worth making again.
 
-use bailey_api::BuildResult;
-use bailey_core::Failure;
-use bailey_core::Outlook;
-use bailey_model::Credential;
 use std::time::Duration;
 
-use bailey_api::{ForgeKind, git};
+use bailey_api::{BuildResult, ForgeKind, git};
+use bailey_core::{Failure, Outlook};
+use bailey_model::Credential;
 use jiff::Timestamp;
 use reqwest::header::HeaderMap;
 use reqwest::redirect::Policy;

@@ -1,11 +1,9 @@
 //! A repository's open pull requests.
 
-use bailey_core::Failure;
-use bailey_core::Outlook;
-use bailey_core::PullRequest;
 use std::collections::{BTreeMap, BTreeSet};
 
 use bailey_api::git;
+use bailey_core::{Failure, Outlook, PullRequest};
 use serde_json::Value;
 
 use super::client::{ForgeClient, dialect};

@@ -1,10 +1,10 @@
 //! How `git` logs in, and what it is kept from.
 
-use bailey_model::Credential;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
 use anyhow::{anyhow, bail};
+use bailey_model::Credential;
 use tempfile::TempDir;
 use tokio::process::Command;
 

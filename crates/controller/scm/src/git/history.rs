@@ -1,10 +1,9 @@
 //! What has changed between two commits. A copy is shallow, and is deepened as far as the answer needs.
 
-use bailey_record::files;
 use std::collections::HashSet;
 
 use anyhow::{Context, ensure};
-use bailey_record::Changes;
+use bailey_record::{Changes, files};
 
 use super::repository::Repository;
 

@@ -1,17 +1,18 @@
 //! The copy of a repository, and the calls that fetch into it.
 
-use bailey_core::digest;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::access::{Access, Remote};
-use super::process;
 use anyhow::{Context, ensure};
+use bailey_core::digest;
 use dashmap::DashMap;
 use globset::GlobBuilder;
 use tokio::process::Command;
 use tokio::sync::{Mutex, OwnedMutexGuard, Semaphore};
+
+use super::access::{Access, Remote};
+use super::process;
 
 /// Git's memory counts against the controller's limit.
 pub const MAX_CALLS: usize = 6;

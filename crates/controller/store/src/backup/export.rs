@@ -1,13 +1,5 @@
 //! Writes history out while builds run and retention deletes. It holds up neither.
 
-use crate::job::JobState;
-use crate::store::Store;
-use bailey_api::ControllerSettings;
-use bailey_api::Pipeline;
-use bailey_core::JobId;
-use bailey_core::RunId;
-use bailey_core::Source;
-use bailey_record::files;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, Write};
@@ -15,13 +7,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use bailey_api::{Build, Parameter};
+use bailey_api::{Build, ControllerSettings, Parameter, Pipeline};
 use bailey_backup::{BUILD, BUILD_FILES, FOLDERS, FORMAT, Manifest, SCRATCH_FOLDERS, Writer};
+use bailey_core::{JobId, RunId, Source};
+use bailey_record::files;
 use itertools::Itertools;
 use jiff::Timestamp;
 use walkdir::{DirEntry, WalkDir};
 
 use super::passwords;
+use crate::job::JobState;
+use crate::store::Store;
 use crate::volume;
 
 /// What a backup will hold.

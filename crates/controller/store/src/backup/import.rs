@@ -1,10 +1,5 @@
 //! Takes a backup's builds into history, one whole build at a time and each with a result, so none can run.
 
-use crate::store::Store;
-use bailey_core::Ending;
-use bailey_core::JobId;
-use bailey_core::RunId;
-use bailey_record::files;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
@@ -12,10 +7,13 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use bailey_api::{Build, BuildPhase, BuildResult};
 use bailey_backup::{BUILD, Entry, Part};
-use bailey_record::{Limits, Record, StageState};
+use bailey_core::{Ending, JobId, RunId};
+use bailey_record::{Limits, Record, StageState, files};
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::ResourceExt;
+
+use crate::store::Store;
 
 /// Holds the build that is on its way in.
 const STAGING: &str = "restoring";

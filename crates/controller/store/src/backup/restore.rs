@@ -1,10 +1,5 @@
 //! A restore's beginning and end. The volume notes which backup it is of, so that only that one can be run again.
 
-use crate::job::JobState;
-use crate::store::Store;
-use crate::volume::FORMAT;
-use bailey_core::blocking;
-use bailey_record::files;
 use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
@@ -12,8 +7,14 @@ use std::path::PathBuf;
 use bailey_api::Engine;
 use bailey_api::validation::is_dns_subdomain;
 use bailey_backup::{Outline, Progress};
+use bailey_core::blocking;
+use bailey_record::files;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
+
+use crate::job::JobState;
+use crate::store::Store;
+use crate::volume::FORMAT;
 
 /// Far beyond any real number, and far from overflowing.
 const MAX_NUMBER: i64 = 1 << 53;

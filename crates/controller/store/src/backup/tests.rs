@@ -1,21 +1,18 @@
-use crate::order::Order;
-use crate::store::Store;
-use bailey_core::JobId;
-use bailey_core::RunId;
-use bailey_core::Source;
-use bailey_record::files;
 use std::fs;
 use std::io::{self, Write};
 
-use bailey_api::{Answer, Build, BuildPhase, BuildResult, BuildSpec, BuildStatus, Cause, Engine};
+use bailey_api::{Answer, Build, BuildPhase, BuildResult, BuildSpec, BuildStatus, Engine, Origin};
 use bailey_backup::{FORMAT, Manifest, Outline, Part, Progress};
-use bailey_record::{Record, StageState};
+use bailey_core::{JobId, RunId, Source};
+use bailey_record::{Record, StageState, files};
 use jiff::Timestamp;
 use kube::ResourceExt;
 use tempfile::TempDir;
 
 use super::restore::progress_in;
 use super::*;
+use crate::order::Order;
+use crate::store::Store;
 
 fn app() -> JobId {
     JobId::Pipeline("app".into())
@@ -100,7 +97,7 @@ fn unfinished_builds_end_and_nothing_is_left_to_start() {
         add(&old, phase, |_| {});
     }
     let pending = old.update_job(&app(), |job| {
-        job.orders.push(Order::new(&app(), "minute", Cause::Timer));
+        job.orders.push(Order::new(&app(), "minute", Origin::Timer));
         job.unreported.insert(1);
     });
     pending.unwrap();

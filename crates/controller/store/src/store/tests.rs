@@ -1,15 +1,12 @@
-use crate::store::Store;
-use crate::volume::FORMAT;
-use bailey_api::Build;
-use bailey_api::BuildResult;
-use bailey_core::JobId;
-use bailey_core::RunId;
-use bailey_record::files;
 use std::fs;
 
-use bailey_api::{BuildSpec, BuildStatus};
+use bailey_api::{Build, BuildResult, BuildSpec, BuildStatus};
+use bailey_core::{JobId, RunId};
+use bailey_record::files;
 
 use super::*;
+use crate::store::Store;
+use crate::volume::FORMAT;
 
 fn app() -> JobId {
     JobId::Pipeline("app".into())

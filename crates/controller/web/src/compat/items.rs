@@ -1,15 +1,14 @@
 //! Jobs and folders. A folder is a prefix of full names; a multibranch Pipeline is a folder of its branches.
 
-use super::json::{definition, extend};
-use bailey_core::JobId;
-use bailey_core::RunId;
-use bailey_store::Summary;
 use std::collections::BTreeSet;
 
 use axum::Json;
 use bailey_api::BuildResult;
+use bailey_core::{JobId, RunId};
+use bailey_store::Summary;
 use serde_json::{Value, json};
 
+use super::json::{definition, extend};
 use super::request::Call;
 use super::runs;
 use super::tree::Tree;

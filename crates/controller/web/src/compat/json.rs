@@ -1,7 +1,6 @@
 //! Pieces of JSON that several kinds of answer have.
 
-use bailey_api::Parameter;
-use bailey_api::ParameterKind;
+use bailey_api::{Parameter, ParameterKind};
 use serde_json::{Value, json};
 
 /// Unlike a JSON merge, this keeps nulls, which clients expect.

@@ -13,12 +13,13 @@ mod tree;
 mod values;
 mod workflow;
 
-use crate::desk::Desk;
 use std::sync::Arc;
 
 use axum::Router;
 use axum::routing::{MethodRouter, get, post};
 pub use server::add_headers;
+
+use crate::desk::Desk;
 
 type Routes = Router<Arc<Desk>>;
 

@@ -1,6 +1,5 @@
 //! Starting builds, and the queue items by which clients follow them.
 
-use super::json::{extend, queue_id};
 use axum::Json;
 use axum::extract::Path;
 use axum::http::StatusCode;
@@ -11,6 +10,7 @@ use itertools::Itertools;
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
+use super::json::{extend, queue_id};
 use super::request::Call;
 use super::tree::Tree;
 use super::{items, runs};

@@ -1,11 +1,5 @@
 //! What every call of the Jenkins API brings: a caller, the address that they used, and fields.
 
-use crate::desk::Desk;
-use bailey_core::JobId;
-use bailey_core::RunId;
-use bailey_core::Values;
-use bailey_core::blocking;
-use bailey_core::escape;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -17,12 +11,14 @@ use axum::http::header::{HOST, LOCATION};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use bailey_api::Parameter;
+use bailey_core::{JobId, RunId, Values, blocking, escape};
 use itertools::Itertools;
 use serde_json::Value;
 
 use super::tree::Tree;
 use super::values;
 use crate::auth::Caller;
+use crate::desk::Desk;
 use crate::error::Error;
 use crate::form::Form;
 use crate::found::Found;

@@ -1,24 +1,20 @@
 //! A build: its facts, its log and its tests, and stopping or deleting it.
 
-use super::json::{extend, queue_id, value};
-use bailey_core::JobId;
-use bailey_core::RunId;
-use bailey_core::blocking;
-use bailey_core::log_extent;
-use bailey_core::recorded;
 use std::time::Duration;
 
 use axum::Json;
 use axum::body::Body;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use bailey_api::{Build, Cause, Parameter};
+use bailey_api::{Build, Parameter};
+use bailey_core::{RunId, blocking, log_extent, recorded};
 use bailey_record::{Change, Record};
 use futures::{StreamExt, stream};
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::json::{queue_id, value};
 use super::request::{Call, redirect};
 use super::tree::Tree;
 use crate::actions;
@@ -131,20 +127,7 @@ fn change(change: &Change) -> Value {
 
 /// A build's cause, parameters and commit.
 pub fn actions_of(call: &Call, Found { id, build, .. }: &Found) -> Vec<Value> {
-    let cause = match build.cause() {
-        None => {
-            json!({"_class": "hudson.model.Cause$UserIdCause", "userId": build.submitted_by(), "userName": build.submitted_by()})
-        }
-        Some(Cause::Upstream { pipeline, number, .. }) => {
-            let name = call.desk.jobs.full_name(&JobId::parse(&pipeline));
-            json!({"_class": "hudson.model.Cause$UpstreamCause", "upstreamBuild": number,
-                "upstreamUrl": Call::path(&name).trim_start_matches('/'), "upstreamProject": name})
-        }
-        Some(Cause::Timer) => json!({"_class": "hudson.triggers.TimerTrigger$TimerTriggerCause"}),
-        Some(Cause::Commit { .. }) => json!({"_class": "hudson.triggers.SCMTrigger$SCMTriggerCause"}),
-        Some(Cause::Discovery { .. }) => json!({"_class": "jenkins.branch.BranchIndexingCause"}),
-    };
-    let cause = extend(cause, json!({"shortDescription": format!("Started by {}", build.started_by())}));
+    let cause = call.desk.jobs.cause(&id.job, build).to_jenkins();
     let values = values_of(build, &call.desk.jobs.parameters(&id.job));
     let commit = build.status.as_ref().and_then(|status| status.commit.as_ref());
     let actions = [

@@ -3,8 +3,7 @@
 use axum::Json;
 use axum::http::HeaderValue;
 use axum::response::Response;
-use bailey_core::Source;
-use bailey_core::blocking;
+use bailey_core::{Source, blocking};
 use serde_json::{Value, json};
 
 use super::items;

@@ -1,11 +1,10 @@
 //! A build's tests. There may be millions, so the answer is written one case at a time.
 
-use bailey_record::Record;
 use std::io::Write;
 
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use bailey_record::{TestCase, TestCounts, TestStatus};
+use bailey_record::{Record, TestCase, TestCounts, TestStatus};
 use itertools::Itertools;
 use serde_json::{Value, json};
 

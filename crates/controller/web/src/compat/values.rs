@@ -1,10 +1,10 @@
 //! The values in a call that starts a build or answers an input.
 
-use bailey_core::Values;
 use std::collections::HashMap;
 
 use bailey_api::sealing::Given;
 use bailey_api::{Parameter, ParameterKind};
+use bailey_core::Values;
 use serde_json::Value;
 
 use crate::error::Error;
@@ -76,10 +76,10 @@ fn listed(json: &str) -> Result<Vec<(String, String)>, String> {
 
 #[cfg(test)]
 mod tests {
+    use bailey_core::texts;
     use serde_json::json;
 
     use super::*;
-    use bailey_core::texts;
 
     fn values(fields: &[(&str, &str)]) -> Result<Value, String> {
         let declared =

@@ -1,17 +1,15 @@
 //! The Pipeline plugins' routes: stages, artifacts and inputs.
 
-use super::json::{definition, extend};
 use axum::Json;
 use axum::extract::Path;
 use bailey_api::{BuildResult, PendingInput};
-use bailey_core::RunId;
-use bailey_core::blocking;
-use bailey_core::escape;
+use bailey_core::{RunId, blocking, escape};
 use bailey_record::{Record, Stage, StageId, StageState};
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::json::{definition, extend};
 use super::request::Call;
 use super::runs;
 use crate::actions::{self, Reply};

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::provider::{Attempt, Provider};
 use axum::Router;
 use axum::extract::{Query, State};
 use axum::response::{IntoResponse, Redirect};
@@ -12,6 +11,7 @@ use axum_extra::extract::cookie::{Cookie, SameSite};
 use serde::Deserialize;
 use serde_json::json;
 
+use super::provider::{Attempt, Provider};
 use crate::auth::Gate;
 use crate::cookies::{LOGGED_OUT_COOKIE, SESSION_COOKIE};
 use crate::error::Error;

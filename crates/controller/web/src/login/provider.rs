@@ -1,10 +1,10 @@
 //! The authorization code flow, with PKCE, against the team's provider.
 
-use bailey_cluster::Cluster;
 use std::time::Duration;
 
 use axum::http::StatusCode;
 use bailey_api::{Identity, Oidc};
+use bailey_cluster::Cluster;
 use openidconnect::core::{
     CoreAuthPrompt, CoreAuthenticationFlow, CoreClient, CoreGenderClaim, CoreJweContentEncryptionAlgorithm,
     CoreJwsSigningAlgorithm, CoreProviderMetadata,

@@ -1,6 +1,5 @@
 //! The branches, pull requests and tags of a multibranch Pipeline.
 
-use crate::desk::Desk;
 use std::cmp::Reverse;
 
 use bailey_api::{BranchKind, Pipeline};
@@ -10,6 +9,7 @@ use maud::{Markup, html};
 use super::heads::{self, USUAL_DEFAULTS};
 use super::job_list::{self, Row};
 use super::layout::empty;
+use crate::desk::Desk;
 
 pub fn tables(desk: &Desk, pipeline: &Pipeline, may_start: bool) -> Markup {
     let all = rows(desk, pipeline);

@@ -1,13 +1,12 @@
 //! What the tabs of a build share: its heading, what it waits for, and the tabs themselves.
 
-use crate::desk::Desk;
-use bailey_core::RunId;
 use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::response::Response;
 use bailey_api::{Build, BuildStatus};
+use bailey_core::RunId;
 use bailey_record::Record;
 use maud::{Markup, html};
 
@@ -19,6 +18,7 @@ use super::state::State;
 use super::{question, repeat};
 use crate::actions;
 use crate::auth::Action;
+use crate::desk::Desk;
 use crate::error::Error;
 use crate::found::Found;
 

@@ -1,12 +1,12 @@
 //! The log: a window of lines, folded by stage, that the script extends as the log grows.
 
-use bailey_core::blocking;
 use std::collections::HashMap;
 use std::time::Duration;
 
 use axum::body::Body;
 use axum::extract::Query;
 use axum::response::Response;
+use bailey_core::blocking;
 use bailey_record::{Line, Record, Stage, StageId};
 use futures::{StreamExt, stream};
 use maud::{Markup, html};

@@ -1,8 +1,7 @@
 //! Where the branches of a multibranch Pipeline are.
 
 use bailey_api::Pipeline;
-use bailey_core::Head;
-use bailey_core::JobId;
+use bailey_core::{Head, JobId};
 use bailey_store::Store;
 use kube::ResourceExt;
 

@@ -1,11 +1,9 @@
 //! The front page: what is under way, and every pipeline with its recent results.
 
-use crate::desk::Desk;
 use axum::extract::{Query, RawQuery};
 use axum::response::Response;
 use bailey_api::Build;
-use bailey_core::JobId;
-use bailey_core::Runs;
+use bailey_core::{JobId, Runs};
 use itertools::Itertools;
 use kube::ResourceExt;
 use maud::{Markup, html};
@@ -16,6 +14,7 @@ use super::job_list::{self, Row};
 use super::layout::{Page, Visit, empty};
 use super::state::State;
 use crate::auth::Action;
+use crate::desk::Desk;
 use crate::error::Error;
 
 const MAX_UNDER_WAY: usize = 12;

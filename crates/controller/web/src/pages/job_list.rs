@@ -1,10 +1,8 @@
 //! A table of jobs with their recent results: a team's pipelines, or one pipeline's branches.
 
-use crate::desk::Desk;
 use bailey_api::{Pipeline, conditions};
 use bailey_core::JobId;
-use bailey_store::Store;
-use bailey_store::Summary;
+use bailey_store::{Store, Summary};
 use maud::{Markup, html};
 
 use super::buttons::start_button;
@@ -12,6 +10,7 @@ use super::format::{ago, build_url, duration, elapsed, job_name, job_url};
 use super::state::State;
 use super::{heads, trends};
 use crate::actions::{self, Order};
+use crate::desk::Desk;
 
 pub struct Row {
     job: JobId,

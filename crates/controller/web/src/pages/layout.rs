@@ -1,18 +1,17 @@
 //! What every page has around it, and the files that it loads.
 
-use crate::desk::Desk;
-use bailey_core::blocking;
-use bailey_core::digest;
 use std::sync::{Arc, LazyLock};
 
 use axum::extract::{FromRequestParts, Path};
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
+use bailey_core::{blocking, digest};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::auth::{Action, Caller};
 use crate::cookies;
+use crate::desk::Desk;
 use crate::error::Error;
 
 pub const STYLE: &str = concat!(

@@ -27,13 +27,14 @@ mod test_tally;
 mod trends;
 mod window;
 
-use crate::desk::Desk;
 use std::sync::Arc;
 
 pub use artifacts::file as artifact_file;
 use axum::Router;
 use axum::routing::{get, post};
 pub use notice::{explain_errors, logged_out};
+
+use crate::desk::Desk;
 
 pub fn routes() -> Router<Arc<Desk>> {
     Router::new()

@@ -1,6 +1,5 @@
 //! Pages that only say one thing. They load nothing, since whoever sees them may have no login.
 
-use bailey_cluster::Cluster;
 use std::sync::{Arc, LazyLock};
 
 use axum::extract::{OriginalUri, Request, State};
@@ -8,6 +7,7 @@ use axum::http::header::{ACCEPT, CONTENT_SECURITY_POLICY};
 use axum::http::{Method, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
+use bailey_cluster::Cluster;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use ring::digest::{SHA256, digest};

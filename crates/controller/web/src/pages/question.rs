@@ -1,7 +1,6 @@
 //! The form of an input that a build waits for.
 
-use bailey_api::Build;
-use bailey_api::{Identity, PendingInput};
+use bailey_api::{Build, Identity, PendingInput};
 use maud::{Markup, html};
 
 use super::parameters::{Fields, controls, once};

@@ -1,12 +1,8 @@
 //! What a rebuild asks for.
 
-use bailey_api::Build;
-use bailey_api::Parameter;
 use bailey_api::sealing::Place;
-use bailey_api::{parameter, script};
-use bailey_core::JobId;
-use bailey_core::Passwords;
-use bailey_core::recorded;
+use bailey_api::{Build, Parameter, parameter, script};
+use bailey_core::{JobId, Passwords, recorded};
 use bailey_jobs::Jobs;
 
 use super::parameters::{Earlier, Fields};

@@ -1,6 +1,5 @@
 //! The forms that start and rebuild, and what happens when they are sent.
 
-use crate::target::Target;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::html;
@@ -12,6 +11,7 @@ use super::parameters::{Fields, Posted, controls, once};
 use super::repeat;
 use crate::actions::{self, Order};
 use crate::error::Error;
+use crate::target::Target;
 
 pub async fn ask_to_start(visit: Visit, target: Target) -> Result<Response, Error> {
     Launch::of_job(&visit, &target)?.ask(&visit, None)

@@ -1,6 +1,7 @@
 //! `junit`
 
 use std::collections::HashSet;
+use std::io;
 use std::rc::Rc;
 
 use bailey_agent::{FileSet, Links, Masker};
@@ -65,6 +66,9 @@ fn junit(cx: &mut Context, args: &Arguments) -> Result<Value> {
     Ok(Value::native(TestSummary(counts)))
 }
 
+/// One element of a report can take several times the limit for it, so a process reads one report at a time.
+static READING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+
 /// Stores the results in those of the files that have changed `since` then, in milliseconds.
 /// Gives the number of all the files too.
 pub fn record(cx: &mut Context, files: FileSet, since: Option<i64>) -> Result<(u64, TestCounts)> {
@@ -77,10 +81,17 @@ pub fn record(cx: &mut Context, files: FileSet, since: Option<i64>) -> Result<(u
             old.extend(found.filter(|file| file.modified_millis < since).map(|file| file.path));
         }
         let mut masker = Masker::new(&with_unescaped(secrets)).map_err(|error| error.to_string())?;
-        let counts = remote.with_record(move |record| {
-            record.set_tests(step, upload, |file| !old.contains(file), &mut |text| masker.mask(text))
+        let record = remote.effect.record.clone();
+        // In a task of its own, so that a build whose effects stand still does not keep the turn.
+        let counts = tokio::spawn(async move {
+            let _turn = READING.lock().await;
+            let read = move || {
+                record.set_tests(step, upload, |file| !old.contains(file), &mut |text| masker.mask(text))
+            };
+            tokio::task::spawn_blocking(read).await?.map_err(io::Error::other)
         });
-        Ok((reports, counts.await?))
+        let counts = counts.await.map_err(io::Error::from).flatten();
+        Ok((reports, counts.map_err(|error| error.to_string())?))
     })
 }
 

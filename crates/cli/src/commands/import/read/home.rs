@@ -1,6 +1,5 @@
 //! A JENKINS_HOME folder. Nothing in `secrets/` or `users/` is opened.
 
-use crate::commands::import::names::join;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -12,6 +11,7 @@ use itertools::Itertools;
 
 use super::super::global::OTHER_FILES;
 use super::{Item, Jenkins, MAX_BYTES, Selection, decode, require_shallow};
+use crate::commands::import::names::join;
 use crate::output::explain;
 
 const MANIFEST: &str = "META-INF/MANIFEST.MF";

@@ -3,7 +3,6 @@
 pub mod home;
 pub mod server;
 
-use super::names::is_within;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
@@ -11,6 +10,7 @@ use bailey_config_xml::{Element, Kind};
 use percent_encoding::percent_decode_str;
 
 use super::credentials::Credentials;
+use super::names::is_within;
 
 /// The most that is read of one file or answer.
 pub const MAX_BYTES: usize = 16 << 20;

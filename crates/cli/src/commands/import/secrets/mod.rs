@@ -7,8 +7,6 @@ mod signs;
 mod tests;
 mod text;
 
-pub use self::signs::regex;
-use self::signs::{REMOVED, is_name_of_secrets, is_secret_name, is_written};
 use std::sync::LazyLock;
 
 use bailey_api::{ParameterKind, PipelineSpec};
@@ -16,6 +14,9 @@ use regex::Regex;
 use serde_json::Value;
 pub use text::remove_from;
 use text::remove_from_script;
+
+pub use self::signs::regex;
+use self::signs::{REMOVED, is_name_of_secrets, is_secret_name, is_written};
 
 /// Gives the places that lost something.
 pub fn remove_from_spec(spec: &mut PipelineSpec) -> Vec<String> {

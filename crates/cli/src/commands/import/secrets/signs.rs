@@ -1,7 +1,8 @@
 //! What marks a name or a value as secret.
 
-use regex::Regex;
 use std::sync::LazyLock;
+
+use regex::Regex;
 
 /// What stands where a secret was.
 pub const REMOVED: &str = "REMOVED";

@@ -1,10 +1,10 @@
 //! What a form offers for each parameter, and what a build gets from it.
 
-use bailey_core::Values;
 use std::collections::HashMap;
 
 use bailey_api::sealing::Given;
 use bailey_api::{Parameter, ParameterKind};
+use bailey_core::Values;
 
 use super::posted::Posted;
 

@@ -1,12 +1,11 @@
 //! A form as it comes back. It says itself how it showed each parameter, whose declaration may have changed since.
 
-use bailey_core::Values;
-use bailey_core::digest;
 use std::collections::{BTreeMap, BTreeSet};
 
 use axum::body::Bytes;
 use axum::extract::{FromRequest, Request};
 use bailey_api::sealing::Given;
+use bailey_core::{Values, digest};
 
 use crate::error::Error;
 use crate::form::Form;

@@ -1,9 +1,9 @@
 use bailey_api::sealing::Given;
 use bailey_api::{Parameter, ParameterKind};
+use bailey_core::texts;
 use serde_json::{Value, json};
 
 use super::*;
-use bailey_core::texts;
 
 fn declared(yaml: &str) -> Vec<Parameter> {
     serde_saphyr::from_str(yaml).unwrap()

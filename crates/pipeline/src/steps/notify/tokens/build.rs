@@ -7,7 +7,6 @@ use super::{Macro, Source};
 use crate::BuildResult::{Aborted, Failure, NotBuilt, Success, Unstable};
 use crate::Cause;
 use crate::error::{Error, Result};
-use crate::globals::cause_description;
 use crate::runtime::Context;
 use crate::steps::notify::history::{Found, History};
 use crate::steps::workspace::{Charset, exists, read_with};
@@ -57,7 +56,7 @@ fn status(history: &History, _: &Token) -> Found<String> {
 
 fn causes(cx: &mut Context, _: &Token) -> Result<String> {
     let causes = &cx.build.inputs.causes;
-    Ok(if causes.is_empty() { "N/A".into() } else { causes.iter().map(cause_description).join(", ") })
+    Ok(if causes.is_empty() { "N/A".into() } else { causes.iter().map(Cause::description).join(", ") })
 }
 
 fn user(cx: &mut Context, _: &Token) -> Result<String> {
