@@ -1,13 +1,14 @@
 //! `StringBuilder`, and `StringBuffer` and `StringWriter`, which work alike.
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::{Args, Method, dispatch, ok, string};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 use crate::value::heap::{Contents, Shared};
-use crate::value::text::{half, length, locate};
+use crate::value::text::{Mark, between, half, length};
 use crate::value::{Native, Text, Value};
 
 pub struct Builder {
@@ -15,6 +16,8 @@ pub struct Builder {
     text: Shared<String>,
     /// `length()`, which would otherwise have to read the whole text.
     length: Cell<usize>,
+    /// Where it was last read or changed, since the next place is mostly near.
+    mark: Cell<Mark>,
 }
 
 impl Contents for String {
@@ -40,21 +43,31 @@ pub const METHODS: &[Method<Rc<Builder>>] = &[
     ("write", |cx, this, args| args.text(0).and_then(|_| append(cx, this, args)).map(|_| Value::Null)),
     ("insert", |cx, this, args| {
         let (new, at) = (cx.java_text(args.get(1)?)?, this.position(args.int(0)?)?);
-        edit(cx, this, || this.splice(at, at, &new))
+        this.splice(cx, at, at, &new).map(|()| Value::Native(this.clone()))
     }),
     ("setLength", |cx, this, args| {
         let missing = args.count(0)?.saturating_sub(this.length.get());
         cx.reserve(missing)?;
         this.push(&"\0".repeat(missing));
-        this.splice(this.position(args.int(0)?)?, this.length.get(), "");
-        ok(())
+        this.splice(cx, this.position(args.int(0)?)?, this.length.get(), "").map(Value::from)
     }),
     ("deleteCharAt", |cx, this, args| {
         let (from, to) = (this.position(args.int(0)?)?, this.position(args.int(0)?.saturating_add(1))?);
-        edit(cx, this, || this.splice(from, to, ""))
+        this.splice(cx, from, to, "").map(|()| Value::Native(this.clone()))
     }),
     ("reverse", |cx, this, _| {
-        edit(cx, this, || this.text.update(|text| *text = text.chars().rev().collect()))
+        let bytes = this.text.borrow().len();
+        cx.reserve(bytes)?;
+        this.text.update(|text| *text = text.chars().rev().collect());
+        this.mark.take();
+        Ok(Value::Native(this.clone()))
+    }),
+    ("charAt", |cx, this, args| {
+        this.slice(cx, args.int(0)?, args.int(0)?.saturating_add(1)).map(Value::Char)
+    }),
+    ("substring", |cx, this, args| {
+        let end = args.optional(1, Args::int)?.unwrap_or(this.length.get() as i64);
+        this.slice(cx, args.int(0)?, end).map(Value::from)
     }),
     ("length", |_, this, _| ok(this.length.get())),
     ("size", |_, this, _| ok(this.length.get())),
@@ -65,16 +78,14 @@ fn append(cx: &mut Context, this: &Rc<Builder>, args: Args) -> Result<Value> {
     Ok(Value::Native(this.clone()))
 }
 
-fn edit(cx: &mut Context, this: &Rc<Builder>, change: impl FnOnce()) -> Result<Value> {
-    let bytes = this.text.borrow().len();
-    cx.reserve(bytes)?;
-    change();
-    Ok(Value::Native(this.clone()))
-}
-
 impl Builder {
     fn new(class: &str, text: String) -> Self {
-        Self { class: class.into(), length: Cell::new(length(&text)), text: Shared::new(text) }
+        Self {
+            class: class.into(),
+            length: Cell::new(length(&text)),
+            text: Shared::new(text),
+            mark: Cell::default(),
+        }
     }
 
     /// A position that must lie within the text, or at its end.
@@ -90,12 +101,38 @@ impl Builder {
         self.length.set(self.length.get() + length(more));
     }
 
-    fn splice(&self, from: usize, to: usize, new: &str) {
-        self.text.update(|text| {
-            let (start, end) = (locate(text, from), locate(text, to));
-            text.replace_range(start.start..end.end, &[half(&start), new, half(&end)].concat());
-        });
+    fn locate(&self, cx: &mut Context, position: usize) -> Result<Range<usize>> {
+        let text = self.text.borrow();
+        let end = Mark { position: self.length.get(), byte: text.len() };
+        if end.position == end.byte {
+            return Ok(position..position);
+        }
+        let distance = |mark: &Mark| mark.position.abs_diff(position);
+        let near = [Mark::default(), self.mark.get(), end].into_iter().min_by_key(distance).unwrap_or(end);
+        cx.reserve(distance(&near))?;
+        self.mark.set(near.moved_to(&text, position));
+        Ok(self.mark.get().cut(&text, position))
+    }
+
+    fn slice(&self, cx: &mut Context, from: i64, to: i64) -> Result<Text> {
+        let (from, to) = (self.position(from)?, self.position(to)?);
+        self.position(to as i64 - from as i64)?;
+        let (start, end) = (self.locate(cx, from)?, self.locate(cx, to)?);
+        cx.reserve(end.end - start.start)?;
+        Ok((*between(&self.text.borrow(), start, end)).into())
+    }
+
+    fn splice(&self, cx: &mut Context, from: usize, to: usize, new: &str) -> Result<()> {
+        let (end, start) = (self.locate(cx, to)?, self.locate(cx, from)?);
+        if self.mark.get().byte > start.start {
+            self.mark.take();
+        }
+        let moved = self.text.borrow().len() - end.end;
+        cx.reserve(moved + new.len())?;
+        let new_text = [half(&start), new, half(&end)].concat();
+        self.text.update(|text| text.replace_range(start.start..end.end, &new_text));
         self.length.set(self.length.get() - (to - from) + length(new));
+        Ok(())
     }
 }
 

@@ -11,7 +11,8 @@ use ring::digest;
 use super::{Args, Method, dispatch, ok};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::{List, Native, Value, Width};
+use crate::value::heap::{Contents, Shared};
+use crate::value::{List, Native, Value};
 
 /// Java does not insist on the `=` at the end.
 const DECODER: GeneralPurpose = GeneralPurpose::new(
@@ -36,16 +37,15 @@ pub fn from_value(cx: &mut Context, value: &Value) -> Result<Vec<u8>> {
     if let Some(text) = value.as_str() {
         return Ok(text.into());
     }
+    if let Some(bytes) = value.as_list().and_then(List::to_bytes) {
+        return cx.reserve(bytes.len()).map(|()| bytes);
+    }
     let bytes: Option<_> = cx.items(value)?.iter().map(|item| Some(item.as_int()? as u8)).collect();
     bytes.ok_or_else(|| Error::argument(format!("Expected bytes, and got {value}")))
 }
 
 fn to_array(cx: &mut Context, bytes: &[u8]) -> Result<Value> {
-    cx.reserve(bytes.len() * size_of::<Value>())?;
-    ok(List::array(
-        "byte",
-        bytes.iter().map(|byte| Value::whole(byte.cast_signed().into(), Width::Byte)).collect(),
-    ))
+    cx.reserve(2 * bytes.len()).map(|()| List::of_bytes(bytes).into())
 }
 
 /// The last character of the charset that an argument names, if it has one byte for each. `None` for UTF-8.
@@ -120,7 +120,13 @@ impl Native for Coder {
 
 pub struct Digest {
     hash: fn(&[u8]) -> Vec<u8>,
-    pending: List,
+    pending: Shared<Vec<u8>>,
+}
+
+impl Contents for Vec<u8> {
+    fn bytes(&self) -> usize {
+        self.capacity()
+    }
 }
 
 pub fn new_digest(algorithm: &str) -> Result<Value> {
@@ -136,16 +142,14 @@ pub fn new_digest(algorithm: &str) -> Result<Value> {
             ));
         }
     };
-    Ok(Value::native(Digest { hash, pending: List::default() }))
+    Ok(Value::native(Digest { hash, pending: Shared::default() }))
 }
 
 pub const DIGEST: &[Method<Digest>] = &[
     ("update", |cx, this, args| this.update(cx, args).map(Value::from)),
     ("digest", |cx, this, args| {
         this.update(cx, args)?;
-        let bytes = from_value(cx, &this.pending.clone().into())?;
-        this.pending.splice(0..bytes.len(), Vec::new());
-        to_array(cx, &(this.hash)(&bytes))
+        to_array(cx, &(this.hash)(&this.pending.update(std::mem::take)))
     }),
 ];
 
@@ -153,10 +157,10 @@ impl Digest {
     fn update(&self, cx: &mut Context, args: Args) -> Result<()> {
         let bytes = match args.values {
             [] => return Ok(()),
-            [bytes] if bytes.is_instance("byte[]") || bytes.is_instance("Byte") => cx.items(bytes)?,
+            [bytes] if bytes.is_instance("byte[]") || bytes.is_instance("Byte") => from_value(cx, bytes)?,
             _ => return Err(args.unsupported_on("MessageDigest")),
         };
-        cx.add(&self.pending, bytes).map(drop)
+        cx.reserve(bytes.len()).map(|()| self.pending.update(|pending| pending.extend(bytes)))
     }
 }
 

@@ -35,7 +35,8 @@ impl Native for Cursor {
         dispatch(METHODS, cx, &self, args)
     }
 
-    fn items(self: Rc<Self>, _: &mut Context) -> Option<Result<Vec<Value>>> {
-        Some(self.0.borrow_mut().by_ref().collect())
+    fn items(self: Rc<Self>, cx: &mut Context) -> Option<Result<Vec<Value>>> {
+        let walk = &mut *self.0.borrow_mut();
+        Some(cx.reserve(2 * walk.rest() * size_of::<Value>()).and_then(|()| walk.collect()))
     }
 }

@@ -1,17 +1,34 @@
 //! Reads JSON as `JsonSlurper` does. Unlike serde's reader, it keeps the digits of a number: `1.10` stays `1.10`.
 
+use std::collections::HashSet;
+
+use serde::de::IgnoredAny;
+
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::{Decimal, List, Map, Value};
+use crate::value::{Decimal, List, Map, Text, Value};
+
+const SHARED_KEYS: usize = 1000;
 
 /// Groovy does not look at what follows the first value.
 pub fn read(cx: &mut Context, text: &str) -> Result<Value> {
-    Reader { text, rest: text }.value(cx)
+    Reader { text, rest: text, has_doubles: false, keys: HashSet::new() }.value(cx)
+}
+
+/// As the steps read it: strictly, and with a fraction as a `Double`.
+pub fn read_for_step(cx: &mut Context, step: &str, text: &str) -> Result<Value> {
+    cx.reserve(text.len())?;
+    serde_json::from_str::<IgnoredAny>(text)
+        .map_err(|error| Error::new("JsonException", format!("{step} cannot read this as JSON: {error}")))?;
+    Reader { text, rest: text, has_doubles: true, keys: HashSet::new() }.value(cx)
 }
 
 struct Reader<'t> {
     text: &'t str,
     rest: &'t str,
+    has_doubles: bool,
+    /// Objects mostly repeat their keys, and so share them.
+    keys: HashSet<Text>,
 }
 
 impl Reader<'_> {
@@ -36,7 +53,7 @@ impl Reader<'_> {
         } else if self.eat("{") {
             let entries = Map::default();
             self.members("}", |reader| {
-                let key = reader.string()?;
+                let key = reader.key()?;
                 reader.eat(":").then_some(()).ok_or_else(|| reader.expected("':'"))?;
                 cx.nested(|cx| reader.value(cx)).map(|value| drop(entries.insert(key, value)))
             })?;
@@ -56,6 +73,14 @@ impl Reader<'_> {
             }
         }
         Ok(())
+    }
+
+    fn key(&mut self) -> Result<Text> {
+        let key = Text::from(self.string()?.as_str());
+        if self.keys.len() < SHARED_KEYS && !self.keys.contains(&key) {
+            self.keys.insert(key.clone());
+        }
+        Ok(self.keys.get(&key).cloned().unwrap_or(key))
     }
 
     fn string(&mut self) -> Result<String> {
@@ -84,6 +109,9 @@ impl Reader<'_> {
         self.rest = rest;
         match digits.parse() {
             Ok(whole) => Ok(Value::Int(whole)),
+            Err(_) if self.has_doubles && digits.contains(['.', 'e', 'E']) => {
+                Ok(digits.parse::<f64>().ok().into())
+            }
             Err(_) => Decimal::parse(digits).map(Value::Decimal),
         }
     }

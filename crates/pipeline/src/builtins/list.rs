@@ -119,7 +119,11 @@ fn index(args: Args, end: usize) -> Result<usize> {
 }
 
 fn contains_all(cx: &mut Context, this: &List, args: Args) -> Result<Value> {
-    let members = if this.is_set() { this.clone() } else { cx.set_of(this.to_vec())? };
+    let members = if this.is_set() {
+        this.clone()
+    } else {
+        cx.items(&this.clone().into()).and_then(|items| cx.set_of(items))?
+    };
     for wanted in args.spread(cx)? {
         if !cx.contains(&members, &wanted)? {
             return ok(false);

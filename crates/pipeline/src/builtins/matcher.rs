@@ -173,7 +173,7 @@ impl Matcher {
         let (found, index) = (self.current()?, self.group_index(cx, args)?);
         found.group(&self.text, index)?;
         let Some(byte) = found.groups[index].as_ref().map(end) else { return ok(-1) };
-        if self.text.bytes_to_seek() == 0 {
+        if self.text.is_ascii() {
             return ok(byte);
         }
         let (marked, known) = self.mark.get();

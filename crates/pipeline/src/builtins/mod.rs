@@ -43,6 +43,7 @@ pub use self::classes::{CLASSES, class, full_name};
 pub use self::date_pattern::{Dialect, format as format_date};
 pub use self::iteration::similar;
 pub use self::json::text as json_text;
+pub use self::json_reader::read_for_step;
 pub use self::list::within;
 pub use self::map::{entry, put_entries};
 pub use self::matcher::{find, matches, pattern};

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
+use std::time::Instant;
 
 use fancy_regex::{Regex, RegexBuilder};
 use indexmap::IndexMap;
@@ -10,25 +11,30 @@ use indexmap::IndexMap;
 use super::regex_syntax::{LineBreaks, translate};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
+use crate::value::heap::Charge;
 use crate::value::{Text, Value};
 
 const MAX_PATTERN_BYTES: usize = 10_000;
-const MAX_COMPILED_BYTES: usize = 512 << 10;
-const CACHED_PATTERNS: usize = 32;
+/// The engine compiles each stretch between two lookarounds or references alone, and does not say how large that
+/// came out. So a pattern gets each of these sizes for a stretch in turn, and counts as what it is given.
+const STRETCH_BYTES: [usize; 3] = [16 << 10, 256 << 10, 4 << 20];
+const SEARCH_CACHE_BYTES: usize = 512 << 10;
+/// For all the patterns that a build keeps compiled.
+const CACHED_BYTES: usize = 32 << 20;
 /// What compiling costs, in operations, besides one for each byte of the pattern.
 const COMPILE_COST: usize = 100;
 /// The engine does not say how much a search backtracked. So it gets each of these allowances in turn, and the
 /// build pays for each that it asks for.
-const BACKTRACK_ALLOWANCES: [usize; 5] = [200, 2_000, 20_000, 200_000, 2_000_000];
-/// Each backtrack may read the rest of the text again. That is charged for from this allowance on, so that a long
-/// text with many easy matches costs no more than its length.
-const COSTLY_ALLOWANCE: usize = 20_000;
+const BACKTRACK_ALLOWANCES: [usize; 7] = [200, 2_000, 20_000, 200_000, 2_000_000, 20_000_000, 200_000_000];
+/// Moving on to the next start is a backtrack too, so a long text gets more.
+const BACKTRACKS_ANYWAY: usize = 2_000_000;
+const BACKTRACKS_PER_BYTE: usize = 100;
 
 /// A translated pattern, and its allowance.
 type CacheKey = (Rc<str>, usize);
 
 thread_local! {
-    static CACHE: RefCell<IndexMap<CacheKey, Rc<Regex>>> = RefCell::default();
+    static CACHE: RefCell<IndexMap<CacheKey, (Rc<Regex>, Charge)>> = RefCell::default();
 }
 
 /// A pattern as the Jenkinsfile wrote it.
@@ -114,10 +120,16 @@ impl Pattern {
         from: usize,
     ) -> Result<Option<Found>> {
         let Some(rest) = text.len().checked_sub(from) else { return Ok(None) };
-        for allowance in BACKTRACK_ALLOWANCES {
-            let rereading = if allowance < COSTLY_ALLOWANCE { 0 } else { rest / 65_536 };
-            cx.spend(allowance / 100 * (1 + rereading) + self.0.len() / 64)?;
+        let most = BACKTRACKS_ANYWAY.max(rest * BACKTRACKS_PER_BYTE);
+        let mut began = None::<Instant>;
+        for allowance in BACKTRACK_ALLOWANCES.into_iter().filter(|allowance| *allowance <= most) {
+            // Nothing can stop a search, and each backtrack may read the rest of the text again.
+            if began.is_some_and(|began| began.elapsed() * 10 > cx.build.inputs.limits.computing) {
+                break;
+            }
+            cx.spend(allowance / 100 + self.0.len() / 64)?;
             let regex = self.compile(cx, translated.clone(), allowance)?;
+            began = (allowance > BACKTRACK_ALLOWANCES[0]).then(Instant::now);
             let Ok(captures) = regex.captures_from_pos(text, from) else { continue };
             let groups: Vec<_> =
                 captures.iter().flat_map(|all| all.iter()).map(|it| Some(it?.range())).collect();
@@ -145,27 +157,36 @@ impl Pattern {
 
     fn compile(&self, cx: &mut Context, translated: Rc<str>, allowance: usize) -> Result<Rc<Regex>> {
         let key = (translated, allowance);
-        if let Some(regex) = CACHE.with_borrow(|cache| cache.get(&key).cloned()) {
+        if let Some(regex) = CACHE.with_borrow(|cache| Some(cache.get(&key)?.0.clone())) {
             return Ok(regex);
         }
-        cx.spend(COMPILE_COST + self.0.len())?;
-        let regex = RegexBuilder::new(&key.0)
-            .crlf(true)
-            .seek(true)
-            .backtrack_limit(allowance)
-            .delegate_size_limit(MAX_COMPILED_BYTES)
-            .delegate_dfa_size_limit(MAX_COMPILED_BYTES)
-            .build()
-            .map(Rc::new)
-            .map_err(|error| {
-                Error::unsupported(format!("The pattern /{}/ ({error})", self.0), "Simplify it")
-            })?;
-        CACHE.with_borrow_mut(|cache| {
-            if cache.len() == CACHED_PATTERNS {
-                cache.shift_remove_index(0);
+        let marks =
+            ["(?=", "(?!", "(?<=", "(?<!", "(?>", r"\k", r"\b"].map(|mark| key.0.matches(mark).count());
+        let (stretches, mut reason) = (1 + marks.iter().sum::<usize>(), String::new());
+        for bytes in STRETCH_BYTES {
+            cx.spend(COMPILE_COST + self.0.len())?;
+            cx.check_memory(stretches * bytes)?;
+            let mut builder = RegexBuilder::new(&key.0);
+            builder.crlf(true).seek(true).backtrack_limit(allowance);
+            match builder.delegate_size_limit(bytes).delegate_dfa_size_limit(SEARCH_CACHE_BYTES).build() {
+                Ok(regex) => return Ok(keep(key, regex.into(), Charge::new(stretches * bytes))),
+                Err(error) => reason = error.to_string(),
             }
-            cache.insert(key, regex.clone());
-        });
-        Ok(regex)
+        }
+        Err(Error::unsupported(format!("The pattern /{}/ ({reason})", self.0), "Simplify it"))
     }
+}
+
+fn keep(key: CacheKey, regex: Rc<Regex>, charge: Charge) -> Rc<Regex> {
+    CACHE.with_borrow_mut(|cache| {
+        // By chance, so that a loop over a few patterns too many still finds most of them.
+        let mut bytes = charge.bytes() + cache.values().map(|(_, charge)| charge.bytes()).sum::<usize>();
+        while bytes > CACHED_BYTES
+            && let Some((_, (_, freed))) = cache.swap_remove_index(rand::random_range(0..cache.len().max(1)))
+        {
+            bytes -= freed.bytes();
+        }
+        cache.insert(key, (regex.clone(), charge));
+    });
+    regex
 }

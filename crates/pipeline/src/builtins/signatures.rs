@@ -138,7 +138,9 @@ pub fn may_be_in_groovy(target: &Value, args: Args) -> bool {
     };
     // Where nothing takes a lone list, Groovy tries its items as the arguments.
     let items = match args.values {
-        [Value::List(list)] if list.is_list() || list.is_array() => Some(list.to_vec()),
+        [Value::List(list)] if list.is_list() || list.is_array() => {
+            Some((0..5).map_while(|at| list.get(at)).collect::<Vec<_>>())
+        }
         [Value::Range(range)] => Some(range.iter().take(5).collect()),
         _ => None,
     };

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::{Args, Method, bytes, collection, dispatch, number, ok, string_regex, url};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::text::{length, letters, locate, skip, take};
+use crate::value::text::{length, letters, skip, take};
 use crate::value::{Decimal, List, Text, Value, Width, parse_float};
 
 pub fn call(cx: &mut Context, this: &Text, args: Args) -> Option<Result<Value>> {
@@ -34,19 +34,19 @@ pub const POSITIONS: &[Method<Text>] = &[
     ("isEmpty", |_, this, _| ok(this.is_empty())),
     ("substring", substring),
     ("subSequence", substring),
-    ("charAt", |cx, this, args| {
-        cx.reserve(this.bytes_to_seek())?;
+    ("charAt", |_, this, args| {
         Ok(Value::Char((*this.slice(args.int(0)?, args.int(0)?.saturating_add(1))?).into()))
     }),
     ("startsWith", |cx, this, args| {
         let (wanted, from) = (args.text(0)?, args.optional(1, Args::int)?.unwrap_or(0));
-        cx.reserve(wanted.len() + this.bytes_to_seek().min(from.max(0) as usize))?;
+        cx.reserve(wanted.len())?;
         let at = this.locate(from.max(0) as usize);
         ok((0..=this.length() as i64).contains(&from)
             && (wanted.is_empty() || at.is_empty() && this[at.end..].starts_with(wanted)))
     }),
     ("endsWith", |cx, this, args| cx.reserve(args.text(0)?.len()).and(ok(this.ends_with(args.text(0)?)))),
     ("indexOf", index_of),
+    ("lastIndexOf", last_index_of),
 ];
 
 pub const OF_CHARACTER: &[Method<Value>] = &[
@@ -75,7 +75,6 @@ pub const METHODS: &[Method<str>] = &[
         )),
     }),
     ("compareToIgnoreCase", |_, this, args| ok(difference(&folded(this), &folded(args.text(0)?)))),
-    ("lastIndexOf", last_index_of),
     ("count", count),
     ("trim", |_, this, _| ok(trim(this))),
     ("strip", |_, this, _| ok(this.trim_matches(is_blank))),
@@ -205,18 +204,21 @@ fn index_of(cx: &mut Context, this: &Text, args: Args) -> Result<Value> {
     let at = this.locate(start);
     let (start, rest) = (start + usize::from(!at.is_empty()), &this[at.end..]);
     let found = rest.find(&sought(args)?);
-    cx.reserve(this.bytes_to_seek().max(found.unwrap_or(rest.len())))?;
+    cx.reserve(found.unwrap_or(rest.len()))?;
     ok(found.map_or(-1, |at| (start + length(&rest[..at])) as i64))
 }
 
-fn last_index_of(_: &mut Context, this: &str, args: Args) -> Result<Value> {
+fn last_index_of(cx: &mut Context, this: &Text, args: Args) -> Result<Value> {
     let wanted = sought(args)?;
-    let end = match args.optional(1, Args::int)? {
+    let last = match args.optional(1, Args::int)? {
         Some(..0) => return ok(-1),
-        Some(last) => this.floor_char_boundary(locate(this, last as usize).start + wanted.len()),
-        None => this.len(),
+        last => last.map_or(usize::MAX, |last| last as usize).min(this.length()),
     };
-    ok(this[..end].rfind(&wanted).map_or(-1, |at| length(&this[..at]) as i64))
+    let at = this.locate(last);
+    let found = this[..this.floor_char_boundary(at.start + wanted.len())].rfind(&wanted);
+    cx.reserve(at.start - found.unwrap_or(0))?;
+    let last = last - usize::from(!at.is_empty());
+    ok(found.map_or(-1, |found| (last - length(&this[found..at.start])) as i64))
 }
 
 /// Counts overlapping occurrences too.
@@ -236,7 +238,7 @@ fn count(cx: &mut Context, this: &str, args: Args) -> Result<Value> {
 
 fn substring(cx: &mut Context, this: &Text, args: Args) -> Result<Value> {
     let part = this.slice(args.int(0)?, args.optional(1, Args::int)?.unwrap_or(this.length() as i64))?;
-    cx.reserve(this.bytes_to_seek().max(part.len())).map(|()| (*part).into())
+    cx.reserve(part.len()).map(|()| (*part).into())
 }
 
 fn replace(cx: &mut Context, this: &str, args: Args) -> Result<Value> {

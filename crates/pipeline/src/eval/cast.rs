@@ -204,7 +204,7 @@ impl Context<'_> {
             Value::Native(_) if value.is_instance(class.name()) => return Ok(Some(value.clone())),
             Value::Map(_) | Value::Closure(_) if class.is_interface() => return Ok(None),
             Value::Map(_) => ("new", vec![value.clone()]),
-            Value::List(values) => ("new", values.to_vec()),
+            Value::List(_) => ("new", self.items(value)?),
             Value::Str(_) if class.is_enum() => ("valueOf", vec![value.clone()]),
             _ => return Err(cannot_cast(value, ty)),
         };

@@ -13,6 +13,9 @@ use crate::error::{Error, Result};
 use crate::runtime::Context;
 use crate::value::{List, Value, boxed};
 
+/// The longest list that stands for a call's arguments.
+const MAX_SPREAD: usize = 100_000;
+
 pub fn is_variadic(params: &[Param]) -> bool {
     params.last().is_some_and(|last| last.is_variadic || last.ty.as_ref().is_some_and(|ty| ty.is_array))
 }
@@ -102,9 +105,10 @@ pub fn misfit(params: &[Param], values: &[Value]) -> Option<(bool, usize, usize)
         let ty = type_of(param);
         let ty = ty.as_deref().map_or("Object", simple);
         total += match (value, ty.strip_suffix("[]")) {
-            (Some(Value::List(rest)), Some(element)) if index + 1 == params.len() => {
-                rest.to_vec().iter().map(|item| distance(item, element)).sum::<Option<usize>>()?
-            }
+            (Some(Value::List(rest)), Some(element)) if index + 1 == params.len() => (0..)
+                .map_while(|at| rest.get(at))
+                .map(|item| distance(&item, element))
+                .sum::<Option<usize>>()?,
             (Some(value), _) => distance(&value, ty)?,
             (None, _) => 0,
         };
@@ -133,7 +137,9 @@ pub fn choose_for<'v>(
 ) -> Option<(Arc<Function>, Cow<'v, [Value]>)> {
     let with = |values: Cow<'v, [Value]>| Some((choose(candidates.iter(), &values)?, values));
     with(values.into()).or_else(|| match values {
-        [Value::List(list)] if list.is_list() && !list.is_empty() && !candidates.is_empty() => {
+        [Value::List(list)]
+            if list.is_list() && (1..=MAX_SPREAD).contains(&list.len()) && !candidates.is_empty() =>
+        {
             with(list.to_vec().into())
         }
         _ => None,

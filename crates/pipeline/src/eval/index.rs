@@ -56,7 +56,7 @@ impl Context<'_> {
 
     fn substring(&mut self, text: &Text, bounds: Bounds<i64>) -> Result<Value> {
         let part = text.slice(bounds.start, bounds.end)?;
-        self.reserve(text.bytes_to_seek().max(part.len())).map(|()| (*part).into())
+        self.reserve(part.len()).map(|()| (*part).into())
     }
 
     fn slice(&mut self, list: &List, range: Range) -> Result<Value> {

@@ -90,7 +90,8 @@ impl Context<'_> {
                 native.clone().call(self, args).unwrap_or_else(|| Err(no_method(a, args)))
             }
             (Add, Value::List(_) | Value::Range(_), _) => {
-                let items = [self.items(a)?, self.operand_items(a, b)?].concat();
+                let mut items = self.items(a)?;
+                items.extend(self.operand_items(a, b)?);
                 self.same_kind(a, items)
             }
             (Subtract, Value::List(_) | Value::Range(_), _) => self.without(a, b),

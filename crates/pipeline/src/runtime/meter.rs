@@ -132,7 +132,7 @@ impl Context<'_> {
         *bytes += size_of::<Value>() + value.as_str().map_or(0, str::len);
         self.check_memory(*bytes)?;
         let parts = match value {
-            Value::List(list) => list.to_vec(),
+            Value::List(_) => self.items(value)?,
             Value::Map(map) => map.entries().into_iter().flat_map(<[Value; 2]>::from).collect(),
             _ => return Ok(()),
         };

@@ -7,8 +7,8 @@ use std::rc::{Rc, Weak};
 
 /// Values nested more deeply than this are dropped from a queue, to spare the stack.
 const MAX_DROP_DEPTH: usize = 32;
-/// What a cell costs besides its contents: its allocation, and its place in the registry.
-const CELL_BYTES: usize = 96;
+/// What a cell costs besides its contents: its counts, its allocations, and its place in the registry.
+const CELL_BYTES: usize = 80;
 
 thread_local! {
     static USED: Cell<usize> = const { Cell::new(0) };
@@ -120,7 +120,7 @@ impl<T: Contents> Default for Shared<T> {
 
 impl<T: Contents> Tracked<T> {
     fn measure(&self) {
-        let bytes = CELL_BYTES + self.contents.borrow().bytes();
+        let bytes = CELL_BYTES + size_of::<T>() + self.contents.borrow().bytes();
         refund(self.charged.replace(bytes));
         charge(bytes);
     }

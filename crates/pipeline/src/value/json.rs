@@ -85,7 +85,8 @@ impl Context<'_> {
 
     /// A value may hold the same list many times over, so the copy's size is counted as it grows.
     fn json_within(&mut self, value: &Value, bytes: &mut usize) -> Result<Json> {
-        *bytes += size_of::<Json>();
+        // Even a small object has room for three entries.
+        *bytes += size_of::<Json>() * if matches!(value, Value::Map(_)) { 4 } else { 1 };
         self.check_memory(*bytes)?;
         let mut text = |cx: &mut Context, value| cx.text(value).inspect(|text| *bytes += text.len());
         Ok(match value {

@@ -74,8 +74,19 @@ impl List {
 
     /// An array of a type such as `String` or `int`.
     pub fn array(element: &str, items: Vec<Value>) -> Self {
-        let sequence = Sequence { values: items.into(), changes: 0, element: Some(element.into()) };
+        let sequence = Sequence::new(items, Some(element.into()));
         Self::new(Store::Array(Shared::new(sequence)), Access::FixedSize)
+    }
+
+    /// A `byte[]`.
+    pub fn of_bytes(bytes: &[u8]) -> Self {
+        Self::new(Store::Array(Shared::new(Sequence::of_bytes(bytes))), Access::FixedSize)
+    }
+
+    /// Its bytes, if it was made of them.
+    pub fn to_bytes(&self) -> Option<Vec<u8>> {
+        let Store::Array(sequence) = self.store() else { return None };
+        sequence.borrow().packed().map(<[u8]>::to_vec)
     }
 
     /// A live view of a map. With [`Part::Members`] it is a set, which keeps its members in that map.
@@ -162,7 +173,7 @@ impl List {
 
     pub fn len(&self) -> usize {
         match &self.store() {
-            Store::List(sequence) | Store::Array(sequence) => sequence.borrow().values.len(),
+            Store::List(sequence) | Store::Array(sequence) => sequence.borrow().len(),
             Store::Window(window) => window.borrow().len,
             Store::Table(table, _) => table.borrow().len(),
         }
@@ -174,11 +185,10 @@ impl List {
 
     pub fn get(&self, index: usize) -> Option<Value> {
         match &self.store() {
-            Store::List(sequence) | Store::Array(sequence) => sequence.borrow().values.get(index).cloned(),
+            Store::List(sequence) | Store::Array(sequence) => sequence.borrow().get(index),
             Store::Window(window) => {
                 let window = window.borrow();
-                (index < window.len)
-                    .then(|| window.sequence.borrow().values.get(window.start + index).cloned())?
+                (index < window.len).then(|| window.sequence.borrow().get(window.start + index))?
             }
             Store::Table(table, part) => {
                 let map = self.map_of(table);
@@ -192,12 +202,11 @@ impl List {
         }
     }
 
-    /// A copy of the items, safe to hold while the Jenkinsfile's code runs.
+    /// A copy of the items, safe to hold while the Jenkinsfile's code runs. That of a `byte[]` is far larger than
+    /// it, so use [`Context::items`] on what may be one.
     pub fn to_vec(&self) -> Vec<Value> {
         match &self.store() {
-            Store::List(sequence) | Store::Array(sequence) => {
-                sequence.borrow().values.iter().cloned().collect()
-            }
+            Store::List(sequence) | Store::Array(sequence) => sequence.borrow().to_vec(),
             _ => (0..).map_while(|index| self.get(index)).collect(),
         }
     }
@@ -222,7 +231,7 @@ impl List {
     /// Replaces an item of a list or an array, whoever may change it.
     pub fn replace(&self, index: usize, item: Value) -> Option<Value> {
         let (sequence, start) = self.sequence()?;
-        sequence.update(|sequence| Some(std::mem::replace(sequence.values.get_mut(start + index)?, item)))
+        sequence.update(|sequence| sequence.replace(start + index, item))
     }
 
     /// Keeps the items whose flag is set, whoever may change it.
@@ -300,10 +309,7 @@ impl Default for List {
 
 impl From<Vec<Value>> for List {
     fn from(items: Vec<Value>) -> Self {
-        Self::new(
-            Store::List(Shared::new(Sequence { values: items.into(), ..Sequence::default() })),
-            Access::Open,
-        )
+        Self::new(Store::List(Shared::new(Sequence::new(items, None))), Access::Open)
     }
 }
 

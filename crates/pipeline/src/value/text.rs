@@ -4,6 +4,8 @@
 //! of an emoji, so U+FFFD stands for it.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::iter::repeat_n;
 use std::ops::{Deref, Range};
@@ -13,6 +15,14 @@ use super::heap;
 use crate::error::{Error, Result};
 
 const OVERHEAD_BYTES: usize = 32;
+/// A text of this size that is not ASCII gets an index, when a position is first looked for in it.
+const INDEXED_BYTES: usize = 1024;
+const UNITS_PER_MARK: usize = 128;
+
+thread_local! {
+    /// By the text's address. They are kept apart, so that no other value is larger for them.
+    static INDEXES: RefCell<BTreeMap<usize, Vec<Mark>>> = RefCell::default();
+}
 
 /// An immutable string that counts towards the build's memory.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,15 +37,23 @@ impl Text {
         self.length
     }
 
-    /// The bytes that finding a position may have to read.
-    pub fn bytes_to_seek(&self) -> usize {
-        if self.length == self.len() { 0 } else { self.len() }
+    pub fn is_ascii(&self) -> bool {
+        self.length == self.len()
     }
 
-    /// As [`locate`], and at once if it is ASCII.
+    /// As [`locate`], but in constant time.
     pub fn locate(&self, position: usize) -> Range<usize> {
-        let at = position.min(self.len());
-        if self.bytes_to_seek() == 0 { at..at } else { locate(self, position) }
+        if self.is_ascii() {
+            return position.min(self.len())..position.min(self.len());
+        }
+        if self.len() < INDEXED_BYTES {
+            return locate(self, position);
+        }
+        let near = INDEXES.with_borrow_mut(|indexes| {
+            let marks = indexes.entry(self.as_ptr().addr()).or_insert_with(|| marks(self));
+            marks[(position / UNITS_PER_MARK).min(marks.len() - 1)]
+        });
+        near.moved_to(self, position).cut(self, position)
     }
 
     /// `substring(from, to)`
@@ -59,14 +77,46 @@ pub fn locate(text: &str, position: usize) -> Range<usize> {
     if head.is_ascii() {
         return head.len()..head.len();
     }
-    let mut left = position;
-    for (at, letter) in text.char_indices() {
-        match left.checked_sub(letter.len_utf16()) {
-            Some(rest) => left = rest,
-            None => return at..at + left * letter.len_utf8(),
+    Mark::default().moved_to(text, position).cut(text, position)
+}
+
+/// The start of a character, from which to count.
+#[derive(Clone, Copy, Default)]
+pub struct Mark {
+    pub position: usize,
+    pub byte: usize,
+}
+
+impl Mark {
+    /// The character that `position` lies in, or the end. It takes as long as that is far away.
+    pub fn moved_to(mut self, text: &str, position: usize) -> Self {
+        while self.position > position
+            && let Some(letter) = text[..self.byte].chars().next_back()
+        {
+            self = Self { position: self.position - letter.len_utf16(), byte: self.byte - letter.len_utf8() };
         }
+        while let Some(letter) = text[self.byte..].chars().next()
+            && self.position + letter.len_utf16() <= position
+        {
+            self = Self { position: self.position + letter.len_utf16(), byte: self.byte + letter.len_utf8() };
+        }
+        self
     }
-    text.len()..text.len()
+
+    /// As [`locate`], for the position that it was moved to.
+    pub fn cut(self, text: &str, position: usize) -> Range<usize> {
+        let halved = text[self.byte..].chars().next().filter(|_| self.position < position);
+        self.byte..self.byte + halved.map_or(0, char::len_utf8)
+    }
+}
+
+fn marks(text: &Text) -> Vec<Mark> {
+    let mut mark = Mark::default();
+    let next = |position| {
+        mark = mark.moved_to(text, position);
+        mark
+    };
+    (0..=text.length).step_by(UNITS_PER_MARK).map(next).collect()
 }
 
 /// What a cut at a [located](locate) position leaves on each side of it.
@@ -74,7 +124,7 @@ pub fn half(cut: &Range<usize>) -> &'static str {
     if cut.is_empty() { "" } else { "\u{fffd}" }
 }
 
-fn between(text: &str, start: Range<usize>, end: Range<usize>) -> Cow<'_, str> {
+pub fn between(text: &str, start: Range<usize>, end: Range<usize>) -> Cow<'_, str> {
     match text.get(start.end..end.start) {
         None => "".into(),
         Some(whole) if start.is_empty() && end.is_empty() => whole.into(),
@@ -117,6 +167,9 @@ impl Drop for Text {
     fn drop(&mut self) {
         if Rc::strong_count(&self.text) == 1 {
             heap::refund(OVERHEAD_BYTES + self.text.len());
+            if self.len() >= INDEXED_BYTES && !self.is_ascii() {
+                INDEXES.try_with(|indexes| indexes.borrow_mut().remove(&self.as_ptr().addr())).ok();
+            }
         }
     }
 }

@@ -1,19 +1,37 @@
 //! Looping over a value.
 
-use super::{List, Part, Value, text};
+use super::text::Mark;
+use super::{List, Part, Text, Value, text};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 
 /// Jenkins's iterator, which unlike Java's lets a loop change its collection. It follows a list by position, and
 /// goes through a copy of anything else.
 pub struct Walk {
-    list: List,
+    over: Over,
     next: usize,
+}
+
+enum Over {
+    List(List),
+    Letters(Text, Mark),
 }
 
 impl Walk {
     pub fn has_next(&self) -> bool {
-        self.next != self.list.len()
+        self.next != self.end()
+    }
+
+    /// How many items are left.
+    pub fn rest(&self) -> usize {
+        self.end().saturating_sub(self.next)
+    }
+
+    fn end(&self) -> usize {
+        match &self.over {
+            Over::List(list) => list.len(),
+            Over::Letters(text, _) => text.length(),
+        }
     }
 }
 
@@ -21,23 +39,28 @@ impl Iterator for Walk {
     type Item = Result<Value>;
 
     fn next(&mut self) -> Option<Result<Value>> {
-        if !self.has_next() {
-            return None;
-        }
+        let at = self.has_next().then_some(self.next)?;
         self.next += 1;
         let gone = || Error::new("NoSuchElementException", "The list shrank while a loop went through it");
-        Some(self.list.check_current().and_then(|()| self.list.get(self.next - 1).ok_or_else(gone)))
+        match &mut self.over {
+            Over::List(list) => Some(list.check_current().and_then(|()| list.get(at).ok_or_else(gone))),
+            Over::Letters(text, mark) => {
+                *mark = mark.moved_to(text, at);
+                text::letters(&text[mark.byte..]).next().map(|letter| Ok(letter.into()))
+            }
+        }
     }
 }
 
 impl Context<'_> {
     /// The same items as [`Self::items`], one by one, for a loop that runs the Jenkinsfile's code.
     pub fn walk(&mut self, value: &Value) -> Result<Walk> {
-        let list = match value {
-            Value::List(list) if list.is_list() || list.is_array() => list.clone(),
-            other => self.items(other)?.into(),
+        let over = match value {
+            Value::List(list) if list.is_list() || list.is_array() => Over::List(list.clone()),
+            Value::Str(text) => Over::Letters(text.clone(), Mark::default()),
+            other => Over::List(self.items(other)?.into()),
         };
-        Ok(Walk { list, next: 0 })
+        Ok(Walk { over, next: 0 })
     }
 
     /// What a loop over `value` yields: a map's entries, a string's characters, nothing for null.

@@ -7,6 +7,7 @@ mod declarative;
 mod emailext;
 mod groovy;
 mod host;
+mod large_data;
 mod libraries;
 mod parameters;
 mod pods;

@@ -52,7 +52,7 @@ async fn no_call_gets_around_the_limits() {
         ("big.replaceAll('a', big)", MEMORY),
         ("big.replaceAll('.+', '$0' * 1000)", MEMORY),
         ("(big * 10).toList()", MEMORY),
-        ("(big * 10).bytes", MEMORY),
+        ("(big * 10).bytes.toList()", MEMORY),
         ("(big * 10).split('')", MEMORY),
         ("'a'.tr('\\u0000-\\ud7ff' * 100, 'b')", MEMORY),
         ("(1..1000).join(big)", MEMORY),

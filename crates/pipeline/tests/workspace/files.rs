@@ -155,7 +155,8 @@ async fn bad_data_is_refused_with_its_reason() {
     let cases = [
         ("readJSON text: '{'", "line 1 column 1"),
         ("readJSON file: 'none'", "none does not exist"),
-        ("readJSON text: '[' * 9999", "recursion limit"),
+        ("readJSON text: '[' * 9999", "EOF while parsing a list"),
+        ("readJSON text: '[' * 9999 + ']' * 9999", "levels of nesting"),
         (
             "writeYaml file: 'a', data: readYaml(text: 'a: &a ' + 'x' * 1000000 + '\\nb: [' + '*a,' * 300 + ']')",
             "256 MiB",
@@ -163,7 +164,7 @@ async fn bad_data_is_refused_with_its_reason() {
         ("2.times { writeYaml file: 'a', data: [:] }", "already exists"),
         ("readProperties text: 'a=${date:yyyy}', interpolate: true", "cannot work out ${date:yyyy}"),
         (r"readProperties text: 'a=C:\\' + 'users'", "without four hex digits"),
-        ("writeJSON file: 'a', json: '{broken'", "cannot read its text as JSON"),
+        ("writeJSON file: 'a', json: '{broken'", "cannot read this as JSON"),
         ("sh 'head -c 9000000 /dev/zero > a'; readFile 'a'", "over the limit of 8 MiB"),
     ];
     for (steps, reason) in cases {

@@ -50,6 +50,8 @@ pub async fn running(cluster: &Cluster) {
     let (last, began) = (cluster.admin.in_namespace(&format!("{prefix}-{}-ci", RUNNING - 1)), now());
     last.build(jenkinsfile("any", "sh 'true'")).await.succeeded();
     note("`bailey build` of one step, beside them", now() - began, "s");
+    let shared = probes::memory(&last, names::CONTROLLER_POD, "Pss").await;
+    at_most("That controller's memory, with its code shared among them", shared, 15.0, "MiB", "");
     cluster
         .operator_admin
         .kubectl(format!("delete instances -l {LABEL}={prefix} --wait=false"))

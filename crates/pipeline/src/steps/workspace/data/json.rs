@@ -1,15 +1,15 @@
 //! `readJSON` and `writeJSON`
 
 use serde::Serialize;
-use serde_json::Value as Json;
 use serde_json::ser::{PrettyFormatter, Serializer};
 
 use super::{destination, given, read_existing};
+use crate::builtins::read_for_step;
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 use crate::steps::workspace::files::{self, Charset};
 use crate::steps::{Arguments, Block, Kind, Step, optional};
-use crate::value::{Map, Value};
+use crate::value::Value;
 
 const MAX_INDENT: i64 = 16;
 
@@ -40,35 +40,16 @@ fn read_json(cx: &mut Context, args: &Arguments) -> Result<Value> {
         (None, Some(text)) => text,
         _ => return Err(Error::argument("readJSON needs either file or text, and not both")),
     };
-    let nodes = text.bytes().filter(|byte| b",[{".contains(byte)).count();
-    cx.reserve(text.len() + nodes * size_of::<Json>())?;
     // `readFile` keeps a byte order mark.
-    let json: Json = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
-        Error::new("JsonException", format!("readJSON cannot read this as JSON: {error}"))
-    })?;
-    let value = value_of(&json);
+    let value = read_for_step(cx, "readJSON", text.trim_start_matches('\u{feff}'))?;
     Ok(if args.flag("returnPojo") { value } else { value.into_json_object() })
-}
-
-/// Unlike `JsonSlurper`, the step gives a fraction as a `Double`.
-fn value_of(json: &Json) -> Value {
-    match json {
-        Json::Number(number) if number.is_f64() => number.as_f64().into(),
-        Json::Array(items) => items.iter().map(value_of).collect(),
-        Json::Object(entries) => {
-            Map::from_iter(entries.iter().map(|(key, item)| (key, value_of(item)))).into()
-        }
-        other => other.into(),
-    }
 }
 
 fn write_json(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let value = args.get("json").ok_or_else(|| Error::argument("writeJSON needs a value for 'json'"))?;
     // As in Jenkins, text that starts an object or an array is taken as JSON already.
     let json = match value.as_str().filter(|text| text.starts_with(['{', '['])) {
-        Some(text) => text.parse().map_err(|error| {
-            Error::new("JsonException", format!("writeJSON cannot read its text as JSON: {error}"))
-        })?,
+        Some(text) => read_for_step(cx, "writeJSON", text).and_then(|value| cx.json_of(&value))?,
         None => cx.json_of(&value)?,
     };
     let text = match args.number("pretty").unwrap_or_default().clamp(0, MAX_INDENT) {

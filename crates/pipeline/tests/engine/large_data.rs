@@ -1,0 +1,64 @@
+//! Ordinary Groovy costs operations and memory in proportion to its data.
+//!
+//! Each case runs on a hundredth of what `readFile` accepts, with a hundredth of the limits.
+
+use bailey_pipeline::Limits;
+
+use crate::Build;
+
+const LINES: usize = 2000;
+const LINE: &str = "2031-01-05 ✓ step 😀 done in 12 ms, ok";
+
+async fn gives(code: &str, expected: impl ToString) {
+    let mut build = Build::new(&format!("def t = '{LINE}\\n' * {LINES}\necho '>' + {{ -> {code} }}()"));
+    let Limits { operations, memory_bytes, .. } = Limits::default();
+    (build.inputs.limits.operations, build.inputs.limits.memory_bytes) =
+        (operations / 100, memory_bytes / 100);
+    build.run().await.succeeded().said(&[&expected.to_string()]);
+}
+
+#[tokio::test]
+async fn positions_in_a_text_that_is_not_ascii() {
+    gives("int n = 0; for (int i = 0; i < t.length(); i++) if (t.charAt(i) == '✓') n++; n", LINES).await;
+    gives("int n = 0; t.each { if (it == '✓') n++ }; n", LINES).await;
+    let forwards = "int n = 0, p = 0, e; while ((e = t.indexOf('\\n', p)) > 0) { \
+                    if (t.substring(p, e).endsWith('😀 done in 12 ms, ok')) n++; p = e + 1 }; n";
+    gives(forwards, LINES).await;
+    let backwards = "int n = 0, p = t.length(); while ((p = t.lastIndexOf('😀', p - 1)) > 0) \
+                     if (t[(p + 3)..(p + 6)] == 'done') n++; n";
+    gives(backwards, LINES).await;
+}
+
+#[tokio::test]
+async fn the_end_of_a_string_builder() {
+    let code = "def b = new StringBuilder(); t.eachLine { b.append(it); assert b.charAt(b.length() - 1) == 'k'; \
+                b.setLength(b.length() - 2); b.deleteCharAt(b.length() - 1) }; b.substring(b.length() - 21)";
+    gives(code, "tep 😀 done in 12 ms,").await;
+}
+
+#[tokio::test]
+async fn bytes_and_digests() {
+    gives("new String(t.bytes.encodeBase64().toString().decodeBase64()) == t", true).await;
+    gives("java.security.MessageDigest.getInstance('SHA-256').digest(t.bytes).length", 32).await;
+    gives("def b = 'cab'.bytes; b[0] = (byte) 100; b.toList().sort()", "[97, 98, 100]").await;
+}
+
+#[tokio::test]
+async fn many_patterns() {
+    let code = r#"def all = (1..40).collect { ~"fail$it: (\\w+)" }; t.readLines().count { l -> all.any { l =~ it } }"#;
+    gives(code, 0).await;
+}
+
+#[tokio::test]
+async fn patterns_that_backtrack_a_little_at_each_start_or_compile_large() {
+    let script = r#"def t = 'one two  three\n' * 60000
+        echo ">${(t =~ /(\w+)\s+\1\b/).find()} ${'abc' ==~ /\p{L}{1,30}/}""#;
+    Build::new(script).run().await.succeeded().said(&["false true"]);
+}
+
+#[tokio::test]
+async fn json_is_counted_while_it_is_read() {
+    let mut build = Build::new(r#"readJSON text: '[' + '{"l":1},' * 20000 + '1]'; echo '>read'"#);
+    build.inputs.limits.memory_bytes = 4 << 20;
+    build.run().await.failed_with("limit of 4 MiB of values").said(&[]);
+}
