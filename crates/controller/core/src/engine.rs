@@ -16,7 +16,9 @@ use crate::source::Source;
 #[async_trait]
 pub trait Engine: Send + Sync {
     /// Starts a build or rejoins it, and follows it to its end. After a restart it is called again.
-    async fn execute(&self, run: &Arc<Run>, record: &Record, source: Source, given: Values) -> Ending;
+    ///
+    /// Thousands of these futures may wait at once, so whatever is large or brief in them is boxed.
+    async fn execute(&self, run: &Arc<Run>, record: &Record, source: Box<Source>, given: Values) -> Ending;
 
     /// Frees what a build that has started still holds, however it ended.
     async fn clean_up(&self, _run: &Run) {}

@@ -81,7 +81,7 @@ impl JenkinsEngine {
 
 #[async_trait]
 impl Engine for JenkinsEngine {
-    async fn execute(&self, run: &Arc<Run>, record: &Record, source: Source, given: Values) -> Ending {
+    async fn execute(&self, run: &Arc<Run>, record: &Record, source: Box<Source>, given: Values) -> Ending {
         let Self { jenkins, jobs, passwords, .. } = self;
         let mirror = Mirror { jenkins, jobs, passwords, run, record, job: run.id.job.folder_name() };
         let mirrored = async {

@@ -143,15 +143,18 @@ impl Native {
 
 #[async_trait]
 impl Engine for Native {
-    async fn execute(&self, run: &Arc<Run>, record: &Record, source: Source, given: Values) -> Ending {
+    async fn execute(&self, run: &Arc<Run>, record: &Record, source: Box<Source>, given: Values) -> Ending {
         let Surroundings { cluster, jobs, queue, .. } = &self.shared;
-        self.backlog.await_turn(run, queue).await;
+        Box::pin(self.backlog.await_turn(run, queue)).await;
         let abort = async {
             let abort = run.aborted().await;
             bailey_pipeline::Abort { result: abort.result, reason: abort.reason }
         };
-        let inputs = inputs(cluster, jobs, run, &source, given);
-        let outcome = bailey_pipeline::run(inputs, record.clone(), self.host(run, source), abort).await;
+        let build = || {
+            let inputs = inputs(cluster, jobs, run, &source, given);
+            bailey_pipeline::run(inputs, record.clone(), self.host(run, *source), abort)
+        };
+        let outcome = build().await;
         let trimmed = |text: Option<String>| text.map(|text| conditions::trim(&text).to_owned());
         run.update(|status| {
             (status.display_name, status.description) =

@@ -74,6 +74,7 @@ impl Questions {
         self.run.update(|status| {
             status.inputs.retain(|pending| pending.id != input.id);
             status.inputs.push(input.clone());
+            status.inputs.shrink_to_fit();
             status.message = Some(format!("Waiting for input: {}", input.message));
         });
         Ok(input.id)

@@ -20,7 +20,7 @@ pub struct Scripted {
 
 #[async_trait]
 impl Engine for Scripted {
-    async fn execute(&self, run: &Arc<Run>, record: &Record, source: Source, _: Values) -> Ending {
+    async fn execute(&self, run: &Arc<Run>, record: &Record, source: Box<Source>, _: Values) -> Ending {
         self.executions.lock().push((run.uid.clone(), run.id.clone()));
         let started = run.status().start_time.unwrap().0;
         for (step, argument) in source.script.lines().filter_map(|line| line.split_once(' ')) {

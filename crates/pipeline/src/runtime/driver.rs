@@ -7,6 +7,7 @@
 use std::any::Any;
 use std::collections::{BTreeMap, VecDeque};
 use std::convert::Infallible;
+use std::mem::take;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak, mpsc};
@@ -114,6 +115,7 @@ impl Link {
 
     /// Waits until there is an event for an interpreter to take.
     pub async fn stirred(&self) {
+        self.state.lock().events.shrink_to_fit();
         while self.state.lock().events.is_empty() {
             self.for_sleeper.notified().await;
         }
@@ -155,7 +157,7 @@ impl Link {
                 let abort = abort.await;
                 self.aborted.get_or_init(|| (abort.clone(), Instant::now()));
                 self.tell(Event::Abort(abort));
-                tokio::time::sleep(grace).await;
+                Box::pin(tokio::time::sleep(grace)).await;
                 self.tell(Event::GraceOver);
                 self.grace_over.cancel();
             }
@@ -166,7 +168,9 @@ impl Link {
             let has_room = {
                 let state = &mut *self.state.lock();
                 jobs.extend(
-                    state.new_jobs.drain(..).map(|(id, job)| job.map(move |end| Event::End(id, end))),
+                    take(&mut state.new_jobs)
+                        .into_iter()
+                        .map(|(id, job)| job.map(move |end| Event::End(id, end))),
                 );
                 errands.extend(state.new_errands.drain(..));
                 state.events.iter().map(|(_, bytes)| bytes).sum::<usize>() < MAX_WAITING_BYTES

@@ -110,6 +110,7 @@ pub async fn greedy_builds(cluster: &Cluster) {
 pub async fn waiting_builds(cluster: &Cluster) {
     let team = probes::team(cluster, "waiting", json!({})).await;
     team.define("ask", &bailey_e2e::jenkinsfile("none", "input 'Deploy?'")).await;
+    let before = memory(&team).await;
     let builds = start(&team, "ask", WAITING).await;
     let threads = async || probes::reading(&team.cluster_admin, CONTROLLER_POD, "Threads").await;
     until("the builds to sleep", async || threads().await < 40.0).await;
@@ -120,6 +121,7 @@ pub async fn waiting_builds(cluster: &Cluster) {
         "MiB",
         "",
     );
+    note("Of which they have added", memory(&team).await - before, "MiB");
     note("Its threads", threads().await, "");
     let restarted = restart(&team).await;
     at_most("From its start until it serves them again", restarted.own, 2.0, "s", "");

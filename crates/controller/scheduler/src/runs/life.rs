@@ -52,7 +52,7 @@ impl Runner {
                 biased;
                 runner.live(&run, ticket, doom),
                 publish::publish(builds, jobs, &run),
-                commit_statuses::report(outbox, jobs, &builds.runs, &run),
+                async { Box::pin(commit_statuses::report(outbox, jobs, &builds.runs, &run)).await },
             );
             builds.runs.remove(&run);
         });
@@ -178,7 +178,7 @@ impl Runner {
         }
     }
 
-    async fn prepare(&self, run: &Run, record: &Record) -> Result<(Source, Values), Ending> {
+    async fn prepare(&self, run: &Run, record: &Record) -> Result<(Box<Source>, Values), Ending> {
         let Self { jobs, repositories, engine, .. } = self;
         let pipeline = jobs.pipeline_of(&run.id.job);
         if let Some(objection) = pipeline.and_then(|pipeline| engine.objection(&pipeline.spec)) {
@@ -193,7 +193,7 @@ impl Runner {
             }
         }
         let given = run.read(|build| self.passwords.open_parameters(build));
-        Ok((source, given.map_err(Ending::failure)?))
+        Ok((source.into(), given.map_err(Ending::failure)?))
     }
 }
 

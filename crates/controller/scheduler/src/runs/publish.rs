@@ -43,11 +43,11 @@ async fn to_cluster(builds: &Builds, run: &Run) {
             let status = Box::new(changes.borrow_and_update().status.clone().unwrap_or_default());
             let write = || replace_status(&builds.objects.api, &run.name, &run.uid, &status);
             if !std::mem::take(&mut is_there)
-                && let Err(failure) = retry::until_answered(write).await
+                && let Err(failure) = Box::pin(retry::until_answered(write)).await
             {
                 tracing::warn!(build = %run.id, %failure, "could not write a status");
                 if failure.outlook == Outlook::Denied {
-                    tokio::time::sleep(DENIED_PAUSE).await;
+                    Box::pin(tokio::time::sleep(DENIED_PAUSE)).await;
                     continue;
                 }
             }
