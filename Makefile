@@ -4,7 +4,7 @@ HELM := .local/bin/helm
 RUFF := .local/clients/bin/ruff
 NPM_RUN := .local/web/bin/node .local/web/node_modules/.bin
 # Cluster tests mostly wait, so more of them fit than there are cores.
-export RUST_TEST_THREADS ?= 4
+export RUST_TEST_THREADS ?= 6
 
 .PHONY: help tools web-tools cluster up down demo services clients check lint-rust test test-full bench lint generate conformance
 .NOTPARALLEL:
