@@ -65,6 +65,14 @@ pub const METHODS: &[Method<Rc<Builder>>] = &[
     ("charAt", |cx, this, args| {
         this.slice(cx, args.int(0)?, args.int(0)?.saturating_add(1)).map(Value::Char)
     }),
+    ("indexOf", |cx, this, args| {
+        let from = args.optional(1, Args::count)?.unwrap_or(0).min(this.length.get());
+        let (at, text) = (this.locate(cx, from)?, this.text.borrow());
+        let (from, rest) = (from + usize::from(!at.is_empty()), &text[at.end..]);
+        let found = rest.find(args.text(0)?);
+        cx.reserve(found.unwrap_or(rest.len()))?;
+        ok(found.map_or(-1, |found| (from + length(&rest[..found])) as i64))
+    }),
     ("substring", |cx, this, args| {
         let end = args.optional(1, Args::int)?.unwrap_or(this.length.get() as i64);
         this.slice(cx, args.int(0)?, end).map(Value::from)
@@ -156,6 +164,12 @@ impl Native for Builder {
     /// What it lacks itself, it does as a string would.
     fn call(self: Rc<Self>, cx: &mut Context, args: Args) -> Option<Result<Value>> {
         dispatch(METHODS, cx, &self, args).or_else(|| match args.name {
+            "getAt"
+                if let [Value::Int(at)] = *args.values
+                    && (0..self.length.get() as i64).contains(&at) =>
+            {
+                Some(self.slice(cx, at, at + 1).map(Value::from))
+            }
             "plus" | "minus" | "multiply" | "getAt" => Some(cx.invoke(&self.text().into(), args)),
             name if super::is_method_of_any_value(name) => None,
             _ => string::call(cx, &self.text().as_str().into(), args),

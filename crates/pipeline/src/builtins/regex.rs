@@ -3,14 +3,13 @@
 use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
-use std::time::Instant;
 
 use fancy_regex::{Regex, RegexBuilder};
 use indexmap::IndexMap;
 
 use super::regex_syntax::{LineBreaks, translate};
 use crate::error::{Error, Result};
-use crate::runtime::Context;
+use crate::runtime::{Context, time_on_core};
 use crate::value::heap::Charge;
 use crate::value::{Text, Value};
 
@@ -121,15 +120,17 @@ impl Pattern {
     ) -> Result<Option<Found>> {
         let Some(rest) = text.len().checked_sub(from) else { return Ok(None) };
         let most = BACKTRACKS_ANYWAY.max(rest * BACKTRACKS_PER_BYTE);
-        let mut began = None::<Instant>;
+        let mut began = None;
         for allowance in BACKTRACK_ALLOWANCES.into_iter().filter(|allowance| *allowance <= most) {
             // Nothing can stop a search, and each backtrack may read the rest of the text again.
-            if began.is_some_and(|began| began.elapsed() * 10 > cx.build.inputs.limits.computing) {
+            if began.is_some_and(|began| {
+                time_on_core().saturating_sub(began) * 10 > cx.build.inputs.limits.computing
+            }) {
                 break;
             }
             cx.spend(allowance / 100 + self.0.len() / 64)?;
             let regex = self.compile(cx, translated.clone(), allowance)?;
-            began = (allowance > BACKTRACK_ALLOWANCES[0]).then(Instant::now);
+            began = (allowance > BACKTRACK_ALLOWANCES[0]).then(time_on_core);
             let Ok(captures) = regex.captures_from_pos(text, from) else { continue };
             let groups: Vec<_> =
                 captures.iter().flat_map(|all| all.iter()).map(|it| Some(it?.range())).collect();

@@ -214,6 +214,9 @@ fn last_index_of(cx: &mut Context, this: &Text, args: Args) -> Result<Value> {
         Some(..0) => return ok(-1),
         last => last.map_or(usize::MAX, |last| last as usize).min(this.length()),
     };
+    if wanted.is_empty() {
+        return ok(last);
+    }
     let at = this.locate(last);
     let found = this[..this.floor_char_boundary(at.start + wanted.len())].rfind(&wanted);
     cx.reserve(at.start - found.unwrap_or(0))?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore, watch};
 
 const MIB: usize = 1 << 20;
 /// What comes with a seat, so that small builds never wait for the memory of large ones.
@@ -16,6 +16,8 @@ const STARTS: usize = 4;
 pub struct MemoryPool {
     size: u32,
     mebibytes: Stock,
+    /// How many of those are [`Ballast`], which may not come free for a long time.
+    ballast: watch::Sender<u32>,
     /// One for each interpreter, with its thread.
     seats: Stock,
     pub(crate) starts: Semaphore,
@@ -33,6 +35,18 @@ pub(crate) struct Share {
     pool: Arc<MemoryPool>,
     taken: Option<OwnedSemaphorePermit>,
     _seat: Option<OwnedSemaphorePermit>,
+}
+
+/// Memory that steps hold while their build has no interpreter.
+pub(crate) struct Ballast {
+    pool: Arc<MemoryPool>,
+    taken: OwnedSemaphorePermit,
+}
+
+impl Drop for Ballast {
+    fn drop(&mut self) {
+        self.pool.ballast.send_modify(|all| *all -= self.taken.num_permits() as u32);
+    }
 }
 
 impl Stock {
@@ -66,6 +80,7 @@ impl MemoryPool {
         Self {
             size,
             mebibytes: Stock::new(size),
+            ballast: watch::Sender::new(0),
             seats: Stock::new((size / 2).max(1)),
             starts: Semaphore::new(STARTS),
             trial: Mutex::default(),
@@ -77,9 +92,21 @@ impl MemoryPool {
         self.size as usize * MIB
     }
 
-    /// Waits for a share of `bytes`, or of the whole pool if that is less.
-    pub(crate) async fn share(self: &Arc<Self>, bytes: usize) -> Share {
-        let taken = self.mebibytes.take(self.permits_for(bytes)).await;
+    /// Waits for a share of at least `bytes`. It asks for twice as much, up to `most`, so that a build which keeps
+    /// growing is replayed only a few times.
+    pub(crate) async fn share(self: &Arc<Self>, bytes: usize, most: usize) -> Share {
+        let (needed, wished) = (self.permits_for(bytes), self.permits_for((2 * bytes).min(most).max(bytes)));
+        let mut ballast = self.ballast.subscribe();
+        // All others queue behind a request, so none may be there that ballast keeps from being met.
+        let taken = loop {
+            let held = ballast.wait_for(|held| needed + held <= self.size).await.map_or(0, |held| *held);
+            let asked = wished.min(self.size - held);
+            tokio::select! {
+                biased;
+                taken = self.mebibytes.take(asked) => break taken,
+                _ = ballast.wait_for(|held| asked + held > self.size) => {}
+            }
+        };
         Share { pool: self.clone(), taken, _seat: self.seats.take(1).await }
     }
 
@@ -109,9 +136,11 @@ impl Share {
     }
 
     /// Keeps `bytes` of it taken for as long as the result lives.
-    pub fn set_aside(&mut self, bytes: usize) -> Option<OwnedSemaphorePermit> {
+    pub fn set_aside(&mut self, bytes: usize) -> Option<Ballast> {
         self.shrink_to(bytes);
-        self.taken.take()
+        let taken = self.taken.take().filter(|taken| taken.num_permits() > 0)?;
+        self.pool.ballast.send_modify(|all| *all += taken.num_permits() as u32);
+        Some(Ballast { pool: self.pool.clone(), taken })
     }
 
     pub fn is_empty(&self) -> bool {

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use bailey_record::{Record, WriterId};
 use jiff::Timestamp;
-use tokio::sync::{OwnedSemaphorePermit, oneshot};
+use tokio::sync::oneshot;
 
 use super::changes::ChangeLogs;
 use super::driver::Link;
@@ -23,7 +23,7 @@ use super::suspicion::Suspicion;
 use crate::Inputs;
 use crate::error::{Error, Result};
 use crate::eval::Program;
-use crate::host::{Host, Share};
+use crate::host::{Ballast, Host, Share};
 
 /// The name under which the interpreter writes to the log. A replay writes the same bytes, which are skipped.
 const LOG_WRITER: WriterId = 0;
@@ -53,7 +53,7 @@ pub struct Build {
     pub(super) link: Arc<Link>,
     pub(super) may_stay_until: Cell<Instant>,
     /// What is left of the share once this interpreter has gone. Its effects with large arguments hold it.
-    pub(super) ballast: Arc<OnceLock<Option<OwnedSemaphorePermit>>>,
+    pub(super) ballast: Arc<OnceLock<Option<Ballast>>>,
     pub(super) suspicion: Suspicion,
     /// Dropped when the replay is over.
     pub(super) has_caught_up: Cell<Option<oneshot::Sender<()>>>,

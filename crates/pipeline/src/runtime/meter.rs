@@ -62,7 +62,8 @@ impl Meter {
     }
 }
 
-fn time_on_core() -> Duration {
+/// How long this thread has really run.
+pub fn time_on_core() -> Duration {
     ClockId::CLOCK_THREAD_CPUTIME_ID.now().map_or(Duration::MAX, Duration::from)
 }
 

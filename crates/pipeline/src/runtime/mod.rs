@@ -28,6 +28,7 @@ pub use self::console::Console;
 pub use self::context::{Context, Place, Workspace};
 pub use self::effect::{Alarm, Effect, Work};
 pub use self::holding::Held;
+pub use self::meter::time_on_core;
 pub use self::parallel::BranchBody;
 pub use self::parameters::parameter_value;
 pub use self::run::run;

@@ -11,7 +11,7 @@ use tokio::time::timeout;
 use super::build::{Halt, Means};
 use super::driver::Link;
 use super::{life, suspicion};
-use crate::host::Host;
+use crate::host::{Host, Share};
 use crate::{Abort, Inputs, Outcome};
 
 /// A build that computes for longer than this does not keep others from starting.
@@ -57,10 +57,9 @@ async fn lives(inputs: Box<Inputs>, record: &Record, host: &Arc<Host>, link: &Ar
     let (most, mut first, mut wanted) = (inputs.limits.memory_bytes, Some(inputs), 0);
     loop {
         let inputs = first.take().unwrap_or_else(later);
-        wanted = match Box::pin(one_life(inputs, wanted, record, host, link)).await {
+        wanted = match Box::pin(one_life(inputs, host.memory.share(wanted, most), record, host, link)).await {
             Ok(outcome) => return outcome,
-            // Twice as much, so that a build which keeps growing is replayed only a few times.
-            Err(Halt::ShortOfMemory(bytes)) => (2 * bytes).min(most).max(bytes),
+            Err(Halt::ShortOfMemory(bytes)) => bytes,
             Err(_) => 0,
         };
         if wanted == 0 {
@@ -69,10 +68,10 @@ async fn lives(inputs: Box<Inputs>, record: &Record, host: &Arc<Host>, link: &Ar
     }
 }
 
-/// Waits for a thread and `bytes` of memory, and runs an interpreter until the build ends or gives them up.
+/// Waits for its share, and runs an interpreter until the build ends or gives them up.
 async fn one_life(
     inputs: Box<Inputs>,
-    bytes: usize,
+    share: impl Future<Output = Share>,
     record: &Record,
     host: &Arc<Host>,
     link: &Arc<Link>,
@@ -80,7 +79,7 @@ async fn one_life(
     let admission = async {
         let is_suspect = suspicion::strikes(record.dir()) > 0;
         let trial = if is_suspect { Some(host.memory.trial.lock().await) } else { None };
-        (trial, host.memory.share(bytes).await, host.memory.starts.acquire().await)
+        (trial, share.await, host.memory.starts.acquire().await)
     };
     let (trial, share, start) = tokio::select! {
         biased;

@@ -78,9 +78,9 @@ impl Step {
             (_, Block::Required) => Err(Error::argument(format!("{} needs a block: {{ ... }}", self.name))),
             _ => {
                 // A step on a node takes a copy of the variables too.
-                let variables = Charge::new(cx.environment_bytes());
+                let _variables = Charge::new(cx.environment_bytes());
                 let arguments = Arguments::bind(cx, self.name, self.params, values)?;
-                self.run_with(cx, &arguments, variables.bytes())
+                self.run_with(cx, &arguments)
             }
         }
     }
@@ -89,11 +89,11 @@ impl Step {
     pub fn call_around(&self, cx: &mut Context, values: &[Value], block: Body) -> Result<Value> {
         let arguments =
             Arguments { block: Some(block), ..Arguments::bind(cx, self.name, self.params, values)? };
-        self.run_with(cx, &arguments, 0)
+        self.run_with(cx, &arguments)
     }
 
-    fn run_with(&self, cx: &mut Context, arguments: &Arguments, variables_bytes: usize) -> Result<Value> {
-        let outer = std::mem::replace(&mut cx.handed_bytes, arguments.copy.bytes() + variables_bytes);
+    fn run_with(&self, cx: &mut Context, arguments: &Arguments) -> Result<Value> {
+        let outer = std::mem::replace(&mut cx.handed_bytes, arguments.copy.bytes());
         let outcome = (self.run)(cx, arguments);
         cx.handed_bytes = outer;
         outcome

@@ -94,6 +94,11 @@ impl Context<'_> {
             _ if value.downcast::<JsonNull>().is_some() => Json::Null,
             Value::Bool(flag) => Json::Bool(*flag),
             Value::Int(number) | Value::Whole(number, _) => Json::from(*number),
+            Value::Decimal(_)
+                if let Ok(large @ 0x8000_0000_0000_0000..) = value.to_string().parse::<u64>() =>
+            {
+                large.into()
+            }
             Value::Decimal(_) | Value::Float(_) | Value::Single(_) => {
                 value.to_string().parse().ok().and_then(Number::from_f64).map_or(Json::Null, Json::Number)
             }

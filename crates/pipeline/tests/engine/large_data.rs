@@ -30,7 +30,10 @@ async fn positions_in_a_text_that_is_not_ascii() {
 }
 
 #[tokio::test]
-async fn the_end_of_a_string_builder() {
+async fn places_in_a_string_builder() {
+    let lines = "def b = new StringBuilder(t); int n = 0, p = 0; \
+                 while ((p = b.indexOf('✓', p + 1)) > 0) if (b[p + 2] == 's') n++; n";
+    gives(lines, LINES).await;
     let code = "def b = new StringBuilder(); t.eachLine { b.append(it); assert b.charAt(b.length() - 1) == 'k'; \
                 b.setLength(b.length() - 2); b.deleteCharAt(b.length() - 1) }; b.substring(b.length() - 21)";
     gives(code, "tep 😀 done in 12 ms,").await;
@@ -54,6 +57,15 @@ async fn patterns_that_backtrack_a_little_at_each_start_or_compile_large() {
     let script = r#"def t = 'one two  three\n' * 60000
         echo ">${(t =~ /(\w+)\s+\1\b/).find()} ${'abc' ==~ /\p{L}{1,30}/}""#;
     Build::new(script).run().await.succeeded().said(&["false true"]);
+}
+
+#[tokio::test]
+async fn json_text_keeps_the_digits_of_a_large_id() {
+    gives(
+        r#"writeJSON json: '{"id":12345678901234567890}', returnText: true"#,
+        r#"{"id":12345678901234567890}"#,
+    )
+    .await;
 }
 
 #[tokio::test]

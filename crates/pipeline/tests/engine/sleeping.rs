@@ -35,10 +35,13 @@ impl Build {
     }
 
     async fn run_in(&self, memory: &Arc<MemoryPool>) -> Finished {
+        self.run_in_until(memory, std::future::pending()).await
+    }
+
+    async fn run_in_until(&self, memory: &Arc<MemoryPool>, abort: impl Future<Output = Abort>) -> Finished {
         let host = Host { memory: memory.clone(), ..self.host.clone().into() };
-        let outcome =
-            bailey_pipeline::run(self.inputs.clone(), self.record.clone(), host, std::future::pending());
-        Finished { outcome: outcome.await, log: self.log() }
+        let outcome = bailey_pipeline::run(self.inputs.clone(), self.record.clone(), host, abort).await;
+        Finished { outcome, log: self.log() }
     }
 
     /// Leaves the folder as it is after the process has died so often in this build's code.
@@ -179,23 +182,24 @@ async fn more_builds_than_there_are_threads_for_take_turns() {
 }
 
 #[tokio::test]
-async fn the_arguments_of_a_step_count_while_its_build_sleeps_and_an_abort_ends_a_wait_for_memory() {
+async fn the_arguments_of_a_step_count_while_its_build_sleeps_and_hold_up_only_a_build_that_needs_their_room()
+{
     let memory = Arc::new(MemoryPool::new(32 * MIB));
-    let holder = Build::new("env.BIG = 'x' * 8000000; echo \">${readTrusted 'slow'}\"");
-    let mut greedy = Build::new("echo '>began'; def big = 'y' * 20000000");
+    let holder = Build::new("node { sh 'set +x; echo \">began\"; sleep 600 #' + 'x' * 8000000 }");
+    let mut greedy = Build::new("def big = 'y' * 28000000");
     greedy.inputs.limits.abort_grace = std::time::Duration::from_millis(200);
-    let (held, ()) = tokio::join!(holder.run_in(&memory), async {
-        until(|| !holder.host.open_reads.lock().is_empty()).await;
-        let abort = async {
-            holder.falls_asleep().await;
-            Abort { result: BuildResult::Aborted, reason: "Enough".into() }
+    let modest = Build::new("echo \">${('z' * 15000000).size()}\"");
+    let abort = |reason: &str| Abort { result: BuildResult::Aborted, reason: reason.into() };
+    let others = async {
+        holder.logs(">began").await;
+        let after_modest = async {
+            modest.run_in(&memory).await.succeeded().said(&["15000000"]);
+            abort("Enough")
         };
-        let host = Host { memory: memory.clone(), ..greedy.host.clone().into() };
-        let outcome = bailey_pipeline::run(greedy.inputs.clone(), greedy.record.clone(), host, abort).await;
-        Finished { outcome, log: greedy.log() }.ended(BuildResult::Aborted, "Enough");
-        holder.answer_read();
-    });
-    held.succeeded().said(&["read"]);
+        greedy.run_in_until(&memory, after_modest).await.ended(BuildResult::Aborted, "Enough");
+        abort("Over")
+    };
+    holder.run_in_until(&memory, others).await.ended(BuildResult::Aborted, "Over");
 }
 
 #[tokio::test]

@@ -115,6 +115,7 @@ impl Context<'_> {
     /// A script that runs in the current directory, with the build's variables and secrets.
     pub(super) fn shell(&mut self, script: impl Into<String>) -> Result<Shell> {
         let workspace = self.workspace()?;
+        self.handed_bytes += self.environment_bytes();
         Ok(Shell {
             script: script.into(),
             temp: workspace.tmp().into(),
