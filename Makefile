@@ -3,6 +3,8 @@ SCRIPTS := e2e/scripts
 HELM := .local/bin/helm
 RUFF := .local/clients/bin/ruff
 NPM_RUN := .local/web/bin/node .local/web/node_modules/.bin
+# It runs the cluster tests only when given `--test cluster` alone. Beside `--tests`, cargo passes over them in silence.
+CARGO_TEST := cargo test --locked --workspace --no-fail-fast
 # Cluster tests mostly wait, so more of them fit than there are cores.
 export RUST_TEST_THREADS ?= 6
 
@@ -37,13 +39,15 @@ services: cluster ## Load an image with Gitea and a mail server, for the tests
 	@$(SCRIPTS)/services.sh
 
 check: lint-rust ## Run rustfmt, clippy and every test that needs no cluster
-	cargo test --locked --workspace --no-fail-fast
+	$(CARGO_TEST)
 
 test: up services clients web-tools ## Run the unit and cluster tests
-	cargo test --locked --workspace --no-fail-fast --tests --test cluster
+	$(CARGO_TEST)
+	$(CARGO_TEST) --test cluster
 
 test-full: up services clients web-tools ## Run the long tests too
-	cargo test --locked --workspace --no-fail-fast --tests --test cluster -- --include-ignored --skip corpus::
+	$(CARGO_TEST) -- --include-ignored --skip corpus::
+	$(CARGO_TEST) --test cluster -- --include-ignored
 
 bench: ## Measure a release build on a new local cluster; BENCH="latency burst" picks topics
 	@$(MAKE) --no-print-directory down
@@ -53,7 +57,8 @@ bench: ## Measure a release build on a new local cluster; BENCH="latency burst" 
 
 lint-rust:
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets --test cluster -- -D warnings
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --workspace --test cluster -- -D warnings
 
 lint: web-tools clients lint-rust ## Run rustfmt, clippy, shellcheck, Biome, tsc, Ruff and helm lint
 	git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources
