@@ -51,7 +51,7 @@ async fn a_flood_is_deferred_and_loses_nothing_and_another_team_does_not_wait() 
 async fn a_build_is_refused_for_as_long_as_its_controller_says_that_the_queue_is_full() {
     let cluster = Cluster::shared().await;
     let team = TestInstance::create(&cluster, &unique_name("full"), json!({"suspended": true})).await;
-    let is_admitted = async || submit_once(&team.job_admin, true).await.is_ok();
+    let is_admitted = async || submit_once(&team.job_admin, false).await.is_ok();
     until("its members to be let in", is_admitted).await;
     let says = async |is_full: bool| {
         let metadata =
