@@ -38,7 +38,7 @@ impl Upload {
     }
 
     /// Visits each file with its path and its header. Links, and paths that lead elsewhere, are refused.
-    pub(crate) fn each_file(
+    pub fn each_file(
         &mut self,
         mut visit: impl FnMut(&Path, &Header, &mut dyn Read) -> Result<()>,
     ) -> Result<()> {

@@ -25,6 +25,7 @@ mod reports;
 mod stages;
 mod test_case;
 mod test_report;
+pub mod xml;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -154,7 +155,7 @@ impl Record {
     }
 
     /// Stores what one step reported, in place of what it reported before.
-    fn write_part(&self, folder: &str, step: u64, part: &impl Serialize) -> Result<()> {
+    pub fn write_part(&self, folder: &str, step: u64, part: &impl Serialize) -> Result<()> {
         let file = self.incoming()?;
         let mut writer = BufWriter::new(file.as_file());
         serde_json::to_writer(&mut writer, part).map_err(io::Error::from)?;
@@ -167,7 +168,7 @@ impl Record {
     }
 
     /// What the steps reported, in their order.
-    fn read_parts<T: DeserializeOwned>(&self, folder: &str) -> Result<Vec<T>> {
+    pub fn read_parts<T: DeserializeOwned>(&self, folder: &str) -> Result<Vec<T>> {
         let read = |path| Ok(serde_json::from_reader(BufReader::new(fs::File::open(path)?))?);
         let files = files_in(&self.dir.join(folder))?;
         Ok(files.into_iter().map(|file| read(file.into_path())).collect::<io::Result<_>>()?)

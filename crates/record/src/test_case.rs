@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::StageId;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct TestCase {
@@ -19,6 +21,12 @@ pub struct TestCase {
     /// What a failed test printed.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub output: String,
+    /// How many tries failed before the one that counts, in a tool that runs a failed test again.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub failed_tries: u32,
+    /// Where it was reported.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stage: Option<StageId>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,4 +57,8 @@ impl TestCounts {
     pub fn total(&self) -> usize {
         self.passed + self.failed + self.skipped
     }
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }

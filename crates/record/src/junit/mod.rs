@@ -1,13 +1,12 @@
 //! JUnit XML, a format that every test tool writes in its own way, read as Jenkins reads it.
 
 mod suites;
-mod xml;
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 
 use self::suites::Suites;
-use self::xml::Document;
+use crate::xml::Document;
 use crate::{Error, Result, TestCase, TestCounts, TestStatus};
 
 /// The room on the volume that the cases of one step may take.

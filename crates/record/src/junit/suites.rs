@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::xml::{Document, Node, Tag};
+use crate::xml::{Document, Node, Tag};
 use crate::{TestCase, TestStatus};
 
 const MAX_DEPTH: usize = 1024;
