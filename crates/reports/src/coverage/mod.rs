@@ -1,0 +1,5 @@
+//! How much of the code the tests ran.
+
+mod model;
+
+pub use model::{CoverageSummary, Covered, FileCoverage, Metric, Totals};
