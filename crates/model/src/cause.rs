@@ -23,6 +23,13 @@ pub enum Cause {
     BranchIndexing,
     /// A branch or pull request of a multibranch Pipeline has a new commit.
     BranchEvent,
+    Restart {
+        number: i64,
+        stage: String,
+    },
+    Replay {
+        number: i64,
+    },
 }
 
 impl Cause {
@@ -36,6 +43,10 @@ impl Cause {
             Self::Scm => "hudson.triggers.SCMTrigger$SCMTriggerCause",
             Self::BranchIndexing => "jenkins.branch.BranchIndexingCause",
             Self::BranchEvent => "jenkins.branch.BranchEventCause",
+            Self::Restart { .. } => {
+                "org.jenkinsci.plugins.pipeline.modeldefinition.causes.RestartDeclarativePipelineCause"
+            }
+            Self::Replay { .. } => "org.jenkinsci.plugins.workflow.cps.replay.ReplayCause",
         }
     }
 
@@ -49,6 +60,8 @@ impl Cause {
             Self::Scm => "Started by an SCM change".into(),
             Self::BranchIndexing => "Branch indexing".into(),
             Self::BranchEvent => "Branch event".into(),
+            Self::Restart { number, stage } => format!("Restarted from build #{number}, stage {stage}"),
+            Self::Replay { number } => format!("Replayed #{number}"),
         }
     }
 

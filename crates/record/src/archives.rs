@@ -10,7 +10,7 @@ use ring::digest::{SHA256, digest};
 use tar::Header;
 use tempfile::NamedTempFile;
 
-use crate::{Error, Record, Result, STASHES, files_in, found};
+use crate::{Error, INCOMING, Record, Result, STASHES, files_in, found};
 
 const ARTIFACTS: &str = "artifacts";
 const MAX_PATH_BYTES: u64 = 4096;
@@ -154,6 +154,16 @@ impl Record {
     /// The tar file of a stash, if there is one.
     pub fn stash(&self, name: &str) -> Result<Option<File>> {
         Ok(found(File::open(self.dir.join(STASHES).join(stash_file(name))))?)
+    }
+
+    /// Shares the stashes of another build of the volume. A stash is only ever replaced, so neither can change the other's.
+    pub fn take_stashes_of(&self, earlier: &Record) -> Result<()> {
+        for stash in files_in(&earlier.dir.join(STASHES))? {
+            let shared = self.folder(INCOMING)?.join(stash.file_name());
+            fs::hard_link(stash.path(), &shared)?;
+            self.keep(&shared, self.folder(STASHES)?.join(stash.file_name()))?;
+        }
+        self.sync()
     }
 
     fn size_of(&self, folder: &str) -> io::Result<u64> {

@@ -5,9 +5,11 @@
 //! | `log`, `log.index` | The console as plain text, and who wrote each chunk of it, when, in which stage |
 //! | `stages.jsonl` | When each stage started and how it ended |
 //! | `artifacts/` | Archived files |
-//! | `stashes/` | One tar file for each stash, until the build finishes |
+//! | `stashes/` | One tar file for each stash, until the build finishes or `preserveStashes` lets it go |
+//! | `recipe/`, `library-files/`, `edits/` | What the build ran, and what a replay changed |
+//! | `failures/`, `timeline/` | Why it did not succeed; when its steps ran, and what happened to its pods |
 //! | `merge.pack` | The objects of a pull request's merge that no server has |
-//! | `tests/`, `changes/`, `checkouts/`, `reports/`, `fingerprints/`, `notes/` | One JSON file for each step that reported some |
+//! | `tests/`, `changes/`, `checkouts/`, `reports/`, `fingerprints/`, `notes/`, `questions/` | One JSON file for each step that reported some |
 //!
 //! A resumed build repeats its last writes, so every write can be made twice to the same effect.
 //! Methods that are not async block on the disk.
@@ -16,15 +18,21 @@ mod archives;
 mod changes;
 mod checkouts;
 mod durable;
+mod explanation;
+mod failures;
 pub mod files;
 mod junit;
+mod lines;
 mod log;
 mod merge;
 mod notes;
+mod recipe;
 mod reports;
 mod stages;
 mod test_case;
+mod test_index;
 mod test_report;
+mod timeline;
 pub mod xml;
 
 use std::collections::BTreeSet;
@@ -37,15 +45,21 @@ pub use archives::{Artifact, Upload};
 pub use bailey_model::BuildResult;
 pub use changes::{Change, Changes, Unlisted};
 pub use checkouts::{CheckedOut, Poll};
+pub use explanation::Explanation;
+pub use failures::{Failure, Place};
 use files::found;
 pub use log::{Line, Log, WriterId};
+pub use notes::Question;
 use parking_lot::Mutex;
+pub use recipe::{Edit, Outset, Recipe, Rerun, Revision};
 pub use reports::HtmlReport;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub use stages::{Stage, StageId, StageState};
+pub use stages::{Stage, StageId, StageState, ancestry, stage_path};
 use tempfile::NamedTempFile;
 pub use test_case::{TestCase, TestCounts, TestStatus};
+pub use test_index::{TestRun, TestRuns};
+pub use timeline::{Death, PodEvent, PodRun, PodStart, StepRun};
 
 const STASHES: &str = "stashes";
 /// Files that are still being written.
@@ -139,9 +153,21 @@ impl Record {
     /// Closes the log, which lets its followers end, drops what only a running build needs, and syncs the rest.
     pub fn finish(&self) -> Result<()> {
         self.log.close();
-        remove_dir(&self.dir.join(STASHES))?;
+        if self.preserved_stashes()?.is_none_or(|builds| builds == 0) {
+            Self::discard_stashes(&self.dir)?;
+        }
         remove_dir(&self.dir.join(INCOMING))?;
-        self.sync()
+        self.sync()?;
+        self.test_index().map(drop)
+    }
+
+    /// How many of the job's builds this one's Jenkinsfile wants to keep their stashes.
+    pub fn preserved_stashes(&self) -> Result<Option<usize>> {
+        Ok(self.recipe()?.and_then(|recipe| recipe.preserved_stashes))
+    }
+
+    pub fn discard_stashes(dir: &Path) -> Result<()> {
+        remove_dir(&dir.join(STASHES))
     }
 
     fn folder(&self, name: &str) -> Result<PathBuf> {

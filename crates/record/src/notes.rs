@@ -1,13 +1,29 @@
-//! What a build's steps keep besides files: the checksums of files, and notes for later builds.
+//! What a build's steps keep besides files: their questions, the checksums of files, and notes for later builds.
 
 use std::collections::BTreeMap;
 
 use crate::{Record, Result};
 
 const FINGERPRINTS: &str = "fingerprints";
+const QUESTIONS: &str = "questions";
 const NOTES: &str = "notes";
 
+/// What an `input` step has asked.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Question {
+    pub id: String,
+    pub message: String,
+}
+
 impl Record {
+    pub fn set_question(&self, step: u64, question: &Question) -> Result<()> {
+        self.write_part(QUESTIONS, step, question)
+    }
+
+    pub fn questions(&self) -> Result<Vec<Question>> {
+        self.read_parts(QUESTIONS)
+    }
+
     /// Each file's path, and its MD5.
     pub fn set_fingerprints(&self, step: u64, fingerprints: &BTreeMap<String, String>) -> Result<()> {
         self.write_part(FINGERPRINTS, step, fingerprints)

@@ -1,13 +1,12 @@
 //! The stage tree, kept as a list of events so that a change costs one short write.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Write};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{BuildResult, Record, Result, found};
+use crate::{BuildResult, Record, Result, lines};
 
 const STAGES: &str = "stages.jsonl";
 
@@ -68,12 +67,9 @@ impl Record {
 
     /// The stages that have started, by id.
     pub fn stages(&self) -> Result<Vec<Stage>> {
-        let text = found(fs::read(self.dir.join(STAGES)))?.unwrap_or_default();
-        // A line that does not parse was torn by a crash, and the resumed build wrote it again.
-        let events = text.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
         let mut stages = BTreeMap::new();
-        for event in events {
-            match event {
+        for event in lines::read(&self.dir.join(STAGES))? {
+            match event? {
                 Event::Started(stage) => {
                     stages.entry(stage.id).or_insert(stage);
                 }
@@ -89,12 +85,31 @@ impl Record {
     }
 
     fn add_event(&self, event: &Event) -> Result<()> {
-        // The newline goes first, to end a torn line.
-        let mut line = vec![b'\n'];
-        serde_json::to_writer(&mut line, event).map_err(io::Error::from)?;
         let path = self.dir.join(STAGES);
-        File::options().create(true).append(true).open(&path)?.write_all(&line)?;
+        lines::append(&path, event)?;
         self.unsynced.lock().insert(path);
         Ok(())
     }
+}
+
+impl Stage {
+    /// Its name, or for a cell of a matrix only the values of its axes.
+    pub fn short_name(&self) -> String {
+        let Some(axes) = self.name.strip_prefix("Matrix - ").and_then(|axes| axes.strip_suffix('\'')) else {
+            return self.name.clone();
+        };
+        axes.split("', ").map(|axis| axis.split_once(" = '").map_or(axis, |(_, value)| value)).join(", ")
+    }
+}
+
+/// A stage, then the stages that it is in, outwards. `stages` is sorted by id.
+pub fn ancestry(stages: &[Stage], id: Option<StageId>) -> impl Iterator<Item = &Stage> {
+    let find = |id: Option<StageId>| Some(&stages[stages.binary_search_by_key(&id?, |stage| stage.id).ok()?]);
+    std::iter::successors(find(id), move |stage| find(stage.parent.filter(|parent| *parent < stage.id)))
+}
+
+/// The names that lead to a stage. A branch and the stage of the same name in it count once.
+pub fn stage_path(stages: &[Stage], id: Option<StageId>) -> Vec<String> {
+    let inside_out = Vec::from_iter(ancestry(stages, id).map(|stage| stage.name.clone()).dedup());
+    inside_out.into_iter().rev().collect()
 }

@@ -3,6 +3,7 @@
 //! A chunk's text is written first and its index entry second. Only text that has an entry counts,
 //! so a crash or a full disk between the two leaves nothing that a reader sees.
 
+mod ending;
 mod index;
 mod read;
 

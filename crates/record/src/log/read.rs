@@ -164,7 +164,7 @@ impl Log {
         Ok(end.saturating_sub(count).max(1))
     }
 
-    fn text(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
+    pub(super) fn text(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
         let mut buffer = vec![0; (range.end - range.start) as usize];
         self.0.text.read_exact_at(&mut buffer, range.start)?;
         Ok(buffer)
