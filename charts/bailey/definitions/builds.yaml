@@ -97,9 +97,52 @@ spec:
                   controller can read it.
                 type: object
               pipeline:
-                description: The Pipeline to run. Set this or `script`.
+                description: >-
+                  The Pipeline to run. Set this or `script`, or neither to restart or replay a
+                  one-off build.
                 nullable: true
                 type: string
+              replay:
+                description: >-
+                  Runs an earlier build again with edits, and posts no commit status. Only job
+                  admins may set it.
+                nullable: true
+                properties:
+                  build:
+                    description: The number of a finished build of the same Pipeline and branch.
+                    format: int64
+                    type: integer
+                  libraryFiles:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      Files to run in place of its libraries' own, by `LIBRARY/PATH`, such as
+                      `shared/vars/deploy.groovy`.
+                    type: object
+                  script:
+                    description: The Jenkinsfile to run in place of that build's.
+                    nullable: true
+                    type: string
+                required:
+                - build
+                type: object
+              restart:
+                description: >-
+                  Runs an earlier build again from one of its stages, with its commits,
+                  Jenkinsfile, libraries and parameters.
+                nullable: true
+                properties:
+                  build:
+                    description: The number of a finished build of the same Pipeline and branch.
+                    format: int64
+                    type: integer
+                  stage:
+                    description: The top-level stage to start at.
+                    type: string
+                required:
+                - build
+                - stage
+                type: object
               script:
                 description: A Jenkinsfile to run once. Only job admins may set it.
                 nullable: true

@@ -383,6 +383,27 @@ spec:
                 items:
                   description: A branch, tag or pull request that a multibranch Pipeline builds.
                   properties:
+                    lastBuild:
+                      description: Its latest build that has finished.
+                      nullable: true
+                      properties:
+                        number:
+                          description: Its number.
+                          format: int64
+                          type: integer
+                        result:
+                          description: Its result.
+                          enum:
+                          - SUCCESS
+                          - UNSTABLE
+                          - FAILURE
+                          - NOT_BUILT
+                          - ABORTED
+                          type: string
+                      required:
+                      - number
+                      - result
+                      type: object
                     name:
                       description: What to put in a Build's `spec.branch`; `PR-7` for a pull request.
                       type: string
@@ -453,6 +474,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              defaultBranch:
+                description: The repository's default branch, if a multibranch Pipeline builds several.
+                nullable: true
+                type: string
               lastBuild:
                 description: The latest build that has finished.
                 nullable: true

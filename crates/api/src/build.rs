@@ -14,7 +14,8 @@ use crate::conditions::Condition;
 use crate::names::annotation;
 use crate::validation::{is_dns_subdomain, is_variable_name};
 use crate::{
-    BuildResult, Identity, Parameter, ParameterValue, Problems, Validate, script, sealing, starters,
+    BuildResult, Identity, Parameter, ParameterValue, Problems, Replay, Restart, Validate, rerun, script,
+    sealing, starters,
 };
 
 const MAX_PARAMETER_BYTES: usize = 128 * 1024;
@@ -36,7 +37,7 @@ const MAX_ANSWERS: usize = 256;
 #[kube(printcolumn(name = "Message", type_ = "string", json_path = ".status.message"))]
 #[serde(rename_all = "camelCase")]
 pub struct BuildSpec {
-    /// The Pipeline to run. Set this or `script`.
+    /// The Pipeline to run. Set this or `script`, or neither to restart or replay a one-off build.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pipeline: Option<String>,
     /// For a multibranch Pipeline: a name from its `status.branches`.
@@ -45,6 +46,12 @@ pub struct BuildSpec {
     /// A Jenkinsfile to run once. Only job admins may set it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub script: Option<String>,
+    /// Runs an earlier build again from one of its stages, with its commits, Jenkinsfile, libraries and parameters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub restart: Option<Restart>,
+    /// Runs an earlier build again with edits, and posts no commit status. Only job admins may set it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay: Option<Replay>,
     /// Values for declared parameters. The webhook seals a password, so that only the controller can read it.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub parameters: BTreeMap<String, String>,
@@ -265,8 +272,10 @@ impl Validate for Build {
                 problems.require(is_dns_subdomain(name), "spec.pipeline", "is not a Pipeline's name")
             }
             (None, Some(text)) => script::check(problems, "spec.script", text),
+            _ if spec.repeats().is_some() => {}
             _ => problems.add("spec", "needs exactly one of pipeline and script"),
         }
+        rerun::check(problems, spec);
         if let Some(branch) = &spec.branch {
             let fits = spec.pipeline.is_some() && crate::git::is_revision(branch);
             problems.require(

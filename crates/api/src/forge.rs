@@ -150,6 +150,9 @@ pub struct Branch {
     /// A pull request's title.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
+    /// Its latest build that has finished.
+    #[serde(rename = "lastBuild", skip_serializing_if = "Option::is_none")]
+    pub last_build: Option<crate::LastBuild>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

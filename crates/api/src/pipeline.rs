@@ -93,6 +93,9 @@ pub struct PipelineStatus {
     /// What a multibranch Pipeline has found.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub branches: Vec<Branch>,
+    /// The repository's default branch, if a multibranch Pipeline builds several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default_branch: Option<String>,
     /// The latest build that has finished.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_build: Option<LastBuild>,

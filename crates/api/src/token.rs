@@ -11,6 +11,8 @@ use crate::{Problems, Validate};
 /// A login token for an instance's controller, named by the token's SHA-256 in hex.
 /// The header by which `bailey ui` says that it has a Log out of its own.
 pub const UI_HEADER: &str = "x-bailey-ui";
+/// Where the files of HTML reports are. A pass in the address stands for the login, which must never be sent there.
+pub const REPORT_PATH: &str = "/report/";
 
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "bailey.ci", version = "v1alpha1", kind = "AccessToken", namespaced)]

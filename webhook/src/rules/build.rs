@@ -13,6 +13,7 @@ use kube::ResourceExt;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::release::require_current_controller;
 use super::{Case, password, resource};
 use crate::facts::Job;
 use crate::request::{Change, Request};
@@ -41,8 +42,16 @@ pub fn check(case: &mut Case, change: &Change<Build>) {
 
 fn check_order(case: &mut Case, build: &Build) {
     let Case { request, facts, found } = case;
-    let reason = format_args!("{} may not supply a script", request.user());
-    found.require(build.spec.script.is_none(), Rule::BuildScript, "spec.script", reason);
+    let (field, deed) = match &build.spec {
+        BuildSpec { replay: Some(_), .. } => ("spec.replay", "replay a build"),
+        BuildSpec { restart: Some(_), script: None, .. } => ("spec.restart", "restart a one-off script"),
+        _ => ("spec.script", "supply a script"),
+    };
+    let reason = format_args!("{} may not {deed}", request.user());
+    found.require(!build.spec.brings_code(), Rule::BuildScript, field, reason);
+    if build.spec.repeats().is_some() {
+        require_current_controller(facts, found, field);
+    }
 
     let Some(pipeline) = pipeline_to_run(request) else { return };
     let Some(Job { parameters: declared, starters }) = facts.pipeline.as_deref() else {

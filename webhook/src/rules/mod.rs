@@ -12,6 +12,7 @@ mod password;
 mod permission;
 mod pipeline;
 mod pod;
+mod release;
 mod resource;
 mod service;
 #[cfg(test)]
@@ -29,7 +30,7 @@ pub use self::binding::mentioned_namespaces;
 pub use self::build::pipeline_to_run;
 pub use self::password::check_as_sent;
 pub use self::permission::Permission;
-pub use self::pipeline::needs_current_controller;
+pub use self::release::needs_current_controller;
 pub use self::warnings::warnings;
 use crate::facts::Facts;
 use crate::request::{Change, Request};

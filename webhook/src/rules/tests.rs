@@ -109,6 +109,20 @@ fn a_controller_of_the_first_release_is_given_no_forge_that_it_cannot_read() {
 }
 
 #[test]
+fn an_old_controller_is_given_no_rerun_since_it_would_build_the_latest_commit() {
+    let old = facts(Purpose::Controller, "{}");
+    for spec in [json!({"restart": {"build": 1, "stage": "A"}}), json!({"replay": {"build": 1}})] {
+        let request =
+            create("jane", names::GROUP, "builds", json!({"metadata": {"name": "a"}, "spec": spec}));
+        let found = super::check(&request, &old).0;
+        assert!(
+            found.iter().any(|it| it.reason.starts_with("needs a controller of this release")),
+            "{found:?}"
+        );
+    }
+}
+
+#[test]
 fn a_retained_namespace_gets_no_pods() {
     let retained = Facts { instance: None, ..facts(Purpose::Builds, "{}") };
     assert!(broken_with_defaults(pod(CONTROLLER, "{}"), &retained).contains(&Rule::PodCreator));

@@ -13,7 +13,7 @@ use crate::{definitions, schema};
 
 const BASELINE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/compatibility/released.txt");
 const REQUIRED: &str = "required";
-/// New choices that the webhook keeps from an older controller, in `rules/pipeline.rs`.
+/// New choices that the webhook keeps from an older controller, in `rules/release.rs`.
 const GUARDED: [(&str, &str); 1] =
     [("Pipeline.spec.forge.type", r#","BitbucketCloud","BitbucketDataCenter""#)];
 
