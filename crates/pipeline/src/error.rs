@@ -1,17 +1,18 @@
 //! What stops the Jenkinsfile's code: an exception, which it may catch, or a halt, which it may not.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use bailey_record::{Place, StageId};
 use bailey_syntax::{Source, Span};
 
 use crate::BuildResult;
 use crate::builtins::Args;
 use crate::globals::cause_of_interruption;
 use crate::plugin::built_in;
-use crate::runtime::Context;
+use crate::runtime::{Context, OpenStep};
 use crate::value::{List, Native, Text, Value};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -22,6 +23,8 @@ pub const NODE_LOSS: &str = "AgentOfflineException";
 /// No `Exception`, so that a `catch` that is meant for Groovy's own failures does not hide it.
 const REFUSAL: &str = "NotSupportedError";
 const INTERRUPTION: &str = "FlowInterruptedException";
+
+const MAX_CALLERS: usize = 4;
 
 /// The exception classes, each with its package and its parent.
 const CLASSES: &[(&str, &str, &str)] = &[
@@ -148,7 +151,15 @@ impl Error {
         if let Self::Thrown(exception) = &self
             && !source.name().starts_with(built_in::PREFIX)
         {
-            exception.site.get_or_init(|| Site { source: source.clone(), span });
+            let (site, callers) =
+                (Site { source: source.clone(), span }, &mut *exception.callers.borrow_mut());
+            let first = exception.site.get_or_init(|| site.clone());
+            let is_new = |known: &Site| !Arc::ptr_eq(&known.source, source);
+            if is_new(first) && callers.iter().all(is_new) {
+                // The outermost, which is the Jenkinsfile's, is always among them.
+                callers.truncate(MAX_CALLERS - 1);
+                callers.push(site);
+            }
         }
         self
     }
@@ -176,6 +187,17 @@ pub struct Site {
     pub span: Span,
 }
 
+impl Site {
+    pub fn is_built_in(&self) -> bool {
+        self.source.name().starts_with(built_in::PREFIX)
+    }
+
+    pub fn place(&self) -> Place {
+        let (file, text) = (self.source.name().into(), self.source.line(self.span).trim().into());
+        Place { file, line: self.source.position(self.span).line, text }
+    }
+}
+
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let position = self.source.position(self.span);
@@ -191,6 +213,12 @@ pub struct Exception {
     /// It is an abort, or a time-out whose block has not been left yet.
     pub is_pressing: Cell<bool>,
     pub site: OnceCell<Site>,
+    /// The line of each other file that it has passed through since.
+    pub callers: RefCell<Vec<Site>>,
+    pub step: OnceCell<Rc<OpenStep>>,
+    pub stage: Cell<Option<StageId>>,
+    /// What the branches beside its own have thrown.
+    pub beside: RefCell<Vec<Rc<Exception>>>,
     /// Its cause, if it has one.
     pub causes: List,
     /// The object that was thrown, if it is of the Jenkinsfile's own class.
@@ -205,6 +233,10 @@ impl Exception {
             result: BuildResult::Failure,
             is_pressing: Cell::new(false),
             site: OnceCell::new(),
+            callers: RefCell::default(),
+            step: OnceCell::new(),
+            stage: Cell::default(),
+            beside: RefCell::default(),
             causes: List::default(),
             instance: List::default(),
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use bailey_record::{Change, Unlisted};
+use bailey_record::{Change, Rerun, Unlisted};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
@@ -37,6 +37,9 @@ pub struct Inputs {
     /// The latest build of the same pipeline that has finished.
     pub previous_build: Option<PreviousBuild>,
     pub causes: Vec<Cause>,
+    /// Present in a restart or a replay.
+    #[serde(default)]
+    pub rerun: Option<Box<Rerun>>,
     /// The libraries to load without `@Library`.
     pub implicit_libraries: Vec<String>,
     /// The SSH host keys of Git servers, as lines of a `known_hosts` file.

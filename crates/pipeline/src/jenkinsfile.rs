@@ -7,7 +7,7 @@ use crate::{BuildResult, check};
 
 pub fn run(cx: &mut Context) {
     if let Err(Error::Thrown(exception)) = run_script(cx) {
-        cx.worsen_build(exception.result, Some(&exception.summary()));
+        cx.worsen_build_by(&exception, exception.result, &exception.summary());
         // If the log cannot be written, the build halts with that as its reason.
         cx.report(&exception).ok();
     }
@@ -36,6 +36,7 @@ fn run_script(cx: &mut Context) -> Result<()> {
 impl Context<'_> {
     /// Writes an exception to the log, with the place that it came from.
     pub fn report(&mut self, exception: &Exception) -> Result<()> {
+        self.note_stumble();
         let label = if exception.result == BuildResult::Failure { "ERROR: " } else { "" };
         self.log(&format!("{label}{}", exception.summary()))?;
         exception.site.get().map_or(Ok(()), |site| self.log(&format!("  at {site}")))

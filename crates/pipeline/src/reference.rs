@@ -109,11 +109,7 @@ fn declarative() -> String {
         format!(
             "These options have no effect: {}.",
             names(
-                options::IGNORED
-                    .iter()
-                    .chain(job::IGNORED_PROPERTIES)
-                    .copied()
-                    .filter(|name| name.starts_with(char::is_lowercase))
+                job::IGNORED_PROPERTIES.iter().copied().filter(|name| name.starts_with(char::is_lowercase))
             )
         ),
         table(["Trigger", "Arguments"], job::TRIGGERS.iter().map(described)),

@@ -14,7 +14,7 @@ use crate::plugin::Role;
 use crate::steps::{Block, job};
 
 /// The flags that a stage may set too.
-const STAGE_FLAGS: &[&str] = &["checkoutToSubdirectory", "skipDefaultCheckout"];
+const STAGE_FLAGS: &[&str] = &["checkoutToSubdirectory", "disableRestartFromStage", "skipDefaultCheckout"];
 
 impl<'a> Checker<'a, '_> {
     /// Also moves the place inside the option, which may leave out what it wraps.
@@ -47,7 +47,7 @@ impl<'a> Checker<'a, '_> {
     fn other_option(&mut self, option: &Directive, is_stage: bool) {
         let (name, span) = (&*option.name, option.span);
         let is_property = job::PROPERTIES.iter().any(|(known, _)| *known == name);
-        let is_ignored = options::IGNORED.contains(&name) || job::IGNORED_PROPERTIES.contains(&name);
+        let is_ignored = job::IGNORED_PROPERTIES.contains(&name);
         if matches!(name, "parameters" | "triggers" | "pipelineTriggers") {
             let fix = "use the `parameters` and `triggers` sections";
             self.error(span, Code::Misplaced, format!("`{name}` is not an option"), fix);

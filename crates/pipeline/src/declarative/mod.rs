@@ -1,12 +1,14 @@
 //! Runs a `pipeline { }` block, in terms of the same steps that a scripted pipeline uses.
 
 pub mod agent;
+mod approvals;
 mod arguments;
 mod changes;
 mod environment;
 pub mod options;
 mod pattern;
 mod post;
+mod restart;
 mod stage;
 mod tools;
 mod when;
@@ -17,6 +19,7 @@ use std::rc::Rc;
 
 use bailey_syntax::declarative::{Agent, Directive, Pipeline, Tool};
 
+use self::approvals::Askers;
 use self::arguments::EarlyArguments;
 use self::options::Flags;
 use self::post::Ending;
@@ -44,6 +47,8 @@ struct Top {
     agent: Option<Agent>,
     flags: Flags,
     arguments: EarlyArguments,
+    askers: Askers,
+    disables_restart: bool,
 }
 
 pub fn run(cx: &mut Context, pipeline: &Pipeline, scope: &Scope) -> Result<()> {
@@ -84,13 +89,19 @@ fn run_stages(
     let settings = &pipeline.settings;
     let arguments = EarlyArguments::of(cx, pipeline, scope)?;
     let flags = Flags::default().with(cx, &settings.options, &arguments, scope)?;
-    let top = Rc::new(Top { agent: settings.agent.clone(), flags: flags.clone(), arguments });
+    let top = Rc::new(Top {
+        agent: settings.agent.clone(),
+        flags: flags.clone(),
+        arguments,
+        askers: Askers::default(),
+        disables_restart: restart::is_disabled_by(&settings.options),
+    });
     let outer = Inherited { scope: scope.clone(), flags, tools: Vec::new(), top };
     agent::with(cx, settings.agent.as_ref(), &outer, &|cx| {
         environment::with(cx, &settings.environment, scope, &|cx| {
             options::wrap(cx, &settings.options, &outer, &|cx| {
                 tools::with(cx, settings, &outer, &|cx, inherited| {
-                    let ending = catch(stage::in_sequence(cx, &pipeline.stages, inherited))?;
+                    let ending = catch(stage::of_pipeline(cx, &pipeline.stages, inherited))?;
                     then(cx, ending)
                 })
             })

@@ -14,14 +14,12 @@ use crate::value::Value;
 /// Options that change how the pipeline itself runs.
 pub const FLAGS: &[&str] = &[
     "checkoutToSubdirectory",
+    "disableRestartFromStage",
     "newContainerPerStage",
     "parallelsAlwaysFailFast",
     "skipDefaultCheckout",
     "skipStagesAfterUnstable",
 ];
-
-/// Options of declarative pipelines alone that are accepted and have no effect.
-pub const IGNORED: &[&str] = &["disableRestartFromStage"];
 
 #[derive(Clone, Default)]
 pub(super) struct Flags {
@@ -51,7 +49,9 @@ impl Flags {
                 "checkoutToSubdirectory" => self.checkout_folder = value.map(|folder| folder.to_string()),
                 "parallelsAlwaysFailFast" => self.always_fails_fast = true,
                 "newContainerPerStage" => self.renews_container = cx.build.version >= 2,
-                _ => self.skips_after_unstable = true,
+                "skipStagesAfterUnstable" => self.skips_after_unstable = true,
+                // `restart` reads the one that remains.
+                _ => {}
             }
         }
         Ok(self)
@@ -69,7 +69,7 @@ fn plugin_wrapper(cx: &mut Context, name: &str) -> Result<Option<PluginStep>> {
 }
 
 pub(super) fn is_job_property(cx: &mut Context, name: &str) -> Result<bool> {
-    let is_other = FLAGS.contains(&name) || IGNORED.contains(&name) || wrapper(name).is_some();
+    let is_other = FLAGS.contains(&name) || wrapper(name).is_some();
     Ok(!is_other && plugin_wrapper(cx, name)?.is_none())
 }
 

@@ -8,6 +8,7 @@ use bailey_syntax::ast::{Expr, ExprKind, Name};
 use bailey_syntax::declarative::{Agent, AgentField, AgentKind, Input, Matrix, Stage, StageBody, When};
 use itertools::Itertools;
 
+use super::restart::{self, Skip};
 use super::{Body, Inherited, Top, agent, described, environment, options, post, tools, when};
 use crate::BuildResult;
 use crate::error::{Error, Result, catch};
@@ -36,23 +37,55 @@ impl Moment {
     }
 }
 
+/// Runs the pipeline's own stages. An option may have it do so again, and the last attempt counts.
+pub fn of_pipeline(cx: &mut Context, stages: &[Stage], outer: &Inherited) -> Result<()> {
+    {
+        let status = &mut *cx.build.status.borrow_mut();
+        (status.recipe.stages, status.unapproved) = <_>::default();
+    }
+    in_sequence(cx, stages, true, outer)
+}
+
 /// What skips later stages is an error that was thrown, not a bad result.
-pub fn in_sequence(cx: &mut Context, stages: &[Stage], outer: &Inherited) -> Result<()> {
+fn in_sequence(cx: &mut Context, stages: &[Stage], is_top: bool, outer: &Inherited) -> Result<()> {
     let mut ending = Ok(());
-    for stage in stages {
+    for (place, stage) in stages.iter().enumerate() {
         let name = cx.eval_text(&stage.name, &outer.scope.lenient())?;
-        let is_unstable = outer.flags.skips_after_unstable
-            && cx.build.status.borrow().result() == Some(BuildResult::Unstable);
-        let outcome = cx.stage(&name, false, |cx| match ending {
-            Err(_) => skip(cx, &name, stage, "earlier failure(s)", &outer.scope),
-            Ok(()) if is_unstable => {
-                skip(cx, &name, stage, "earlier stage(s) marking the build as unstable", &outer.scope)
-            }
-            Ok(()) => run(cx, &name, stage, outer),
+        let is_unstable = |cx: &Context| {
+            outer.flags.skips_after_unstable
+                && cx.build.status.borrow().result() == Some(BuildResult::Unstable)
+        };
+        let before_restart = if is_top { restart::catch_up(cx, place, &name)? } else { None };
+        let why_not = match before_restart {
+            None if ending.is_err() => Some(Skip::AfterFailure),
+            None if is_unstable(cx) => Some(Skip::AfterUnstable),
+            before_restart => before_restart,
+        };
+        let is_done = matches!(why_not, Some(Skip::BeforeRestart(_)));
+        if is_top && !is_done {
+            restart::note_outset(cx, &name, stage, why_not.as_ref(), outer);
+        }
+        let outcome = cx.stage(&name, false, |cx| match &why_not {
+            Some(why) if is_done => skip(cx, &name, stage, &why.reason(), &outer.scope),
+            Some(why) => pass_over(cx, &name, stage, &why.reason(), outer),
+            None => run(cx, &name, stage, outer),
         });
         ending = ending.and(catch(outcome)?);
     }
     Ok(ending?)
+}
+
+/// Skips a stage that no earlier build has run in this one's place.
+fn pass_over(cx: &mut Context, name: &str, stage: &Stage, reason: &str, outer: &Inherited) -> Result<()> {
+    note_missed_input(cx, stage, outer)?;
+    skip(cx, name, stage, reason, &outer.scope)
+}
+
+fn note_missed_input(cx: &mut Context, stage: &Stage, outer: &Inherited) -> Result<()> {
+    if cx.build.status.borrow().unapproved.is_none() && outer.top.askers.are_in(cx, stage, &outer.scope)? {
+        cx.note_missing_approval("was never asked");
+    }
+    Ok(())
 }
 
 fn run(cx: &mut Context, name: &str, stage: &Stage, outer: &Inherited) -> Result<()> {
@@ -73,7 +106,11 @@ fn run(cx: &mut Context, name: &str, stage: &Stage, outer: &Inherited) -> Result
         if verdict.get().is_none() || cx.build.version < 2 {
             verdict.set(Some(when::all(cx, &when.conditions, scope)?));
         }
-        if verdict.get() == Some(true) { rest(cx) } else { skip(cx, name, stage, "when conditional", scope) }
+        if verdict.get() == Some(true) {
+            rest(cx)
+        } else {
+            pass_over(cx, name, stage, "when conditional", outer)
+        }
     };
     let work: Body = &|cx| {
         environment::with(cx, &settings.environment, scope, &|cx| {
@@ -96,6 +133,9 @@ fn run(cx: &mut Context, name: &str, stage: &Stage, outer: &Inherited) -> Result
     let outcome = cx
         .nested(|cx| gate(cx, Moment::BeforeOptions, in_options))
         .map_err(|error| error.at(scope.source(), stage.span));
+    if cx.may_have_missed_input() && !matches!(outcome, Err(Error::Halted)) {
+        note_missed_input(cx, stage, outer)?;
+    }
     if is_post_last && verdict.get() != Some(false) {
         return post::of_stage(cx, &settings.post, scope, catch(outcome)?);
     }
@@ -114,7 +154,7 @@ fn new_container(top: &Top) -> Option<Agent> {
 fn run_body(cx: &mut Context, stage: &Stage, outer: &Inherited) -> Result<()> {
     let branches = match &stage.body {
         StageBody::Steps(steps) => return cx.call(&Closure::from_code(steps, &outer.scope), &[]).map(drop),
-        StageBody::Stages(stages) => return in_sequence(cx, stages, outer),
+        StageBody::Stages(stages) => return in_sequence(cx, stages, false, outer),
         StageBody::Parallel(stages) => {
             stages.iter().map(|stage| branch(cx, stage, outer)).collect::<Result<_>>()?
         }

@@ -90,7 +90,7 @@ fn test(cx: &mut Context, condition: &ConditionKind, scope: &Scope, in_doubt: bo
             let detail = Value::from(detail.as_ref().map(|detail| cx.eval(detail, scope)).transpose()?);
             triggered_by(cx, &cause, detail.as_str())
         }
-        ConditionKind::IsRestartedRun => Ok(false),
+        ConditionKind::IsRestartedRun => Ok(cx.inputs().rerun.as_ref().is_some_and(|it| it.stage.is_some())),
         ConditionKind::Other(name) => Err(Error::failure(format!(
             "The condition {name} is not supported. Use `expression`, or `engine: Jenkins`."
         ))),

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use bailey_record::Edit;
+use base64::DecodeError;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
@@ -33,7 +35,7 @@ impl FetchedLibrary {
 #[derive(Default)]
 pub struct Libraries {
     /// The commit of each, by its name.
-    commits: BTreeMap<String, String>,
+    pub(super) commits: BTreeMap<String, String>,
     /// By path. Where two libraries have the same file, the first to be loaded wins.
     files: BTreeMap<String, Rc<File>>,
     /// The `vars/` scripts that have been used.
@@ -79,15 +81,40 @@ impl Context<'_> {
         let FetchedLibrary(commit, files) = fetch(self)?;
         self.log(&format!("Loading library {identifier} at {commit}"))?;
 
+        let decoded = files.into_iter().map(|(path, content)| Ok((path, BASE64_STANDARD.decode(content)?)));
+        let files =
+            decoded.collect::<Result<_, DecodeError>>().map_err(|error| Error::failure(error.to_string()))?;
+        let files = self.with_edits(&name, files)?;
         let libraries = &mut *self.build.program.libraries.borrow_mut();
         for (path, content) in files {
-            let content =
-                BASE64_STANDARD.decode(content).map_err(|error| Error::failure(error.to_string()))?;
             heap::charge(content.len());
             libraries.files.entry(path).or_insert_with(|| Rc::new(File { library: name.clone(), content }));
         }
         libraries.commits.insert(name, commit);
         Ok(root)
+    }
+
+    /// A library's files, with those that a replay runs in their place.
+    fn with_edits(
+        &mut self,
+        name: &str,
+        mut files: BTreeMap<String, Vec<u8>>,
+    ) -> Result<BTreeMap<String, Vec<u8>>> {
+        let (inputs, mut edits) = (self.inputs(), Vec::new());
+        for (file, after) in inputs.rerun.iter().flat_map(|rerun| &rerun.library_edits) {
+            let Some(path) = file.strip_prefix(name).and_then(|rest| rest.strip_prefix('/')) else {
+                continue;
+            };
+            let before = files.insert(path.into(), after.clone().into()).unwrap_or_default();
+            self.log(&format!("Replacing {file} with its edited version"))?;
+            let before = String::from_utf8_lossy(&before).into();
+            edits.push(Edit { file: file.clone(), before, after: after.clone() });
+        }
+        if !edits.is_empty() {
+            let source = self.build.program.libraries.borrow().commits.len() as u64 + 1;
+            self.build.update_record(|record| record.set_edits(source, &edits))?;
+        }
+        Ok(files)
     }
 
     pub fn library_commit(&self, name: &str) -> Option<String> {

@@ -36,10 +36,10 @@ impl PluginStep {
                 Ok(description.into())
             }
             ([values @ .., block @ Value::Closure(_)], Block::Required | Block::Optional) => {
-                self.run(cx, values, Some(block.clone()))
+                cx.outside_step(|cx| self.run(cx, values, Some(block.clone())))
             }
             (_, Block::Required) => Err(Error::argument(format!("{name} needs a block: {{ ... }}"))),
-            _ => self.run(cx, values, None),
+            _ => cx.as_step(name, |cx| self.run(cx, values, None)),
         }
     }
 

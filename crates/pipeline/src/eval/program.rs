@@ -257,3 +257,17 @@ impl Context<'_> {
         Ok(Value::native(exception))
     }
 }
+
+impl Program {
+    /// By each library's name.
+    pub fn library_commits(&self) -> BTreeMap<String, String> {
+        self.libraries.borrow().commits.clone()
+    }
+
+    /// Each file by `LIBRARY/PATH`, with its text.
+    pub fn library_code_that_ran(&self) -> Vec<(String, String)> {
+        let units = self.units.borrow();
+        let own = units.iter().filter(|(name, _)| !name.starts_with(built_in::PREFIX));
+        own.map(|(name, unit)| (name.clone(), unit.script.source.text().into())).collect()
+    }
+}

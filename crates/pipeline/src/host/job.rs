@@ -23,6 +23,8 @@ pub struct JobProperties {
     pub disables_resume: bool,
     /// The patterns of `copyArtifactPermission`.
     pub copiers: Vec<String>,
+    /// How many of its latest builds keep their stashes.
+    pub preserved_stashes: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -158,6 +158,9 @@ pub trait Nodes: Send + Sync {
     /// Waits until a node is gone for good, and says why. Meanwhile it tells the console of lesser losses.
     async fn lost(&self, node: &str, console: Console) -> String;
 
+    /// Something has failed on a node, or it has not started. This keeps what may explain that, before it is removed.
+    async fn examine(&self, _node: &str, _console: Console) {}
+
     /// Removes a node, whether or not it ever started or still exists.
     async fn release(&self, node: &str);
 }

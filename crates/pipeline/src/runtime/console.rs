@@ -1,6 +1,6 @@
 //! A way for the host and for effects to speak in the build's log.
 
-use bailey_record::{Record, StageId};
+use bailey_record::{PodRun, Record, StageId};
 
 use super::journal::EffectId;
 use super::secrets::Secrets;
@@ -22,6 +22,13 @@ impl Console {
     /// For a text of the build's that is kept or shown elsewhere, such as in its status.
     pub fn mask(&self, text: &str) -> String {
         self.secrets.mask(text)
+    }
+
+    /// Keeps what is new about a pod with the build. Its texts are masked already.
+    pub fn note_pod(&self, news: PodRun) {
+        if let Err(error) = self.record.add_to_pod(&PodRun { stage: self.stage, ..news }) {
+            tracing::warn!(%error, "cannot write to a build's timeline");
+        }
     }
 
     /// Each line is written once, so that an effect which is resumed does not repeat itself.

@@ -12,6 +12,7 @@ use super::lending::Lent;
 use super::scheduler::BranchId;
 use super::secrets::Secrets;
 use super::stage::RunningStage;
+use super::step::OpenStep;
 use crate::Inputs;
 use crate::error::{Error, Result, Site};
 use crate::host::Node;
@@ -32,6 +33,7 @@ pub struct Context<'a> {
     pub site: Option<Site>,
     /// The bytes that the present step has copied for its effects.
     pub handed_bytes: usize,
+    pub(super) step: Option<Rc<OpenStep>>,
     pub(super) branch: BranchId,
     pub(super) yielder: &'a Yielder<(), ()>,
     pub(super) lent: Option<&'a Lent<'a>>,
@@ -111,6 +113,7 @@ impl<'a> Context<'a> {
             place,
             site: None,
             handed_bytes: 0,
+            step: None,
             branch,
             yielder,
             lent: None,
@@ -142,7 +145,13 @@ impl<'a> Context<'a> {
     pub fn log(&mut self, text: &str) -> Result<()> {
         self.reserve(text.len())?;
         self.place.listeners.tell();
-        self.build.log(self.stage_id(), &self.place.hidden_words.mask(&self.mask(text)))
+        let text = self.mask_for_log(text);
+        self.step.iter().for_each(|step| step.note_logged(&text));
+        self.build.log(self.stage_id(), &text)
+    }
+
+    pub(super) fn mask_for_log(&self, text: &str) -> String {
+        self.place.hidden_words.mask(&self.mask(text))
     }
 
     pub fn mask(&self, text: &str) -> String {

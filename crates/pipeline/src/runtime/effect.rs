@@ -79,6 +79,7 @@ impl Effect {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Intent {
     id: EffectId,
     began: Timestamp,
@@ -105,10 +106,14 @@ impl Context<'_> {
         F: Work<T>,
     {
         self.check_interruption()?;
-        self.begin(what, Waiter::Branch(self.branch), work)?;
-        let outcome = self.wait();
-        self.check_interruption()?;
-        outcome
+        self.in_some_step(what, |cx| {
+            let Intent { id, began, .. } = cx.begin(what, Waiter::Branch(cx.branch), work)?;
+            cx.step.iter().for_each(|step| step.note_begun(id, began));
+            let outcome = cx.wait();
+            cx.step.iter().for_each(|step| step.note_ended());
+            cx.check_interruption()?;
+            outcome
+        })
     }
 
     /// An effect that tidies up, and so is not interrupted.
@@ -165,7 +170,7 @@ impl Context<'_> {
         body: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let guard = self.build.scheduler.borrow_mut().next_id();
-        let id = self.begin("alarm", Waiter::Alarm(alarm, guard), watch)?;
+        let Intent { id, .. } = self.begin("alarm", Waiter::Alarm(alarm, guard), watch)?;
         self.build.scheduler.borrow_mut().branch(self.branch).guards.push(guard);
         let outcome = body(self);
         // The alarm goes on while the build sleeps.
@@ -224,8 +229,8 @@ impl Context<'_> {
         what: &str,
         waiter: Waiter,
         work: impl FnOnce(Effect) -> F,
-    ) -> Result<EffectId> {
-        let Intent { id, began, is_resumed } = self.intend(what)?;
+    ) -> Result<Intent> {
+        let intent @ Intent { id, began, is_resumed } = self.intend(what)?;
         let adopted = self.build.link.interrupter_of(id);
         let interrupter = adopted.clone().unwrap_or_default();
         let effect = Effect {
@@ -260,7 +265,7 @@ impl Context<'_> {
             .borrow_mut()
             .effects
             .insert(id, Pending { job, bytes, is_restful, interrupter, waiter });
-        Ok(id)
+        Ok(intent)
     }
 
     fn wait<T: DeserializeOwned>(&mut self) -> Result<T> {

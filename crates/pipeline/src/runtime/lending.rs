@@ -26,6 +26,7 @@ impl Context<'_> {
             build: self.build.clone(),
             place: self.place.clone(),
             site: self.site.clone(),
+            step: self.step.clone(),
             stack: std::mem::replace(&mut self.stack, Charge::new(0)),
             lent: Some(&lent),
             ..*self

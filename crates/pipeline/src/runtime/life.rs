@@ -109,6 +109,9 @@ fn conclude(build: &Build) -> Result<Outcome, Halt> {
         None => {}
     }
     super::kept_variables::keep(build);
+    if let Err(error) = super::recipe::keep(build) {
+        tracing::warn!(%error, "cannot keep what a build ran");
+    }
     let clean = |text: &str| build.secrets.mask(text).chars().take(MAX_OUTCOME_CHARS).collect();
     Ok(build.status.borrow().outcome(clean))
 }

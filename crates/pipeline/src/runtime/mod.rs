@@ -1,6 +1,7 @@
 //! What runs a build: branches, effects, the journal that lets it survive a restart, and its limits.
 
 mod activity;
+mod blame;
 mod build;
 mod changes;
 mod console;
@@ -17,11 +18,13 @@ mod life;
 mod meter;
 mod parallel;
 mod parameters;
+mod recipe;
 mod run;
 mod scheduler;
 mod secrets;
 mod stage;
 mod status;
+mod step;
 mod suspicion;
 mod waiting;
 
@@ -35,4 +38,5 @@ pub use self::meter::time_on_core;
 pub use self::parallel::BranchBody;
 pub use self::parameters::parameter_value;
 pub use self::run::run;
+pub use self::step::OpenStep;
 pub use self::suspicion::acquit;

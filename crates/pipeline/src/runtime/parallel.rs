@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use super::Context;
+use super::blame::MAX_FAILURES;
 use super::scheduler::Interruption;
 use crate::BuildResult;
 use crate::error::{Error, Exception, Result, catch};
@@ -50,10 +51,18 @@ impl Context<'_> {
         }
         self.build.status.borrow_mut().forks -= forks;
         spawned?;
-        let mut failures = failures.take().into_iter();
-        let failure =
-            if fail_fast { failures.next() } else { failures.min_by_key(|it| Reverse(Severity::of(it))) };
-        failure.map_or_else(|| Ok(values.take()), |exception| Err(exception.into()))
+        let failures = failures.take();
+        let failure = if fail_fast {
+            failures.first()
+        } else {
+            failures.iter().min_by_key(|it| Reverse(Severity::of(it)))
+        };
+        let Some(thrown) = failure else { return Ok(values.take()) };
+        let others = failures.iter().flat_map(|other| [other.clone()].into_iter().chain(other.beside.take()));
+        // A branch that was only interrupted has not failed by itself.
+        let others = others.filter(|other| !Rc::ptr_eq(other, thrown) && !other.is_pressing.get());
+        thrown.beside.replace(others.take(MAX_FAILURES).collect());
+        Err(thrown.clone().into())
     }
 
     pub fn announce_branch(&mut self, name: &str) -> Result<()> {

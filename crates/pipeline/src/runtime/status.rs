@@ -3,6 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use bailey_record::Recipe;
+
+use super::blame::Blame;
 use super::stage::RunningStage;
 use crate::{Abort, BuildResult, Outcome};
 
@@ -15,6 +18,10 @@ pub struct Status {
     pub input_names: BTreeSet<String>,
     /// The images that the build has made, and the name that each was last pushed as.
     pub images: BTreeMap<String, Option<String>>,
+    pub recipe: Recipe,
+    /// Why no later stage may be restarted from: the build has got past an `input` that nobody approved.
+    pub unapproved: Option<String>,
+    pub blame: Blame,
     pub(super) host_ids: u64,
     pub(super) stages_started: u32,
     /// The last stage to start under each name.

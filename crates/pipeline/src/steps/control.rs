@@ -134,7 +134,7 @@ fn catch_error(cx: &mut Context, args: &Arguments, build: BuildResult, stage: Bu
     let (build, stage) =
         if exception.is_interruption() { (exception.result, exception.result) } else { (build, stage) };
     if build != BuildResult::Success {
-        cx.worsen_build(build, Some(&message.unwrap_or_else(|| exception.summary())));
+        cx.worsen_build_by(&exception, build, &message.unwrap_or_else(|| exception.summary()));
     }
     cx.worsen_stage(stage);
     Ok(Value::Null)
@@ -168,6 +168,7 @@ impl Context<'_> {
             match catch(body(self))? {
                 Err(exception) if !exception.is_pressing.get() && is_worth_it(&exception) => {
                     self.report(&exception)?;
+                    self.build.status.borrow_mut().blame.forgive();
                     self.log("Retrying")?;
                 }
                 outcome => return Ok(outcome?),

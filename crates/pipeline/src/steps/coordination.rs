@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use bailey_record::Question;
+
 use super::Kind::{Flag, List, Number, Text};
 use super::{Arguments, Block, Param, Step, ignored, job, optional, question, required};
 use crate::BuildResult;
@@ -94,11 +96,19 @@ pub fn ask(cx: &mut Context, args: &Arguments, parameters: Vec<Parameter>) -> Re
         async move { effect.host.people.input(&id, request).await }
     };
     let is_password = |parameter: &Parameter| parameter.kind == ParameterKind::Password;
-    let answer: InputAnswer =
+    let answer: Result<InputAnswer> =
         cx.awaiting(Held::Input(id.clone()), |cx| match parameters.iter().any(is_password) {
             true => cx.secret_effect("input", work),
             false => cx.effect("input", work),
-        })?;
+        });
+    match answer {
+        Ok(InputAnswer { proceed: true, .. }) => cx.note_approval(),
+        _ => cx.note_missing_approval("was not approved"),
+    }
+    let answer = answer?;
+    let question =
+        Question { id: request.name.clone(), message: request.message.chars().take(1000).collect() };
+    cx.build.update_record(|record| record.set_question(id.parse().unwrap_or_default(), &question))?;
     if !answer.proceed {
         return Err(Error::interruption(BuildResult::Aborted, &format!("Rejected by {}", answer.submitter)));
     }

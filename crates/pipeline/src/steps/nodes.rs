@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::Kind::{Flag, Text};
 use super::workspace::Turns;
 use super::{Arguments, Block, Step, ignored, optional, pod, required};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, catch};
 use crate::host::{AGENT_CONTAINER, Node, NodeRequest};
 use crate::runtime::{Alarm, Context, Effect, Held, Workspace};
 use crate::value::Value;
@@ -101,33 +101,51 @@ pub fn on_node<T>(
 ) -> Result<T> {
     let node_id = cx.host_id();
     cx.holding(Held::Node(node_id.clone()), |cx| {
-        let id = node_id.clone();
-        let node: Node = cx.effect("node", |effect| async move {
-            effect.host.nodes.allocate(&id, request, effect.console()).await
-        })?;
-        let (words, secrets): (Vec<_>, Vec<_>) =
-            node.secrets.iter().partition(|(key, value)| is_word(key, value));
-        secrets.iter().for_each(|(_, secret)| cx.add_secret(secret));
-        let words: Vec<_> = words.into_iter().map(|(_, word)| word.clone()).collect();
-        cx.log(&format!("Running on {} in {}", node.name, node.workspace))?;
-
-        let id = node_id.clone();
-        let watch = |effect: Effect| async move { Ok(effect.host.nodes.lost(&id, effect.console()).await) };
-        let (container, root) = (node.default_container.clone(), node.workspace.clone());
-        let workspace = Workspace {
-            node_id,
-            node: Arc::new(node),
-            container,
-            local_container: None,
-            shell: None,
-            turns: Arc::new(Turns::new(cx)),
-            leases: Arc::new(Mutex::new([root.clone()].into())),
-            sidecars: Arc::default(),
-            dir: root.clone(),
-            root,
-        };
-        cx.with_alarm(Alarm::NodeLost, watch, |cx| cx.hiding_words(&words, |cx| move_to(cx, workspace, body)))
+        let failed_steps = |cx: &Context| cx.build.status.borrow().blame.failed_steps;
+        let before = failed_steps(cx);
+        let outcome = catch(allocated(cx, node_id.clone(), request, body))?;
+        if (outcome.is_err() || failed_steps(cx) > before) && cx.build.version >= 2 {
+            cx.cleanup("examine", |effect| async move {
+                effect.host.nodes.examine(&node_id, effect.console()).await;
+                Ok(())
+            })?;
+        }
+        Ok(outcome?)
     })
+}
+
+fn allocated<T>(
+    cx: &mut Context,
+    node_id: String,
+    request: NodeRequest,
+    body: impl FnOnce(&mut Context) -> Result<T>,
+) -> Result<T> {
+    let id = node_id.clone();
+    let node: Node = cx.effect("node", |effect| async move {
+        effect.host.nodes.allocate(&id, request, effect.console()).await
+    })?;
+    let (words, secrets): (Vec<_>, Vec<_>) =
+        node.secrets.iter().partition(|(key, value)| is_word(key, value));
+    secrets.iter().for_each(|(_, secret)| cx.add_secret(secret));
+    let words: Vec<_> = words.into_iter().map(|(_, word)| word.clone()).collect();
+    cx.log(&format!("Running on {} in {}", node.name, node.workspace))?;
+
+    let id = node_id.clone();
+    let watch = |effect: Effect| async move { Ok(effect.host.nodes.lost(&id, effect.console()).await) };
+    let (container, root) = (node.default_container.clone(), node.workspace.clone());
+    let workspace = Workspace {
+        node_id,
+        node: Arc::new(node),
+        container,
+        local_container: None,
+        shell: None,
+        turns: Arc::new(Turns::new(cx)),
+        leases: Arc::new(Mutex::new([root.clone()].into())),
+        sidecars: Arc::default(),
+        dir: root.clone(),
+        root,
+    };
+    cx.with_alarm(Alarm::NodeLost, watch, |cx| cx.hiding_words(&words, |cx| move_to(cx, workspace, body)))
 }
 
 /// A pod's Secret often holds a user, a port or a database's name beside the password.

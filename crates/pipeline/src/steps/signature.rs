@@ -87,8 +87,10 @@ impl Step {
             _ => {
                 // A step on a node takes a copy of the variables too.
                 let _variables = Charge::new(cx.environment_bytes());
-                let arguments = Arguments::bind(cx, self.name, self.params, values)?;
-                self.run_with(cx, &arguments)
+                cx.as_step(self.name, |cx| {
+                    let arguments = Arguments::bind(cx, self.name, self.params, values)?;
+                    self.run_with(cx, &arguments)
+                })
             }
         }
     }
@@ -97,7 +99,7 @@ impl Step {
     pub fn call_around(&self, cx: &mut Context, values: &[Value], block: Body) -> Result<Value> {
         let arguments =
             Arguments { block: Some(block), ..Arguments::bind(cx, self.name, self.params, values)? };
-        self.run_with(cx, &arguments)
+        cx.outside_step(|cx| self.run_with(cx, &arguments))
     }
 
     fn run_with(&self, cx: &mut Context, arguments: &Arguments) -> Result<Value> {

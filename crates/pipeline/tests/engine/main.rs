@@ -2,6 +2,7 @@
 
 mod bounds;
 mod build_details;
+mod causes;
 mod classes;
 mod control;
 mod declarative;
@@ -16,6 +17,7 @@ mod plugins;
 mod pods;
 mod post;
 mod replay;
+mod restart;
 mod resume;
 mod run_wrapper;
 mod secrets;

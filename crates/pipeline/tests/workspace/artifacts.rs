@@ -68,3 +68,27 @@ async fn a_failed_test_makes_the_build_unstable() {
     assert_eq!(build.outcome.result, BuildResult::Unstable);
     assert_eq!(build.record.tests().unwrap().count(), 2);
 }
+
+#[tokio::test]
+async fn unarchive_puts_files_where_jenkins_does() {
+    let steps = "sh 'mkdir -p dist/lib old; echo a > dist/a.txt; echo b > dist/lib/b.txt'
+        archiveArtifacts 'dist/'
+        sh 'rm -r dist'
+        unarchive mapping: ['dist/a.txt': 'new/name.txt', 'dist/lib/b.txt': 'old', 'dist/': 'all']
+        sh 'test -f new/name.txt -a -f old/b.txt -a -f all/dist/a.txt -a -f all/dist/lib/b.txt'
+        unarchive mapping: ['*.zip': '.']";
+    on_node(steps).await.failed_with("no artifacts to unarchive in *.zip");
+}
+
+#[tokio::test]
+async fn stashes_outlast_their_build_only_if_they_are_preserved() {
+    for (properties, is_kept) in [("[]", false), ("[preserveStashes()]", true)] {
+        let steps = format!("properties({properties}); writeFile file: 'a', text: 'a'; stash 'all'");
+        let build = on_node(&steps).await.succeeded();
+        build.record.finish().unwrap();
+        assert_eq!(build.record.stash("all").unwrap().is_some(), is_kept);
+    }
+    on_node("properties([preserveStashes(buildCount: 51)])")
+        .await
+        .failed_with("buildCount must be between 1 and 50");
+}

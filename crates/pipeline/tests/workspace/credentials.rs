@@ -171,3 +171,25 @@ async fn the_common_spellings_are_masked() {
         .hid("8PHy8/")
         .hid("k3y");
 }
+
+#[tokio::test]
+async fn a_failed_script_is_kept_with_its_label_and_only_its_own_last_lines_masked() {
+    let steps = r#"withCredentials([string(credentialsId: 'key', variable: 'KEY')]) {
+        try {
+            parallel noise: { sh 'seq 500' }, work: { sh label: "Unit tests $KEY", script: 'set +x; seq 30; echo $KEY; exit 3' }
+        } catch (e) { currentBuild.result = 'FAILURE' }
+    }"#;
+    let job = Job::default().credential("key", Credential::Text("hunter2-long".into()));
+    let build = job.on_node(steps).await.printed("[Pipeline] sh (Unit tests ****)");
+    let [failure] = &build.record.failures().unwrap()[..] else { panic!("{}", build.log) };
+    assert_eq!((failure.step.as_deref(), failure.label.as_deref()), (Some("sh"), Some("Unit tests ****")));
+    assert!(
+        failure.is_caught && failure.message == "script returned exit code 3" && failure.places[0].line == 4
+    );
+    let expected = (12..=30).map(|number| number.to_string()).chain(["****".into()]);
+    assert_eq!(failure.output, Vec::from_iter(expected));
+    assert_eq!(build.log.lines().nth(failure.log_line.unwrap() as usize - 1), Some("****"));
+    let mut labels = Vec::from_iter(build.record.steps().unwrap().filter_map(|step| step.unwrap().label));
+    labels.sort();
+    assert_eq!(labels, ["Unit tests ****", "seq 500"]);
+}

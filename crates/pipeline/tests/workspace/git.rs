@@ -113,3 +113,15 @@ async fn values_are_never_options_or_commands() {
         job(&repository).on_node(&format!("git {arguments}")).await.failed_with(reason);
     }
 }
+
+#[tokio::test]
+async fn a_rerun_checks_out_what_the_earlier_build_did() {
+    let (repository, steps) =
+        (repository(), "echo git(url: env.REPO, branch: 'main').GIT_BRANCH + ' is ' + readFile('is')");
+    let earlier = job(&repository).on_node(steps).await.succeeded().record.recipe().unwrap().unwrap();
+    sh(repository.path(), "printf third > is; git commit -qam third");
+    job(&repository).on_node(steps).await.printed("origin/main is third");
+    let mut again = job(&repository);
+    again.inputs.rerun = Some(bailey_record::Rerun { number: 1, earlier, ..<_>::default() }.into());
+    again.on_node(steps).await.succeeded().printed("origin/main is second");
+}

@@ -3,7 +3,7 @@
 mod parameters;
 
 pub use self::parameters::{PARAMETER, VALUE, parameter, parameters, values, written};
-use super::Kind::{Any, Flag, List, Text};
+use super::Kind::{Any, Flag, List, Number, Text};
 use super::{Block, Description, Param, Step, optional, pace, required};
 use crate::error::{Error, Result};
 use crate::host::{Concurrency, JobProperties, Retention, Trigger};
@@ -28,6 +28,8 @@ const BUILD_DISCARDER: &[Param] = &[required("strategy", Any)];
 const CONCURRENCY: &[Param] = &[optional("abortPrevious", Flag)];
 const COPIERS: &[Param] = &[required("projectNames", Text)];
 const MAX_COPIERS_BYTES: usize = 64 << 10;
+const STASHES: &[Param] = &[optional("buildCount", Number)];
+const MAX_PRESERVED: i64 = 50;
 const CRON: &[Param] = &[required("spec", Text)];
 const POLL_SCM: &[Param] = &[required("scmpoll_spec", Text), optional("ignorePostCommitHooks", Flag)];
 const UPSTREAM: &[Param] = &[required("upstreamProjects", Text), optional("threshold", Text)];
@@ -39,6 +41,7 @@ pub const PROPERTIES: &[(&str, &[Param])] = &[
     ("disableConcurrentBuilds", CONCURRENCY),
     ("disableResume", &[]),
     ("overrideIndexTriggers", pace::INDEX_TRIGGERS),
+    ("preserveStashes", STASHES),
     ("quietPeriod", pace::QUIET_PERIOD),
     ("rateLimitBuilds", pace::RATE_LIMIT),
 ];
@@ -58,7 +61,6 @@ pub const IGNORED_PROPERTIES: &[&str] = &[
     "GitLabConnectionProperty",
     "githubProjectProperty",
     "GithubProjectProperty",
-    "preserveStashes",
     "RebuildSettings",
 ];
 
@@ -78,6 +80,7 @@ pub fn apply(cx: &mut Context, mut job: JobProperties) -> Result<()> {
     if job.disables_resume && cx.build.is_resuming() && cx.build.version >= 2 {
         return Err(cx.build.fail("The controller restarted, and this pipeline disables resuming.".into()));
     }
+    cx.build.status.borrow_mut().recipe.preserved_stashes = Some(job.preserved_stashes);
     cx.effect(
         "properties",
         |effect| async move { effect.host.job.set_properties(job, effect.console()).await },
@@ -128,6 +131,13 @@ pub fn add_property(cx: &mut Context, job: &mut JobProperties, property: &Descri
                 .filter(|it| !it.is_empty())
                 .map(Into::into)
                 .collect();
+        }
+        "preserveStashes" | "PreserveStashesJobProperty" => {
+            let count = property.arguments(cx, STASHES)?.number("buildCount").unwrap_or(1);
+            if !(1..=MAX_PRESERVED).contains(&count) {
+                return Err(Error::argument(format!("buildCount must be between 1 and {MAX_PRESERVED}")));
+            }
+            job.preserved_stashes = count as usize;
         }
         name if IGNORED_PROPERTIES.contains(&name) => {}
         _ if pace::add(cx, job, property)? => {}

@@ -2,6 +2,8 @@
 
 use bailey_agent::{FileSet, Links};
 
+use bailey_record::Record;
+
 use super::files::file_set;
 use super::{expand, fingerprints};
 use crate::BuildResult;
@@ -58,6 +60,13 @@ pub const STEPS: &[Step] = &[
         run: archive,
     },
     Step {
+        name: "unarchive",
+        summary: "Copies this build's artifacts to the workspace. `mapping` leads from a pattern to a folder, or to a name for its one file.",
+        params: &[required("mapping", Kind::Any)],
+        block: Block::None,
+        run: unarchive,
+    },
+    Step {
         name: "step",
         summary: "Runs a step by its class, such as `ArtifactArchiver`, `JUnitResultArchiver` or `WsCleanup`.",
         params: &[required("delegate", Kind::Any)],
@@ -86,8 +95,14 @@ fn stash(cx: &mut Context, args: &Arguments) -> Result<Value> {
 
 fn unstash(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let name = args.text("name");
+    let advice = cx.inputs().rerun.as_ref().filter(|it| it.stage.is_some()).map(|restart| {
+        format!(
+            ". Build #{} has kept its stashes only if the option preserveStashes covers it",
+            restart.number
+        )
+    });
     cx.on_agent("unstash", async move |mut remote| {
-        let missing = format!("No such saved stash ‘{name}’");
+        let missing = format!("No such saved stash ‘{name}’{}", advice.unwrap_or_default());
         let archive = remote.with_record(move |record| record.stash(&name)).await?;
         remote.unpack(archive.ok_or(missing)?).await
     })
@@ -134,6 +149,41 @@ fn archive(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let files = FileSet { excludes: args.text("excludes"), ..file_set(cx, &pattern)? };
     if keep_artifacts(cx, files, Links::Follow)? == 0 {
         cx.log(&format!("No files found to archive for pattern \"{pattern}\"; continuing."))?;
+    }
+    Ok(Value::Null)
+}
+
+fn unarchive(cx: &mut Context, args: &Arguments) -> Result<Value> {
+    let Some(Value::Map(mapping)) = args.get("mapping") else {
+        return Err(Error::argument("unarchive needs a map for 'mapping', such as ['dist/': '.']"));
+    };
+    for (pattern, target) in mapping.entries() {
+        let (pattern, target) = (cx.text(&pattern)?, cx.text(&target)?);
+        cx.on_agent("unarchive", async move |mut remote| {
+            let is_wanted = FileSet::new(&pattern).matcher().map_err(|error| error.to_string())?;
+            let all = remote.with_record(Record::artifacts).await?.into_iter().map(|artifact| artifact.path);
+            let mut files =
+                Vec::from_iter(all.filter(|path| is_wanted(path)).map(|path| (path.clone(), path)));
+            let mut folder = remote.workspace.resolve(&target);
+            match &mut files[..] {
+                [] => return Err(format!("no artifacts to unarchive in {pattern}")),
+                // A file that is named goes into the target if that is a folder, and else becomes it.
+                [(path, name)] if *path == pattern => {
+                    let is_folder = remote.exists(&format!("{folder}/.")).await.unwrap_or_default();
+                    let file = if is_folder {
+                        format!("{folder}/{}", path.rsplit('/').next().unwrap_or(path))
+                    } else {
+                        folder
+                    };
+                    let (parent, own) = file.rsplit_once('/').unwrap_or_default();
+                    (folder, *name) = (parent.into(), own.into());
+                }
+                _ => {}
+            }
+            let archive = remote.with_record(move |record| record.pack_artifacts_of(record, &files)).await?;
+            remote.workspace.dir = folder;
+            remote.unpack(archive).await
+        })?;
     }
     Ok(Value::Null)
 }

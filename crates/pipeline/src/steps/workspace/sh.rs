@@ -6,7 +6,7 @@ use super::docker;
 use super::remote::Exit;
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::steps::{Arguments, Block, Kind, Step, ignored, optional, required};
+use crate::steps::{Arguments, Block, Kind, Step, optional, required};
 use crate::value::Value;
 
 pub const STEPS: &[Step] = &[Step {
@@ -17,7 +17,7 @@ pub const STEPS: &[Step] = &[Step {
         optional("returnStdout", Kind::Flag),
         optional("returnStatus", Kind::Flag),
         optional("encoding", Kind::Text),
-        ignored("label"),
+        optional("label", Kind::Text),
     ],
     block: Block::None,
     run: sh,
@@ -29,6 +29,11 @@ fn sh(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let (script, capture, return_status) =
         (args.text("script"), args.flag("returnStdout"), args.flag("returnStatus"));
     let encoding = args.optional_text("encoding").filter(|name| !name.is_empty());
+    let label = args.filled_text("label");
+    cx.label_step(label.as_ref().unwrap_or(&script));
+    if let Some(label) = label.filter(|_| cx.build.version >= 2) {
+        cx.log(&format!("[Pipeline] sh ({label})"))?;
+    }
     // Given both, Jenkins returns the status.
     let exit = run(cx, &script, capture && !return_status, encoding)?;
     if return_status {

@@ -189,6 +189,12 @@ done
 if [ -n "${BAILEY_COMMIT-}" ]; then
   branch=$remote/$name
   fetch_own || exit 4
+elif [ -n "${BAILEY_AGAIN-}" ]; then
+  # A restart or a replay takes the commit that the earlier build had.
+  wanted=${BAILEY_AGAIN%% *}
+  branch=${BAILEY_AGAIN#* }
+  commit_of "$wanted" >/dev/null || fetch --no-tags -- "$remote" "$wanted" || exit 4
+  commit=$wanted
 else
   resolve || exit 4
 fi

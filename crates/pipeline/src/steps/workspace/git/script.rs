@@ -50,11 +50,13 @@ pub fn run(
     let own = inputs.scm.as_ref().filter(|_| checkout.is_pinned());
     let (fork_url, fork_ref) = own.and_then(|scm| scm.fork.clone()).unwrap_or_default();
     let (is_relayed, is_merge) = (relay.is_some(), own.is_some_and(|scm| !scm.merged.is_empty()));
+    let again = cx.earlier_revision(&checkout.url, &checkout.branch.name);
     let of_build = [
         ("RELAYED", relay.map(|scm| scm.relayed.join(" ")).unwrap_or_default()),
         ("MERGED", own.map(|scm| scm.merged.join(" ")).unwrap_or_default()),
         ("FORK_URL", fork_url),
         ("FORK_REF", fork_ref),
+        ("AGAIN", again.map(|it| format!("{} {}", it.commit, it.branch)).unwrap_or_default()),
     ];
     let access = access(cx, checkout, if is_relayed { "" } else { &checkout.credentials_id })?;
     let mut shell = Shell { capture: true, overwrites: true, is_relayed, ..cx.shell(SCRIPT)? };
@@ -88,6 +90,9 @@ pub fn run(
     let (commit, merged) = commit
         .split_once(' ')
         .map_or((commit.clone(), None), |(own, merged)| (own.into(), Some(merged.into())));
+    if !checkout.is_pinned() {
+        cx.note_revision(&checkout.url, &checkout.branch.name, &branch, &commit);
+    }
     Ok((Found { step, commit, merged, branch, local_branch }, changes))
 }
 
