@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Context;
 use axum::Router;
@@ -129,7 +130,10 @@ pub async fn start_with(
         builds: builds.clone(),
         organizations: organizations.clone(),
         passwords,
-        linter: Box::new(move |source| linter.validate(source)),
+        linter: Box::new(move |pipeline, source| {
+            let linter = linter.clone();
+            Box::pin(async move { linter.findings(pipeline.as_deref(), &source, Duration::ZERO).await })
+        }),
     };
     let pages = bailey_web::routes(desk.into(), gate.into(), credentials, engine.clone());
 

@@ -56,6 +56,13 @@ impl Head {
         self.commit == other.commit && has_same_target
     }
 
+    /// Whether it is the same commit for the same target, wherever that target has moved.
+    pub fn is_same_proposal(&self, other: &Self) -> bool {
+        let [own, others] =
+            [self, other].map(|head| head.pull_request.as_ref().map(|request| &request.target));
+        self.commit == other.commit && own == others
+    }
+
     /// What a credential's branch patterns see. A tag cannot pass for a branch.
     pub fn scope_name(&self) -> &str {
         if self.kind() == BranchKind::Tag { &self.reference } else { &self.name }

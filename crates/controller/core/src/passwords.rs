@@ -61,7 +61,7 @@ impl Passwords {
         self.open_all(&answer.parameters, |name| Place::of_answer(&uid, &answer.input, name))
     }
 
-    fn open_all(
+    pub fn open_all(
         &self,
         values: &BTreeMap<String, String>,
         place: impl Fn(&str) -> Place,

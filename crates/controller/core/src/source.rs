@@ -1,6 +1,6 @@
 //! The Jenkinsfile that a build runs, and where it came from.
 
-use bailey_record::Changes;
+use bailey_record::{Changes, Rerun};
 use serde::{Deserialize, Serialize};
 
 use crate::head::Head;
@@ -13,6 +13,9 @@ pub struct Source {
     pub script: String,
     pub file_name: String,
     pub checkout: Option<Checkout>,
+    /// Present in a restart or a replay.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rerun: Option<Box<Rerun>>,
 }
 
 /// What `checkout scm` checks out.
@@ -50,7 +53,17 @@ impl Source {
     pub const FILE: &str = "source.json";
 
     pub fn inline(script: Option<&str>) -> Self {
-        Self { script: script.unwrap_or_default().into(), file_name: "Jenkinsfile".into(), checkout: None }
+        Self {
+            script: script.unwrap_or_default().into(),
+            file_name: "Jenkinsfile".into(),
+            checkout: None,
+            rerun: None,
+        }
+    }
+
+    /// The commit that a restart or a replay loads a library at, if the earlier build had it.
+    pub fn library_commit(&self, name: &str) -> Option<&str> {
+        self.rerun.as_ref()?.earlier.libraries.get(name).map(String::as_str)
     }
 
     /// Which credentials a build of this source may use.

@@ -159,7 +159,7 @@ impl Mirror<'_> {
 
     /// The job as this build needs it.
     fn job(&self) -> Job {
-        let Source { script, file_name, checkout } = self.source;
+        let Source { script, file_name, checkout, .. } = self.source;
         let definition = match checkout {
             None => script_definition(script),
             Some(it) => {

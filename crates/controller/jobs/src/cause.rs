@@ -8,7 +8,11 @@ use kube::ResourceExt;
 use crate::Jobs;
 
 impl Jobs {
-    pub fn cause(&self, job: &JobId, build: &Build) -> Cause {
+    pub fn causes(&self, job: &JobId, build: &Build) -> Vec<Cause> {
+        [self.starter(job, build)].into_iter().chain(build.spec.rerun_cause()).collect()
+    }
+
+    fn starter(&self, job: &JobId, build: &Build) -> Cause {
         let polls = || self.store.job(job).properties.triggers.poll_scm.is_some();
         match build.origin() {
             Some(Origin::Upstream { pipeline, number, .. }) => {

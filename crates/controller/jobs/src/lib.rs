@@ -7,6 +7,8 @@ mod chain;
 mod jobs;
 mod names;
 mod repositories;
+pub mod reruns;
+mod scans;
 mod signals;
 mod status;
 

@@ -1,8 +1,10 @@
 //! Wakes the tasks that act on triggers.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use dashmap::{DashMap, DashSet};
+use jiff::Timestamp;
 use tokio::sync::{Notify, watch};
 
 /// Any more wait for the next whole look.
@@ -31,6 +33,15 @@ struct Scans {
     answered: u64,
     /// An Organization's repositories that hooks have told of.
     mentioned: BTreeSet<String>,
+    latest: Option<Look>,
+}
+
+/// A look that has ended.
+#[derive(Clone, Copy)]
+pub struct Look {
+    pub ended: Timestamp,
+    /// When it is tried again, if it failed.
+    pub retry: Option<Timestamp>,
 }
 
 /// The end that does the looking.
@@ -54,6 +65,11 @@ impl Signals {
         shared.send_modify(|scans| scans.asked += 1);
         let own = changes.borrow().asked;
         let _ = changes.wait_for(|scans| scans.answered >= own).await;
+    }
+
+    /// The last one since the controller started.
+    pub fn latest_look(&self, pipeline: &str) -> Option<Look> {
+        self.scans.get(&Subject::Pipeline(pipeline.into()))?.borrow().latest
     }
 
     pub fn pass_on_hook(&self, pipeline: &str) {
@@ -81,8 +97,14 @@ impl ScanRequests {
     pub async fn answer<T>(&mut self, look: impl Future<Output = T>) -> T {
         self.taken = self.changes.borrow().asked;
         let found = look.await;
-        self.shared.send_modify(|scans| scans.answered = self.taken);
+        let latest = Some(Look { ended: Timestamp::now(), retry: None });
+        self.shared.send_modify(|scans| (scans.answered, scans.latest) = (self.taken, latest));
         found
+    }
+
+    pub fn note_retry(&self, pause: Option<Duration>) {
+        let retry = pause.map(|pause| Timestamp::now() + pause);
+        self.shared.send_modify(|scans| scans.latest.iter_mut().for_each(|look| look.retry = retry));
     }
 
     /// Waits until a look is asked for, or gives the repositories that have been mentioned.

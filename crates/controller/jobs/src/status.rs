@@ -35,13 +35,18 @@ impl Jobs {
     }
 
     pub async fn report_last_build(&self, job: &JobId) {
-        let JobId::Pipeline(name) = job else { return };
-        self.report(name, |status| {
-            let last = self.store.last_finished(job, i64::MAX);
-            status.last_build =
-                last.and_then(|build| Some(LastBuild { number: build.number, result: build.result? }));
-        })
-        .await;
+        let Some(name) = job.pipeline() else { return };
+        self.report(name, |status| self.add_last_builds(name, status)).await;
+    }
+
+    /// Fills in the latest result of a Pipeline, and of each branch that its status lists.
+    pub fn add_last_builds(&self, name: &str, status: &mut PipelineStatus) {
+        let last = |branch: Option<&str>| {
+            let build = self.store.last_finished(&JobId::new(name, branch), i64::MAX)?;
+            Some(LastBuild { number: build.number, result: build.result? })
+        };
+        status.last_build = last(None).or(status.last_build.take());
+        status.branches.iter_mut().for_each(|branch| branch.last_build = last(Some(&branch.name)));
     }
 
     pub async fn report_parameters(&self, name: &str) {

@@ -36,6 +36,10 @@ impl Checks for BuildChecks {
                 check.name
             ));
         }
+        if self.run.build().spec.replay.is_some() {
+            console.say(&format!("Not sent from a replay: the check {} is {:?}", check.name, check.state));
+            return Ok(None);
+        }
         if self
             .posted
             .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |count| {

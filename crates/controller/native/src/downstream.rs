@@ -95,7 +95,7 @@ impl OtherBuilds for Neighbours {
         let found = history::look_up(&self.jobs, &self.run.id.job, job, selector)?;
         let Some((id, build)) = found else { return Ok(None) };
         let record = Record::read(&self.jobs.store.folder(&id)).map_err(in_words)?;
-        let causes = vec![self.jobs.cause(&id.job, &build)];
+        let causes = self.jobs.causes(&id.job, &build);
         Ok(Some(KeptBuild { number: id.number, causes, result: build.result(), record }))
     }
 }

@@ -21,6 +21,7 @@ use crate::caches::Caches;
 use crate::checks::BuildChecks;
 use crate::credentials::BuildCredentials;
 use crate::downstream::Neighbours;
+use crate::examiner::Examiner;
 use crate::inputs::inputs;
 use crate::job::JobOfBuild;
 use crate::linter::Linter;
@@ -102,6 +103,7 @@ impl Native {
                 linked_hosts: bailey_pipeline::linked_hosts(&source.script),
                 losses: Mutex::default(),
                 replacing: Default::default(),
+                examiner: Examiner::new(self.pods.clone(), credentials.clone()).into(),
             }),
             credentials: allowed.clone(),
             sources: Arc::new(BuildSources {
@@ -109,6 +111,7 @@ impl Native {
                 repositories: repositories.clone(),
                 run: run.clone(),
                 checkout,
+                library_commits: source.rerun.map(|rerun| rerun.earlier.libraries).unwrap_or_default(),
             }),
             people: Arc::new(Questions {
                 run: run.clone(),

@@ -19,7 +19,8 @@ pub fn inputs(cluster: &Cluster, jobs: &Jobs, run: &Run, source: &Source, given:
     Inputs {
         script: source.script.clone(),
         file_name: source.file_name.clone(),
-        causes: vec![jobs.cause(job, &build)],
+        causes: jobs.causes(job, &build),
+        rerun: source.rerun.clone(),
         secret_parameters: parameters::secrets_among(&given),
         parameters: texts(given),
         declared_parameters: parameters::declared_beforehand(jobs, job),

@@ -50,9 +50,11 @@ impl Job for JobOfBuild {
                 "the job's parameters are over the limit of {limit} KiB; offer fewer choices, or take a string"
             ));
         }
-        let saved = jobs.store.update_job(&run.id.job, |job| job.properties = properties);
-        saved.map_err(in_words)?;
-        jobs.report_parameters(pipeline).await;
+        // An old or an edited Jenkinsfile does not speak for the job.
+        if run.build().spec.repeats().is_none() {
+            jobs.store.update_job(&run.id.job, |job| job.properties = properties).map_err(in_words)?;
+            jobs.report_parameters(pipeline).await;
+        }
 
         // The queue learns of this only now, so builds that it has let in already sort themselves out here.
         let older = runs.before(&run.id);

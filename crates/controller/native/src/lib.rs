@@ -10,6 +10,7 @@ mod containers;
 mod credentials;
 mod downstream;
 mod engine;
+mod examiner;
 mod history;
 mod idle;
 mod inputs;

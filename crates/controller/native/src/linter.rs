@@ -7,7 +7,8 @@ use std::time::Duration;
 use bailey_api::{Library, Pipeline, library};
 use bailey_core::{Source, blocking};
 use bailey_jobs::Repositories;
-use bailey_pipeline::{KnownLibraries, libraries_named};
+use bailey_pipeline::{KnownLibraries, libraries_named, lint, lint_library_file};
+use bailey_syntax::Diagnostic;
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared, join_all};
 use itertools::Itertools;
@@ -50,6 +51,16 @@ impl Linter {
         source: &Source,
         delay: Duration,
     ) -> Option<String> {
+        self.findings(pipeline, source, delay).await.iter().find(|it| it.is_error()).map(ToString::to_string)
+    }
+
+    /// All that lint finds in a Jenkinsfile, and in the library files that a replay has edited.
+    pub async fn findings(
+        &self,
+        pipeline: Option<&Pipeline>,
+        source: &Source,
+        delay: Duration,
+    ) -> Vec<Diagnostic> {
         let all = self.repositories.cluster.settings().libraries;
         let own = library::of_job(&all, &pipeline.map(Pipeline::full_name).unwrap_or_default());
         let (mut known, name) =
@@ -58,31 +69,38 @@ impl Linter {
         if !wanted.is_empty() {
             tokio::time::sleep(delay).await;
         }
-        let fetches = wanted.iter().map(|(wanted, version)| self.code(own[wanted], version.as_deref(), name));
+        let fetches = wanted.iter().map(|(wanted, asked)| {
+            let version = source.library_commit(wanted).or(own[wanted].version(asked.as_deref()).ok());
+            self.code(own[wanted], version, name)
+        });
+        let edits = source.rerun.as_ref().map(|rerun| rerun.library_edits.clone()).unwrap_or_default();
         for ((library, _), code) in wanted.iter().zip(join_all(fetches).await) {
-            match code {
-                Some(code) => known.add(library, &format!("{library}/"), code.iter()),
+            let prefix = format!("{library}/");
+            let edited =
+                edits.iter().filter_map(|(file, text)| Some((file.strip_prefix(&prefix)?, text.as_bytes())));
+            match &code {
+                Some(code) => {
+                    let files = code.iter().map(|(path, content)| (path.as_str(), content.as_slice()));
+                    known.add(library, &prefix, edited.chain(files));
+                }
                 None => known.has_implicit |= own[library].implicit,
             }
         }
         let (file, text) = (source.file_name.clone(), source.script.clone());
-        let first_error =
-            move || bailey_pipeline::lint(&file, &text, &known).into_iter().find(|it| it.is_error());
-        let found = tokio::task::spawn_blocking(first_error).await;
-        found.map_or_else(|error| Some(error.to_string()), |error| error.map(|error| error.to_string()))
-    }
-
-    /// The same for a Jenkinsfile that belongs to no Pipeline.
-    pub fn validate(&self, source: Source) -> BoxFuture<'static, Option<String>> {
-        let linter = self.clone();
-        async move { linter.lint(None, &source, Duration::ZERO).await }.boxed()
+        let find = move || {
+            let edited = edits.iter().filter(|(file, _)| file.ends_with(".groovy"));
+            let in_edits = edited.flat_map(|(file, text)| lint_library_file(file, text, &known));
+            let all = lint(&file, &text, &known).into_iter().chain(in_edits);
+            all.unique_by(|it| (it.file.clone(), it.line, it.column, it.message.clone())).collect()
+        };
+        tokio::task::spawn_blocking(find).await.unwrap_or_default()
     }
 
     async fn code(&self, library: &Library, version: Option<&str>, pipeline: Option<&str>) -> Option<Code> {
         let address = Address {
             url: library.url.clone(),
             credential: library.credentials_id.clone(),
-            version: library.version(version).ok()?.into(),
+            version: version?.into(),
             folder: library.path.clone().unwrap_or_else(|| ".".into()),
         };
         let fetched = async {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use bailey_agent::Agent;
@@ -18,11 +18,14 @@ use kube::ResourceExt;
 use parking_lot::Mutex;
 
 use super::caches::Caches;
+use super::examiner::Examiner;
 use super::pod::successor::{self, Place};
 use super::pod::{self, Owner, Plan, added, detached, health};
 use super::pods::Pods;
 use super::startup::Startup;
 
+/// Events tell what a start was spent on. The API server reads all of a namespace's to find any, so a quick start goes without.
+const SLOW_START: Duration = Duration::from_secs(3);
 const PULL_SECRET_TYPE: &str = "kubernetes.io/dockerconfigjson";
 
 pub struct BuildNodes {
@@ -39,6 +42,7 @@ pub struct BuildNodes {
     pub losses: Mutex<HashMap<String, String>>,
     /// Held while a container gets its successor, so that parallel steps do not start one each.
     pub replacing: tokio::sync::Mutex<()>,
+    pub examiner: Arc<Examiner>,
 }
 
 #[async_trait]
@@ -62,10 +66,18 @@ impl Nodes for BuildNodes {
 
         let asked = if let NodeRequest::Pod(request) = &request { request.start_seconds } else { None };
         let limit = Duration::from_secs(pods.start_seconds().max(asked.unwrap_or_default()).into());
-        Startup::new(pods, run, &console, &pod).run(limit).await.map_err(|reason| match advice {
-            Some(advice) if reason.contains(health::NOT_PULLED) => format!("{reason}. {advice}"),
-            _ => reason,
-        })?;
+        let began = Instant::now();
+        if let Err(reason) = Startup::new(pods, run, &console, &pod).run(limit).await {
+            let reason = self.examiner.masker(Some(&pod), &console).await(&reason);
+            return Err(match advice {
+                Some(advice) if reason.contains(health::NOT_PULLED) => format!("{reason}. {advice}"),
+                _ => reason,
+            });
+        }
+        if began.elapsed() > SLOW_START {
+            let (examiner, name) = (self.examiner.clone(), name.clone());
+            tokio::spawn(async move { examiner.keep_events(&name, &console).await });
+        }
         Ok(Node {
             name,
             labels: plan.executor.labels(),
@@ -113,10 +125,15 @@ impl Nodes for BuildNodes {
             biased;
             reason = self.pod_death(&name) => reason,
             reason = self.pods.watch_containers(&name, &console) => reason,
+            never = self.examiner.watch(&name, &console) => match never {},
         };
         let loss = loss(&name, &reason);
         self.losses.lock().insert(node.into(), loss.clone());
         loss
+    }
+
+    async fn examine(&self, node: &str, console: Console) {
+        self.examiner.examine(&self.pod_name(node), &console).await;
     }
 
     async fn release(&self, node: &str) {

@@ -1,5 +1,6 @@
 //! Shared libraries, and other files of a Jenkinsfile's commit.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -17,6 +18,8 @@ pub struct BuildSources {
     pub repositories: Arc<Repositories>,
     pub run: Arc<Run>,
     pub checkout: Option<Box<Checkout>>,
+    /// The commits that the build which this one repeats had, by each library's name.
+    pub library_commits: BTreeMap<String, String>,
 }
 
 #[async_trait]
@@ -86,7 +89,10 @@ impl BuildSources {
         let library = self.settings(name)?;
         let version = library.version(version).map_err(anyhow::Error::msg)?;
         let repository = self.open(&library.url, &library.credentials_id).await?;
-        let commit = repository.fetch_version(version).await?;
+        let commit = match self.library_commits.get(name) {
+            Some(commit) => repository.ensure(commit, version).await.map(|()| commit.clone())?,
+            None => repository.fetch_version(version).await?,
+        };
         let root = library.path.as_deref().unwrap_or(".");
         Ok(Library { files: repository.files(&commit, root, FOLDERS).await?, commit })
     }

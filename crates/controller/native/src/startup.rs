@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use bailey_core::Run;
 use bailey_pipeline::Console;
+use bailey_record::{PodRun, PodStart};
 use futures::future::join_all;
 use futures::stream::{self, FuturesUnordered};
 use futures::{Stream, StreamExt};
+use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use tokio::time::{Instant, sleep, timeout};
@@ -47,10 +49,12 @@ pub struct Startup<'a> {
     /// What has been said, the latest last.
     said: Vec<String>,
     patience: Patience,
+    times: PodStart,
 }
 
 impl<'a> Startup<'a> {
     pub fn new(pods: &'a Pods, run: &'a Run, console: &'a Console, pod: &'a Pod) -> Self {
+        let now = Timestamp::now();
         Self {
             pods,
             run,
@@ -59,12 +63,14 @@ impl<'a> Startup<'a> {
             name: pod.name_any(),
             said: Vec::new(),
             patience: Patience::default(),
+            times: PodStart { requested: now, created: None, scheduled: None, ended: now },
         }
     }
 
     pub async fn run(mut self, limit: Duration) -> Result<(), String> {
         let started = timeout(limit, async {
             self.create().await?;
+            self.times.created = Some(Timestamp::now());
             self.wait_for_agents().await
         });
         let started = started.await.unwrap_or_else(|_| {
@@ -113,6 +119,9 @@ impl<'a> Startup<'a> {
                 continue;
             };
             was_seen = true;
+            if pod.spec.as_ref().is_some_and(|spec| spec.node_name.is_some()) {
+                self.times.scheduled.get_or_insert_with(Timestamp::now);
+            }
             if all_connected && health::sidecars_ready(&pod) {
                 return Ok(());
             }
@@ -135,6 +144,14 @@ impl<'a> Startup<'a> {
             self.said.push(reason);
         }
         Ok(())
+    }
+}
+
+/// A start is worth knowing of however it ends, and an abort ends it by dropping it.
+impl Drop for Startup<'_> {
+    fn drop(&mut self) {
+        let start = Some(PodStart { ended: Timestamp::now(), ..self.times });
+        self.console.note_pod(PodRun { name: self.name.clone(), start, ..PodRun::default() });
     }
 }
 

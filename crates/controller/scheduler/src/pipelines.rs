@@ -23,8 +23,17 @@ pub async fn follow(lookout: Arc<Lookout>) {
     each_version(&lookout.jobs.pipelines, |pipeline| tend(lookout.clone(), pipeline)).await;
 }
 
-/// The branches, and why others are left out, if the repository was read.
-type Branches = Option<(Vec<Branch>, Vec<String>)>;
+/// What was found, if the repository was read.
+type Branches = Option<Listed>;
+
+#[derive(Default)]
+struct Listed {
+    branches: Vec<Branch>,
+    /// Why others are not among them.
+    left_out: Vec<String>,
+    /// Nothing if it was not asked for.
+    default_branch: Option<String>,
+}
 
 /// The first look also makes up for hooks that came while the controller was down.
 async fn tend(lookout: Arc<Lookout>, pipeline: Arc<Pipeline>) {
@@ -59,7 +68,9 @@ async fn keep_looking(lookout: &Lookout, pipeline: &Pipeline, mut requests: Scan
             report(&lookout.jobs, pipeline, readiness, branches).await;
             has_failed
         };
-        match retry.pause_after(requests.answer(Box::pin(look)).await) {
+        let pause = retry.pause_after(requests.answer(Box::pin(look)).await);
+        requests.note_retry(pause);
+        match pause {
             Some(pause) => drop(tokio::time::timeout(pause, requests.next()).await),
             None => drop(requests.next().await),
         }
@@ -83,12 +94,12 @@ async fn inspect(lookout: &Lookout, pipeline: &Pipeline) -> anyhow::Result<(Read
         Found::Jenkinsfile(source) => {
             (check(engine, pipeline, &source, Duration::ZERO).await, Some(<_>::default()))
         }
-        Found::Branches { branches, left_out, outcome } => {
+        Found::Branches { branches, left_out, lack, default_branch, outcome } => {
             let count =
                 format!("Branches, tags and pull requests with a {}: {}.", git.path(), branches.len());
-            let summary = (Reason::Runnable, [&[count], &left_out[..]].concat().join(" "));
+            let summary = (Reason::Runnable, [&[count], lack.as_slice(), &left_out[..]].concat().join(" "));
             let readiness = outcome.with_context(reading).map_or_else(unreadable, |()| summary);
-            (readiness, Some((branches, left_out)))
+            (readiness, Some(Listed { branches, left_out, default_branch }))
         }
     })
 }
@@ -118,8 +129,10 @@ async fn report(jobs: &Jobs, pipeline: &Pipeline, readiness: Readiness, branches
     jobs.report(&name, |status| {
         status.parameters = jobs.parameters_in_status(&name);
         conditions::set(&mut status.conditions, ready.clone());
-        let Some((branches, left_out)) = &branches else { return };
+        let Some(Listed { branches, left_out, default_branch }) = &branches else { return };
         status.branches = branches.clone();
+        status.default_branch = default_branch.clone().or(status.default_branch.take());
+        jobs.add_last_builds(&name, status);
         match &left_out[..] {
             [] => status.conditions.retain(|condition| condition.type_ != COMPLETE),
             _ => conditions::set(

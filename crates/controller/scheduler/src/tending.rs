@@ -11,6 +11,9 @@ use serde::de::DeserializeOwned;
 use tokio_util::task::AbortOnDropHandle;
 
 const FIRST_RETRY: Duration = Duration::from_secs(5);
+/// Most faults are mended while someone watches, so the first tries come no further apart than this.
+const EAGER_RETRY: Duration = Duration::from_secs(20);
+const EAGER_TRIES: u32 = 45;
 const LONGEST_RETRY: Duration = Duration::from_secs(600);
 
 /// Gives each version of each object a task of its own, for as long as it is the latest.
@@ -39,12 +42,17 @@ pub fn version_of(object: &impl Resource) -> (Option<String>, Option<i64>) {
 
 /// A pause that grows with each failure in a row.
 #[derive(Default)]
-pub struct Retry(Option<Duration>);
+pub struct Retry {
+    failures: u32,
+    pause: Option<Duration>,
+}
 
 impl Retry {
     /// Nothing after a success.
     pub fn pause_after(&mut self, has_failed: bool) -> Option<Duration> {
-        self.0 = has_failed.then(|| self.0.map_or(FIRST_RETRY, |pause| LONGEST_RETRY.min(pause * 2)));
-        self.0
+        self.failures = if has_failed { self.failures + 1 } else { 0 };
+        let longest = if self.failures <= EAGER_TRIES { EAGER_RETRY } else { LONGEST_RETRY };
+        self.pause = has_failed.then(|| self.pause.map_or(FIRST_RETRY, |pause| longest.min(pause * 2)));
+        self.pause
     }
 }

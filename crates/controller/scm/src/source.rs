@@ -94,5 +94,5 @@ async fn read(
         previous_successful_commit: None,
         changes: Changes::default(),
     };
-    Ok(Some(Source { script, file_name: git.path().into(), checkout: Some(checkout) }))
+    Ok(Some(Source { script, file_name: git.path().into(), checkout: Some(checkout), rerun: None }))
 }

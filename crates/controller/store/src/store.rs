@@ -61,6 +61,9 @@ pub struct Summary {
     pub commit: Option<String>,
     pub started: Option<Timestamp>,
     pub finished: Option<Timestamp>,
+    /// It is a restart or a replay, so its commit may be an old one.
+    pub is_rerun: bool,
+    pub is_replay: bool,
 }
 
 impl Store {
@@ -208,6 +211,16 @@ impl Store {
         self.find(job, Selector::Before(before, |result| result.is_some()))
     }
 
+    /// The build that speaks for the latest commit that was built: that commit's last, apart from replays.
+    pub fn latest_of_head(&self, job: &JobId) -> Option<Summary> {
+        let index = self.index.lock();
+        let mut builds = index.jobs.get(job)?.builds.values().rev().filter(|build| !build.is_replay);
+        let original = builds.clone().find(|build| !build.is_rerun)?;
+        builds
+            .find(|build| build.commit == original.commit && (build.commit.is_some() || !build.is_rerun))
+            .cloned()
+    }
+
     pub fn contains(&self, id: &RunId) -> bool {
         self.index.lock().jobs.get(&id.job).is_some_and(|history| history.builds.contains_key(&id.number))
     }
@@ -243,12 +256,12 @@ impl Store {
         unsaved.map_or_else(|| files::read(&self.build_file(id)), |build| Ok(Some(build)))
     }
 
-    /// A run's record, for writing and for following. All who ask share one.
     /// What a build runs, once that is settled.
     pub fn source(&self, id: &RunId) -> io::Result<Option<Source>> {
         blocking(|| files::read(&self.folder(id).join(Source::FILE)))
     }
 
+    /// A run's record, for writing and for following. All who ask share one.
     pub fn open_record(&self, run: &Run) -> bailey_record::Result<Record> {
         blocking(|| match &mut *run.record.lock() {
             Some(open) => Ok(open.clone()),
@@ -317,6 +330,8 @@ impl Store {
             commit: status.and_then(|status| status.commit.clone()),
             started: build.start_time(),
             finished: status.and_then(|status| Some(status.completion_time.as_ref()?.0)),
+            is_rerun: build.spec.repeats().is_some(),
+            is_replay: build.spec.replay.is_some(),
         };
         let mut index = self.index.lock();
         index.by_uid.insert(summary.uid.clone(), id.clone());

@@ -133,7 +133,10 @@ impl ApiServer {
 /// An `admin` may do anything, a `viewer` may only look, and nobody else is a member.
 fn review(mut review: Value) -> Value {
     let (user, verb) = (&review["spec"]["user"], &review["spec"]["resourceAttributes"]["verb"]);
-    review["status"] = json!({"allowed": user == "admin" || (user == "viewer" && verb == "get")});
+    let is_about_builds = review["spec"]["resourceAttributes"]["resource"] == "builds";
+    let allowed =
+        user == "admin" || (user == "developer" && is_about_builds) || (user == "viewer" && verb == "get");
+    review["status"] = json!({"allowed": allowed});
     review
 }
 

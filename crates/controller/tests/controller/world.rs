@@ -176,16 +176,42 @@ impl Scene {
 
     /// Makes a request such as `GET /job/app/`, with a token of `user`. An empty one sends none.
     pub async fn call(&self, user: &str, request: &str) -> (StatusCode, String) {
+        self.send(user, request, &[], String::new()).await
+    }
+
+    /// Sends a form, as a browser does. A redirect gives its address.
+    pub async fn browse(&self, user: &str, request: &str, fields: &[(&str, &str)]) -> (StatusCode, String) {
+        let form = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+        let headers = [
+            ("accept", "text/html"),
+            ("sec-fetch-dest", "document"),
+            ("content-type", "application/x-www-form-urlencoded"),
+        ];
+        self.send(user, request, &headers, form).await
+    }
+
+    async fn send(
+        &self,
+        user: &str,
+        request: &str,
+        headers: &[(&str, &str)],
+        body: String,
+    ) -> (StatusCode, String) {
         let (method, path) = request.split_once(' ').unwrap();
-        let mut request = Request::builder().method(method).uri(path);
+        let request = Request::builder().method(method).uri(path);
+        let mut request =
+            headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
         if !user.is_empty() {
             let spec = json!({"expiresAt": "2999-01-01T00:00:00Z", "identity": {"user": user, "groups": []}});
             self.try_create::<AccessToken>(&AccessToken::name_for(user), spec).await.ok();
             request = request.header("authorization", format!("Bearer {user}"));
         }
         let response =
-            self.running.pages.clone().oneshot(request.body(Body::empty()).unwrap()).await.unwrap();
+            self.running.pages.clone().oneshot(request.body(Body::from(body)).unwrap()).await.unwrap();
         let status = response.status();
+        if let Some(address) = response.headers().get("location").filter(|_| !headers.is_empty()) {
+            return (status, address.to_str().unwrap().into());
+        }
         let body = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap();
         (status, String::from_utf8_lossy(&body).into())
     }

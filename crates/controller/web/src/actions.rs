@@ -8,9 +8,10 @@ use axum::http::StatusCode;
 use bailey_api::names::annotation;
 use bailey_api::parameter::check_values;
 use bailey_api::sealing::Place;
-use bailey_api::{Answer, Build, BuildSpec, Identity, Parameter, Problems, Starter, starters};
+use bailey_api::{Answer, Build, BuildSpec, Identity, Parameter, Problems, Starter, Validate, starters};
 use bailey_cluster::Cache;
-use bailey_core::{JobId, Passwords, Values, digest, texts};
+use bailey_core::{JobId, Passwords, Values, blocking, digest, texts};
+use bailey_jobs::reruns::{self, Plan};
 use bailey_jobs::{Builds, Jobs, Subject};
 use kube::ResourceExt;
 use kube::api::Patch;
@@ -94,11 +95,22 @@ pub fn order(jobs: &Jobs, job: &JobId) -> Result<Order> {
     }
 }
 
+/// How a build is restarted or replayed, and what that will run, or why it cannot be.
+pub fn order_rerun(desk: &Desk, spec: BuildSpec) -> Result<(Order, Plan)> {
+    Build::new("", spec.clone()).validate()?;
+    let id = reruns::earlier(&spec).ok_or_else(|| Error::bad_request("set spec.restart or spec.replay"))?;
+    let pipeline = desk.jobs.pipeline_of(&id.job);
+    let plan = blocking(|| reruns::plan(&desk.jobs.store, &desk.passwords, pipeline.as_deref(), &id, &spec));
+    let plan = plan.map_err(|reason| Error::new(StatusCode::CONFLICT, reason))?;
+    let starters = pipeline.and_then(|pipeline| pipeline.spec.starters.clone());
+    Ok((Order { spec, declared: Vec::new(), name: None, starters }, plan))
+}
+
 /// Starts a build, and returns once it has a number. Every value must be declared.
 pub async fn start(desk: &Desk, caller: &Caller, order: Order, values: Values) -> Result<Found> {
     caller.require(Action::START_BUILDS).await?;
     starters::admit(order.starters.as_deref(), &caller.identity).map_err(Error::forbidden)?;
-    if order.spec.script.is_some() {
+    if order.spec.brings_code() {
         caller.require(Action::CREATE_PIPELINES).await?;
     }
     if desk.builds.runs.is_queue_full() {

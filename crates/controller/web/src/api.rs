@@ -1,30 +1,35 @@
 //! The routes that the CLI uses.
 
+use std::fmt::Debug;
 use std::io;
 use std::sync::Arc;
 
 use axum::body::Body;
-use axum::extract::{Path, Query, Request, State};
+use axum::extract::{Path, Request, State};
 use axum::http::StatusCode;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use bailey_api::{Build, Identity};
+use bailey_api::{Build, BuildSpec, Identity};
+use bailey_cluster::Cache;
 use bailey_core::{JobId, RunId, blocking};
 use bailey_jobs::Subject;
-use bailey_record::{Artifact, Log, Record};
+use bailey_record::{Artifact, Explanation, Log, Record};
 use bailey_store::Summary;
 use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 use jiff::Timestamp;
+use kube::Resource;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
-use super::auth::Caller;
+use super::auth::{Action, Caller};
 use super::error::{Error, Result};
-use crate::actions;
 use crate::desk::Desk;
 use crate::found::Found;
+use crate::query::Query;
+use crate::{actions, diff};
 
 const MAX_LISTED: usize = 500;
 
@@ -36,6 +41,8 @@ pub fn routes() -> Router<Arc<Desk>> {
         .route("/builds/{build}/artifacts", get(artifacts))
         .route("/builds/{build}/artifacts/{*path}", get(artifact))
         .route("/builds/{build}/log", get(log))
+        .route("/builds/{build}/explanation", get(explanation))
+        .route("/reruns/check", post(check_rerun))
         .route("/pipelines/{name}/scan", post(scan_pipeline))
         .route("/organizations/{name}/scan", post(scan_organization))
 }
@@ -45,13 +52,8 @@ async fn scan_pipeline(
     State(desk): State<Arc<Desk>>,
     Path(name): Path<String>,
 ) -> Result<StatusCode> {
-    desk.jobs
-        .pipelines
-        .find(&name)
-        .await?
-        .ok_or_else(|| Error::not_found(format!("there is no Pipeline {name}")))?;
-    desk.jobs.pipelines.catch_up(&name).await;
-    actions::scan(&desk.jobs, &caller, Subject::Pipeline(name)).await.map(done_or_accepted)
+    require_present(&desk.jobs.pipelines, &name).await?;
+    scan(&desk, &caller, Subject::Pipeline(name)).await
 }
 
 async fn scan_organization(
@@ -59,16 +61,52 @@ async fn scan_organization(
     State(desk): State<Arc<Desk>>,
     Path(name): Path<String>,
 ) -> Result<StatusCode> {
-    desk.organizations
-        .find(&name)
-        .await?
-        .ok_or_else(|| Error::not_found(format!("there is no Organization {name}")))?;
-    desk.organizations.catch_up(&name).await;
-    actions::scan(&desk.jobs, &caller, Subject::Organization(name)).await.map(done_or_accepted)
+    require_present(&desk.organizations, &name).await?;
+    scan(&desk, &caller, Subject::Organization(name)).await
 }
 
-fn done_or_accepted(is_done: bool) -> StatusCode {
-    if is_done { StatusCode::OK } else { StatusCode::ACCEPTED }
+/// Waits until the cache has the object's latest version.
+async fn require_present<K>(objects: &Cache<K>, name: &str) -> Result<()>
+where
+    K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + Sync,
+{
+    objects
+        .find(name)
+        .await?
+        .ok_or_else(|| Error::not_found(format!("there is no {} {name}", K::kind(&()))))?;
+    objects.catch_up(name).await;
+    Ok(())
+}
+
+async fn scan(desk: &Desk, caller: &Caller, subject: Subject) -> Result<StatusCode> {
+    let is_done = actions::scan(&desk.jobs, caller, subject).await?;
+    Ok(if is_done { StatusCode::OK } else { StatusCode::ACCEPTED })
+}
+
+/// Says why a restart or a replay would be refused, or else gives its diff. It starts nothing.
+async fn check_rerun(
+    caller: Caller,
+    State(desk): State<Arc<Desk>>,
+    Json(spec): Json<BuildSpec>,
+) -> Result<String> {
+    // A diff shows a library's code.
+    if spec.brings_code() {
+        caller.require(Action::CREATE_PIPELINES).await?;
+    }
+    let (_, plan) = actions::order_rerun(&desk, spec.clone())?;
+    blocking(|| {
+        let edits = spec.replay.iter().map(|replay| diff::planned(&plan, replay)).flatten_ok();
+        let named = edits.map_ok(|edit| format!("--- {0}\n+++ {0}\n{1}", edit.file, diff::unified(&edit)));
+        Ok(named.collect::<Result<_, _>>()?)
+    })
+}
+
+async fn explanation(
+    State(desk): State<Arc<Desk>>,
+    Path(reference): Path<String>,
+) -> Result<Json<Explanation>> {
+    let found = Found::by_reference(&desk.builds, &reference).await?;
+    blocking(|| found.read(Record::explanation)).map(Json)
 }
 
 async fn whoami(caller: Caller) -> Json<Identity> {
@@ -110,7 +148,7 @@ async fn artifact(
     request: Request,
 ) -> Result<Response> {
     let found = Found::by_reference(&desk.builds, &reference).await?;
-    super::pages::artifact_file(found, Path(path), request).await
+    super::pages::artifact_file(found, &path, request).await
 }
 
 async fn build(State(desk): State<Arc<Desk>>, Path(reference): Path<String>) -> Result<Json<Build>> {

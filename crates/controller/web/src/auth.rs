@@ -14,6 +14,7 @@ use axum_extra::headers::authorization::{Basic, Bearer};
 use axum_extra::headers::{Authorization, HeaderMapExt};
 use bailey_api::{AccessToken, Identity, names};
 use bailey_cluster::{Cache, Cluster};
+use bailey_core::RunId;
 use dashmap::DashMap;
 use futures::{Stream, TryStreamExt};
 use k8s_openapi::api::authorization::v1::{
@@ -22,6 +23,7 @@ use k8s_openapi::api::authorization::v1::{
 
 use super::error::{Error, Result};
 use crate::cookies;
+use crate::passes::{Pass, Passes};
 use crate::sessions::Sessions;
 
 /// How long a yes is trusted, and so how long a removed member keeps access.
@@ -42,6 +44,7 @@ impl Action {
 pub struct Gate {
     pub(crate) cluster: Arc<Cluster>,
     pub(crate) sessions: Sessions,
+    pub(crate) passes: Passes,
     tokens: Arc<Cache<AccessToken>>,
     /// Recent yeses, so that a burst of requests costs one review.
     grants: DashMap<(Identity, Action), Instant>,
@@ -72,7 +75,7 @@ impl<S: Sync> FromRequestParts<S> for Caller {
 impl Gate {
     pub fn new(cluster: Arc<Cluster>, tokens: Arc<Cache<AccessToken>>, volume: &Path) -> Self {
         let sessions = Sessions::open(volume.join("sessions.json"));
-        Self { cluster, sessions, tokens, grants: DashMap::new() }
+        Self { cluster, sessions, passes: Passes::default(), tokens, grants: DashMap::new() }
     }
 
     pub(crate) async fn caller(self: &Arc<Self>, headers: &HeaderMap) -> Result<Caller> {
@@ -110,6 +113,11 @@ impl Caller {
             "{} may not {} {} in instance {}; ask one of its controller admins for the role",
             self.identity.user, action.verb, action.resource, self.gate.cluster.config.instance
         )))
+    }
+
+    /// The secret of a pass to a folder of a build's artifacts.
+    pub fn pass_to(&self, build: RunId, folder: String) -> String {
+        self.gate.passes.issue(Pass { owner: self.identity.clone(), build, folder })
     }
 
     /// Passes a long answer on, and cuts it off once the caller is no longer a member.

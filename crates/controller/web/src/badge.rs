@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{Query, State};
+use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, Uri};
 use axum::response::{IntoResponse, Response};
@@ -15,7 +15,8 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::auth::Gate;
-use super::error::Result;
+use super::error::{Error, Result};
+use super::query::Query;
 use super::target::Target;
 
 const GREY: &str = "#6e7781";
@@ -51,7 +52,13 @@ async fn badge(
         gate.caller(&headers).await?;
     }
     let selector = target.build.or(Selector::parse(&options.build));
-    let (word, colour) = match jobs.store.find(&job?, selector.unwrap_or(Selector::LAST)) {
+    if selector.is_none() && !options.build.is_empty() {
+        return Err(Error::bad_request("build must be a number, or a permalink such as lastSuccessfulBuild"));
+    }
+    let job = job?;
+    let whole = pipeline.as_deref().filter(|_| job.branch().is_none());
+    let job = whole.and_then(|it| crate::pages::foremost_branch(&jobs.store, it)).unwrap_or(job);
+    let (word, colour) = match jobs.store.find(&job, selector.unwrap_or(Selector::LAST)) {
         _ if selector.is_none() && pipeline.is_some_and(|it| it.spec.disabled) => ("disabled", GREY),
         None => ("not run", GREY),
         Some(build) => appearance(build.result),

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use bailey_api::Organization;
+use bailey_api::{Organization, Pipeline};
 use bailey_cluster::{Cache, Cluster};
 use bailey_core::{Passwords, Source};
 use bailey_jobs::{Builds, Jobs};
+use bailey_syntax::Diagnostic;
 use futures::future::BoxFuture;
 
-/// Gives the first reason why a Jenkinsfile cannot run.
-pub type Linter = Box<dyn Fn(Source) -> BoxFuture<'static, Option<String>> + Send + Sync>;
+/// Gives what lint finds in a Jenkinsfile, which may be a Pipeline's.
+pub type Linter =
+    Box<dyn Fn(Option<Arc<Pipeline>>, Source) -> BoxFuture<'static, Vec<Diagnostic>> + Send + Sync>;
 
 pub struct Desk {
     pub cluster: Arc<Cluster>,

@@ -1,8 +1,8 @@
 //! A refusal or a failure, as a status and a sentence.
 
 use axum::Extension;
-use axum::http::StatusCode;
 use axum::http::header::WWW_AUTHENTICATE;
+use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -41,6 +41,12 @@ impl Error {
 
     pub fn no_such_page() -> Self {
         Self::not_found("there is nothing at this address")
+    }
+
+    pub fn wrong_method(method: &Method) -> Self {
+        let advice =
+            if method == Method::GET { "; it changes something, so use its button or a POST" } else { "" };
+        Self::new(StatusCode::METHOD_NOT_ALLOWED, format!("this address takes no {method}{advice}"))
     }
 
     /// For a write on a caller's behalf: the cluster's objection to it is the caller's to read.

@@ -27,12 +27,14 @@ pub fn routes(
         .route("/readyz", get(async move || readiness(&health)))
         .merge(hooks::routes(jobs.clone(), desk.organizations.clone(), credentials))
         .merge(login::routes(gate.clone()))
+        .merge(pages::report_routes(desk.builds.clone(), gate.clone()))
         .merge(badge::routes(jobs.clone(), gate.clone()));
     let for_members = Router::new()
         .nest("/api/v1", api::routes().merge(backup::routes(cluster.clone(), jobs, engine)))
         .merge(pages::routes())
         .merge(compat::routes())
         .fallback(async || Error::no_such_page())
+        .method_not_allowed_fallback(async |method| Error::wrong_method(&method))
         .layer(from_fn_with_state(gate, auth::admit))
         .with_state(desk);
     // A second router, since a router's own layers run too late to change where a request goes.

@@ -4,6 +4,7 @@ use bailey_api::quantity;
 use bailey_api::waiting::Hindrance;
 use k8s_openapi::api::core::v1::{Container, ContainerStateTerminated, ContainerStatus, Pod};
 
+use super::detached;
 use super::entry::{self, AGENT};
 
 pub const DELETED: &str = "it was deleted";
@@ -28,6 +29,33 @@ pub struct End {
     pub has_successor: bool,
     /// Whether it has ended as the container of every `inside` block does.
     pub is_routine: bool,
+}
+
+/// A container that has ended by itself while its pod was in use.
+pub struct Casualty {
+    pub container: String,
+    pub exit_code: i32,
+    pub reason: String,
+    /// Whether its node has started it again.
+    pub has_restarted: bool,
+}
+
+pub fn casualties(pod: &Pod) -> impl Iterator<Item = Casualty> {
+    let is_stopped = |name: &str| status_of(pod, &detached::stopper_name(name)).is_some();
+    own_statuses(pod).chain(added_statuses(pod)).filter_map(move |status| {
+        let earlier = || status.last_state.as_ref()?.terminated.as_ref();
+        // A server has failed even if it leaves with 0.
+        let is_meant_to_stay =
+            pod.spec.iter().flat_map(|spec| &spec.containers).any(|it| it.name == status.name);
+        let is_failure = |end: &&ContainerStateTerminated| end.exit_code != 0 || is_meant_to_stay;
+        let end = ended(status).or_else(earlier).filter(is_failure).filter(|_| !is_stopped(&status.name))?;
+        Some(Casualty {
+            container: status.name.clone(),
+            exit_code: end.exit_code,
+            reason: explain(pod, &status.name, end).lines().next().unwrap_or_default().into(),
+            has_restarted: status.state.as_ref().is_some_and(|state| state.running.is_some()),
+        })
+    })
 }
 
 pub fn obstacle(pod: &Pod) -> Option<Obstacle> {

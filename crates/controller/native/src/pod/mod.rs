@@ -13,5 +13,5 @@ pub mod successor;
 mod tests;
 
 pub use assembly::{Owner, name, pod};
-pub use entry::{main_containers, step_containers};
+pub use entry::{main_containers, sidecars, step_containers};
 pub use plan::{Plan, plan};

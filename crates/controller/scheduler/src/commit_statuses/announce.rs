@@ -21,6 +21,9 @@ pub async fn report(outbox: &Outbox, jobs: &Jobs, runs: &Runs, run: &Run) {
     let Some(pipeline) = jobs.pipeline_of(&id.job).filter(|pipeline| wants_statuses(pipeline)) else {
         return;
     };
+    if run.build().spec.replay.is_some() {
+        return;
+    }
     let needs_branch = needs_branch(&pipeline);
     note(&|job| job.unreported.insert(id.number));
     let mut changes = run.watch();
@@ -68,7 +71,7 @@ pub fn report_skipped(outbox: &Outbox, jobs: &Jobs, job: &JobId) {
     };
     let Some(pipeline) = jobs.pipeline_of(job).filter(|pipeline| wants_statuses(pipeline)) else { return };
     let state = jobs.store.job(job);
-    let status = standing(&state, jobs.store.history(job).first());
+    let status = standing(&state, jobs.store.latest_of_head(job).as_ref());
     let Some(status) = status.filter(|status| status.skipped.is_some() && Some(status.number) != told) else {
         return;
     };
@@ -119,7 +122,11 @@ fn branch_of(store: &Store, id: &RunId) -> Option<String> {
 fn is_built_later(store: &Store, runs: &Runs, status: &Status) -> bool {
     let is_later =
         |number, commit: Option<String>| number > status.number && commit.as_ref() == Some(&status.commit);
-    let is_active = |run: &Arc<Run>| is_later(run.id.number, commit_of(&run.build()));
+    let is_active = |run: &Arc<Run>| {
+        run.build().spec.replay.is_none() && is_later(run.id.number, commit_of(&run.build()))
+    };
     runs.of_job(&status.job).iter().any(is_active)
-        || store.select(&status.job, |it| Some(is_later(it.number, it.commit.clone()))).contains(&true)
+        || store
+            .select(&status.job, |it| Some(!it.is_replay && is_later(it.number, it.commit.clone())))
+            .contains(&true)
 }

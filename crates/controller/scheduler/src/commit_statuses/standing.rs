@@ -53,7 +53,8 @@ pub fn twins(store: &Store, job: &JobId, commit: &str) -> Vec<JobState> {
 
 /// Nothing while one of them has yet to be decided.
 pub fn worst_of(store: &Store, jobs: &[JobState]) -> Option<Status> {
-    let all: Option<Vec<_>> = jobs.iter().map(|job| standing(job, store.history(&job.id).first())).collect();
+    let all: Option<Vec<_>> =
+        jobs.iter().map(|job| standing(job, store.latest_of_head(&job.id).as_ref())).collect();
     all?.into_iter().max_by_key(|status| status.result)
 }
 

@@ -21,7 +21,8 @@ pub struct Earlier {
 impl Earlier {
     /// `history` has the newest first.
     pub fn among(history: &[Summary], number: i64, was_superseded: impl Fn(i64) -> bool) -> Self {
-        let built = history.iter().filter(|build| build.number < number && build.commit.is_some());
+        let built =
+            history.iter().filter(|build| build.number < number && build.commit.is_some() && !build.is_rerun);
         let is_baseline = |build: &Summary| match build.result {
             // It has no changes to lose.
             _ if build.number == 1 => true,

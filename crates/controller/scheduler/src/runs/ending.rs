@@ -13,7 +13,12 @@ pub fn conclude(store: &Store, run: &Run, record: Option<&Record>, ending: &Endi
     save(store, &run.id, &build);
     let announce = || run.update(|status| *status = build.status.unwrap_or_default());
     match record {
-        Some(record) => close(&run.id, record, ending, announce),
+        Some(record) => {
+            close(&run.id, record, ending, announce);
+            if let Err(error) = blocking(|| super::rerun::prune_stashes(store, &run.id, record)) {
+                tracing::warn!(build = %run.id, %error, "could not delete old stashes");
+            }
+        }
         None => announce(),
     }
 }

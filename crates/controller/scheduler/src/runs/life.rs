@@ -17,7 +17,7 @@ use jiff::Timestamp;
 
 use super::backlog::Backlog;
 use super::pin::Pinner;
-use super::{delay, ending, publish};
+use super::{delay, ending, publish, rerun};
 use crate::commit_statuses::{self, Outbox};
 use crate::metrics::Metrics;
 use crate::{pipelines, triggers};
@@ -84,9 +84,10 @@ impl Runner {
             engine.clean_up(run).await;
         }
         let record = jobs.store.open_record(run).ok();
-        // The build that takes its place is to find the same changes.
+        // The build that takes its place is to find the same changes, and a rerun's commits are old ones.
         if let Some(record) = &record
             && !ending.reason.as_deref().is_some_and(is_supersession)
+            && run.build().spec.repeats().is_none()
         {
             triggers::remember_checkouts(jobs, &run.id, record, ending.result);
         }
@@ -166,16 +167,19 @@ impl Runner {
     }
 
     async fn prepare(&self, run: &Run, record: &Record) -> Result<(Box<Source>, Values), Ending> {
-        let Self { jobs, repositories, engine, .. } = self;
+        let Self { jobs, repositories, engine, passwords, .. } = self;
         let pipeline = jobs.pipeline_of(&run.id.job);
         if let Some(objection) = pipeline.and_then(|pipeline| engine.objection(&pipeline.spec)) {
             return Err(Ending::failure(objection.into()));
         }
-        let (source, read_from) = Pinner { jobs, repositories, run, record }.pinned().await?;
+        let (source, read_from) = Pinner { jobs, repositories, passwords, run, record }.pinned().await?;
         if let Some(pipeline) = read_from.filter(|pipeline| pipeline.spec.multibranch.is_none()) {
             tokio::spawn(pipelines::report_on_read(jobs.clone(), engine.clone(), pipeline, source.clone()));
         }
-        let given = self.passwords.open_parameters(&run.build());
+        let given = match &source.rerun {
+            Some(_) => rerun::values(passwords, &run.build().spec, record),
+            None => passwords.open_parameters(&run.build()),
+        };
         Ok((source.into(), given.map_err(Ending::failure)?))
     }
 }

@@ -8,6 +8,7 @@ mod intake;
 mod life;
 mod pin;
 mod publish;
+mod rerun;
 mod resume;
 
 pub use intake::follow;

@@ -3,13 +3,13 @@
 use anyhow::{Context, bail, ensure};
 use bailey_api::{Build, GitSource, Pipeline, Validate};
 use bailey_cluster::retry;
-use bailey_core::{Head, Merge, PullRequest, Run, RunId, Source, blocking, is_supersession};
-use bailey_jobs::{Jobs, Repositories};
+use bailey_core::{Head, Merge, Passwords, PullRequest, Run, RunId, Source, blocking, is_supersession};
+use bailey_jobs::{Jobs, Repositories, reruns};
 use bailey_record::{Changes, Record, WriterId, files};
 use bailey_scm::{Base, Conflict, Repository, Tip, only_head, source_to_build};
 
-use super::delay;
 use super::earlier::Earlier;
+use super::{delay, rerun};
 
 /// The record keeps changes in the order of their sources, and those that steps find count from 1.
 const OWN_CHANGES: u64 = 0;
@@ -21,6 +21,7 @@ const KEPT_COMMITS: i64 = 8;
 pub struct Pinner<'a> {
     pub jobs: &'a Jobs,
     pub repositories: &'a Repositories,
+    pub passwords: &'a Passwords,
     pub run: &'a Run,
     pub record: &'a Record,
 }
@@ -49,6 +50,9 @@ impl Pinner<'_> {
     async fn read(&self) -> anyhow::Result<(Source, Option<Pipeline>)> {
         let build = self.run.build();
         build.validate()?;
+        if let Some(earlier) = reruns::earlier(&build.spec) {
+            return Ok((self.repeat(&earlier, &build).await?, None));
+        }
         let Some(name) = &build.spec.pipeline else {
             return Ok((Source::inline(build.spec.script.as_deref()), None));
         };
@@ -87,6 +91,19 @@ impl Pinner<'_> {
             }
         }
         Ok((source, Some(pipeline)))
+    }
+
+    async fn repeat(&self, earlier: &RunId, build: &Build) -> anyhow::Result<Source> {
+        let Self { jobs, passwords, record, .. } = *self;
+        let pipeline = match &build.spec.pipeline {
+            Some(name) => retry::until_answered(|| jobs.pipelines.api.get_opt(name)).await?,
+            None => None,
+        };
+        let source = blocking(|| {
+            rerun::prepare(&jobs.store, passwords, pipeline.as_ref(), (earlier, &build.spec), record)
+        })?;
+        source.checkout.iter().try_for_each(|it| record.set_changes(OWN_CHANGES, &it.changes.commits))?;
+        Ok(source)
     }
 
     async fn fetch(&self, build: &Build, pipeline: &Pipeline, git: &GitSource) -> anyhow::Result<Source> {

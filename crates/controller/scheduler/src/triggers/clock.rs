@@ -13,8 +13,6 @@ use kube::ResourceExt;
 
 /// How far back a job's schedule is taken to have held, if it has neither been noted nor fired yet.
 const UNNOTED_MINUTES: i64 = 10;
-/// A Pipeline that relies on hooks is looked at this often unless it says otherwise, in case one was lost.
-const DEFAULT_SCAN: &str = "H/15 * * * *";
 
 #[derive(Clone, Copy)]
 struct Tick {
@@ -29,7 +27,7 @@ pub async fn keep_time(jobs: Arc<Jobs>, builds: Arc<Builds>, clock: Clock) {
         let tick = Tick { previous, now: minute_of(clock.now()) };
         for pipeline in jobs.pipelines.all() {
             let own = jobs.store.jobs_of(&pipeline.name_any());
-            if is_poll_due(&jobs, &pipeline, &own, tick) {
+            if is_poll_due(&jobs, &pipeline, tick) {
                 jobs.signals.request_scan(&pipeline.name_any());
             }
             let born = pipeline.creation_timestamp().map_or(0, |time| minute_of(time.0));
@@ -42,25 +40,9 @@ pub async fn keep_time(jobs: Arc<Jobs>, builds: Arc<Builds>, clock: Clock) {
 }
 
 /// A controller looks at every repository when it starts, so no poll has to be made up for.
-fn is_poll_due(jobs: &Jobs, pipeline: &Pipeline, own: &[JobId], tick: Tick) -> bool {
-    let is_due = |schedule: &str, name: &str| {
-        let since = tick.previous.unwrap_or(tick.now);
-        Schedule::parse(schedule, name).is_ok_and(|schedule| schedule.last_due(since, tick.now).is_some())
-    };
-    let own_schedule = pipeline.spec.triggers.as_ref().and_then(|triggers| triggers.poll_scm.as_deref());
-    let is_scan_due = pipeline.spec.multibranch.is_some()
-        && is_due(own_schedule.unwrap_or(DEFAULT_SCAN), &pipeline.full_name());
-    is_scan_due
-        || own.iter().any(|job| {
-            let Some(triggers) = jobs.triggers(job) else { return false };
-            let is_scanned = job.branch().is_some();
-            let schedule = match triggers.poll_scm {
-                Some(_) if is_scanned && own_schedule.is_some() => None,
-                None if triggers.push && !is_scanned => Some(DEFAULT_SCAN.into()),
-                schedule => schedule,
-            };
-            schedule.is_some_and(|schedule| is_due(&schedule, &jobs.full_name(job)))
-        })
+fn is_poll_due(jobs: &Jobs, pipeline: &Pipeline, tick: Tick) -> bool {
+    let since = tick.previous.unwrap_or(tick.now);
+    jobs.scan_schedules(pipeline).iter().any(|schedule| schedule.last_due(since, tick.now).is_some())
 }
 
 fn fire_if_due(jobs: &Jobs, builds: &Builds, job: &JobId, born: i64, tick: Tick) {

@@ -1,6 +1,6 @@
 //! Compares a repository with what its jobs last saw, and orders a build for each head that has moved.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 
 use anyhow::{Context, bail};
@@ -21,6 +21,9 @@ pub enum Found {
         branches: Vec<Branch>,
         /// A sentence for each reason why some are not among them.
         left_out: Vec<String>,
+        /// Why there are none, if that is so.
+        lack: Option<String>,
+        default_branch: Option<String>,
         /// The first head that could not be read, or the forge's failure.
         outcome: anyhow::Result<()>,
     },
@@ -115,7 +118,8 @@ impl Scanner<'_> {
                 store.update_job(&job, |state| state.head = None)?;
             }
         }
-        let mut branches = Vec::new();
+        let (mut branches, chosen) = (Vec::new(), selection.heads.len());
+        let has_other_heads = known.len() != chosen || known.iter().any(|it| !current.contains(&*it.name));
         for head in selection.heads {
             let job = JobId::new(&name, Some(&head.name));
             // Its commit stays new, so that it is built if the pull request is closed.
@@ -129,6 +133,7 @@ impl Scanner<'_> {
                 kind: head.kind(),
                 name: head.name,
                 title: head.pull_request.map(|request| request.title),
+                last_build: None,
             }));
         }
         store
@@ -143,7 +148,11 @@ impl Scanner<'_> {
                 &head.commit,
             );
         }
-        Ok(Found::Branches { branches, left_out: selection.left_out, outcome })
+        let lack = branches.is_empty().then(|| explain_lack(&refs, chosen, self.git.path()));
+        // It seldom changes, and a push's build is waiting for the repository.
+        let is_worth_asking = branches.len() > 1 && (has_other_heads || !is_hooked);
+        let default_branch = if is_worth_asking { repository.default_branch().await.ok() } else { None };
+        Ok(Found::Branches { branches, left_out: selection.left_out, lack, default_branch, outcome })
     }
 
     /// Nothing if the Pipeline builds none.
@@ -166,15 +175,13 @@ impl Scanner<'_> {
         let Self { lookout: Lookout { jobs, builds, engine, .. }, pipeline, git } = *self;
         let state = jobs.store.job(job);
         let before = state.head.filter(|known| known.has_jenkinsfile);
-        let target = |head: &Head| head.pull_request.as_ref().map(|request| request.target.clone());
-        let is_same = |before: &Head| before.commit == head.commit && target(before) == target(&head);
         let (has_jenkinsfile, answer) = match &before {
             Some(known) if known.head.builds_like(&head) => (true, Answer::Nothing),
             // The commit stays new, so that its hook builds it even if that comes after this look.
             Some(_) if state.properties.skips_indexing && !is_hooked => return Ok(()),
             // A build that has yet to start will merge with the target's latest commit.
             Some(known)
-                if is_same(&known.head)
+                if known.head.is_same_proposal(&head)
                     && builds.waiting_origins(job).iter().any(|it| it.commit() == Some(&head.commit)) =>
             {
                 (true, Answer::Nothing)
@@ -203,6 +210,19 @@ impl Scanner<'_> {
     }
 }
 
+/// Why nothing is built of a repository with these `refs`, of which the Pipeline has `chosen` some.
+fn explain_lack(refs: &BTreeMap<String, String>, chosen: usize, path: &str) -> String {
+    let names = Vec::from_iter(refs.keys().filter_map(|name| name.strip_prefix(BRANCHES)));
+    match (chosen, &names[..names.len().min(5)]) {
+        (0, []) => "The repository has no branches.".into(),
+        (0, some) => format!(
+            "The patterns in spec.multibranch match none of the repository's branches, which include: {}.",
+            some.join(", ")
+        ),
+        _ => format!("No branch has a file {path}; push one, or correct spec.git.path."),
+    }
+}
+
 /// Notes what a Jenkinsfile plainly declares, so that its parameters and triggers need no first build.
 pub fn learn(store: &Store, engine: &dyn Engine, job: &JobId, source: &Source) -> io::Result<()> {
     let (parameters, triggers) = (script::parameters(&source.script), script::triggers(&source.script));
@@ -217,7 +237,7 @@ pub fn learn(store: &Store, engine: &dyn Engine, job: &JobId, source: &Source) -
 
 /// Remembers where a head is. If it has moved, that commit gets the `answer`, unless it has just had a build.
 fn note(jobs: &Jobs, job: &JobId, seen: KnownHead, answer: Answer) -> std::io::Result<()> {
-    let latest = jobs.store.history(job).first().and_then(|latest| latest.commit.clone());
+    let latest = jobs.store.latest_of_head(job).and_then(|latest| latest.commit);
     let (commit, is_request) = (seen.head.commit.clone(), seen.head.pull_request.is_some());
     jobs.place_order(job, |state| {
         state.skipped.take_if(|skipped| skipped.commit != commit);

@@ -136,8 +136,12 @@ pub fn explain(complaint: &str) -> String {
             "CONNECT tunnel failed",
             "the proxy refused; allow the server there, or add it to the chart's proxy.noProxy",
         ),
-        ("could not read Username", "the repository needs a login; set credentialsId"),
+        (
+            "could not read Username",
+            "a server says this of a private repository and of a mistyped one; check the address, or set credentialsId",
+        ),
         ("Permission denied (publickey", "set credentialsId to an SSH key that the server knows"),
+        ("not found", "check the address, and that the credential may read the repository"),
     ];
     let said = bailey_api::conditions::trim(complaint).lines().map(str::trim).filter(|line| !line.is_empty());
     let said = said.collect::<Vec<_>>().join(" ");

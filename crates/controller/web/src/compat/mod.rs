@@ -45,7 +45,7 @@ pub fn routes() -> Routes {
         ("/JOB/enable", post(|call| manage::set_disabled(call, false))),
         ("/JOB/disable", post(|call| manage::set_disabled(call, true))),
         ("/JOB/doRename /JOB/confirmRename", post(manage::rename)),
-        ("/JOB/build /JOB/buildWithParameters", post(queue::start)),
+        ("/JOB/build /JOB/buildWithParameters", post(queue::start).get(crate::pages::on_to_start)),
         ("/queue/cancelItem", post(queue::cancel)),
         ("/BUILD/consoleText", get(runs::console)),
         ("/BUILD/logText/progressiveText", get(runs::console_from).post(runs::console_from)),

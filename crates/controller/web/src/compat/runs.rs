@@ -121,11 +121,12 @@ fn change(change: &Change) -> Value {
 
 /// A build's cause, parameters and commit.
 pub fn actions_of(call: &Call, Found { id, build, .. }: &Found) -> Vec<Value> {
-    let cause = call.desk.jobs.cause(&id.job, build).to_jenkins();
+    let causes =
+        Vec::from_iter(call.desk.jobs.causes(&id.job, build).iter().map(bailey_api::Cause::to_jenkins));
     let values = values_of(build, &call.desk.jobs.parameters(&id.job));
     let commit = build.status.as_ref().and_then(|status| status.commit.as_ref());
     let actions = [
-        Some(json!({"_class": "hudson.model.CauseAction", "causes": [cause]})),
+        Some(json!({"_class": "hudson.model.CauseAction", "causes": causes})),
         (!values.is_empty()).then(|| json!({"_class": "hudson.model.ParametersAction", "parameters": values})),
         commit.map(|commit| json!({"_class": "hudson.plugins.git.util.BuildData", "lastBuiltRevision": {"SHA1": commit}})),
     ];

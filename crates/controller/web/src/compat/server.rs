@@ -93,5 +93,6 @@ pub async fn lint_as_json(call: Call) -> Result<Json<Value>> {
 }
 
 async fn lint(call: &Call) -> Result<Option<String>> {
-    Ok((call.desk.linter)(Source::inline(Some(call.field("jenkinsfile")?))).await)
+    let findings = (call.desk.linter)(None, Source::inline(Some(call.field("jenkinsfile")?))).await;
+    Ok(findings.iter().find(|finding| finding.is_error()).map(ToString::to_string))
 }

@@ -34,6 +34,16 @@ impl Terminal {
     }
 }
 
+/// Lines of output as one block, or nothing if there are none.
+pub fn block<'a>(lines: impl IntoIterator<Item = &'a str>) -> Markup {
+    let (mut terminal, mut lines) = (Terminal::default(), lines.into_iter().peekable());
+    html! {
+        @if lines.peek().is_some() {
+            pre.output tabindex="0" { @for line in lines { (terminal.render(line.as_bytes())) "\n" } }
+        }
+    }
+}
+
 impl Perform for Terminal {
     fn print(&mut self, c: char) {
         if std::mem::take(&mut self.has_returned) {

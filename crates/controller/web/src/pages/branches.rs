@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use bailey_api::Identity;
-use bailey_api::{BranchKind, Pipeline};
+use bailey_api::conditions::{self, READY};
+use bailey_api::{BranchKind, Identity, Pipeline};
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use super::heads::{self, USUAL_DEFAULTS};
+use super::heads;
 use super::job_list::{self, Row};
 use super::layout::empty;
 use crate::desk::Desk;
@@ -21,12 +21,20 @@ pub fn tables(desk: &Desk, pipeline: &Pipeline, starter: Option<&Identity>) -> M
         (None, "Retired"),
     ];
     html! {
-        @if all.is_empty() { (empty("No branches yet", html! { "Those with a Jenkinsfile will show here." })) }
+        @if all.is_empty() { (empty("No branches yet", html! { (lack(pipeline)) })) }
         @for (kind, title) in kinds {
             @let rows = all.iter().filter(|(its, _)| *its == kind).map(|(_, row)| row).collect_vec();
             @if !rows.is_empty() { (job_list::table(desk, title, rows, starter)) }
         }
     }
+}
+
+/// What the last scan has said of that.
+fn lack(pipeline: &Pipeline) -> &str {
+    let ready = pipeline.status.as_ref().and_then(|status| conditions::find(&status.conditions, READY));
+    ready
+        .filter(|ready| ready.status == "True")
+        .map_or("Those with a Jenkinsfile will show here.", |ready| &ready.message)
 }
 
 /// The default branch first, then the latest built. A retired one has no kind, and shows while it has builds.
@@ -35,7 +43,10 @@ fn rows(desk: &Desk, pipeline: &Pipeline) -> Vec<(Option<BranchKind>, Row)> {
         .map(|job| (heads::head(&desk.jobs.store, &job).map(|head| head.kind()), Row::of(&desk.jobs, job)))
         .filter(|(kind, row)| kind.is_some() || !row.recent.is_empty())
         .sorted_by_key(|(_, row)| {
-            (!USUAL_DEFAULTS.contains(&&*row.name), Reverse(row.recent.first().and_then(|last| last.started)))
+            (
+                !heads::is_default(pipeline, &row.name),
+                Reverse(row.recent.first().and_then(|last| last.started)),
+            )
         })
         .collect()
 }

@@ -7,6 +7,7 @@ use super::format::job_url;
 use super::layout::icon;
 use super::parameters::once;
 use crate::actions::Order;
+use crate::form::encode;
 
 pub fn start_button(job: &JobId, order: &Order, class: &str) -> Markup {
     let url = format!("{}start", job_url(job));
@@ -51,4 +52,22 @@ pub fn abort_button(url: &str, is_aborting: bool) -> Markup {
             }
         }
     }
+}
+
+/// It leads to a page that says what will happen.
+pub fn restart_icon(url: &str, stage: &str) -> Markup {
+    let caption = format!("Restart from {stage}");
+    html! { a.restart href=(restart_url(url, stage)) title=(caption) aria-label=(caption) { (icon("again")) } }
+}
+
+pub fn restart_button(url: &str, stage: &str) -> Markup {
+    html! { a.button href=(restart_url(url, stage)) { (icon("again")) span.clip { "Restart from " (stage) } } }
+}
+
+fn restart_url(url: &str, stage: &str) -> String {
+    format!("{url}restart?stage={}", encode(stage))
+}
+
+pub fn replay_button(url: &str) -> Markup {
+    html! { a.button href={ (url) "replay" } { (icon("edit")) "Replay" } }
 }

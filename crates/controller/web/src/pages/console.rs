@@ -4,34 +4,40 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use axum::body::Body;
-use axum::extract::Query;
-use axum::response::Response;
+use axum::response::{Redirect, Response};
 use bailey_core::blocking;
-use bailey_record::{Line, Record, Stage, StageId};
+use bailey_record::{Line, Record, Stage, StageId, ancestry};
+use itertools::Itertools;
 use maud::{Markup, html};
 
 use super::ansi::Terminal;
-use super::build::{BuildPage, Tab};
+use super::build::{BuildPage, Rights, Tab};
 use super::format::{self, build_url};
 use super::layout::Visit;
-use super::stages::{self, ancestry};
+use super::stages;
 use super::window::{Place, Window};
 use crate::auth::Action;
 use crate::error::Result;
 use crate::found::Found;
+use crate::query::Query;
 
 const LINES: usize = 1000;
 /// Less than any proxy's patience.
 const MAX_WAIT: Duration = Duration::from_secs(20);
 
 pub async fn page(page: BuildPage, Query(place): Query<Place>) -> Result<Response> {
-    let content = || {
+    let content = |rights: Rights| {
         let stages = page.read(Record::stages)?;
         Ok(html! {
-            div.beside { (stages::graph(&page.url, &stages, place.stage)) (panel(&page, &stages, place, LINES)?) }
+            div.beside { (stages::graph(&page.url, &stages, place.stage, &page.restartable(rights)?)) (panel(&page, &stages, place, LINES)?) }
         })
     };
     page.show(Tab::LOG, content).await
+}
+
+/// Jenkins's address for a log that is not cut short.
+pub async fn from_the_top(page: BuildPage) -> Redirect {
+    Redirect::to(&format!("{}console?from=1", page.url))
 }
 
 /// A window alone, for the script.
@@ -57,6 +63,9 @@ pub fn panel(page: &BuildPage, stages: &[Stage], place: Place, count: usize) -> 
     if place.refresh {
         return Ok(html! {});
     }
+    let lines = page.record.as_ref().map_or(0, |record| record.log().line_count());
+    let missing = place.line.or(place.from).filter(|line| *line > lines.max(1));
+    let place = if missing.is_some() { Place { line: None, from: None, ..place } } else { place };
     let view = View { url: &page.url, stages, place };
     let stage = ancestry(stages, place.stage).next();
     let finished_size =
@@ -64,10 +73,10 @@ pub fn panel(page: &BuildPage, stages: &[Stage], place: Place, count: usize) -> 
     Ok(html! {
         section.card.console aria-label="Log" {
             header {
-                h2.clip { "Log" @if let Some(stage) = stage { " of " (stage.name) } }
+                h2.clip { "Log" @if let Some(stage) = stage { " of " (stages::path(stages, Some(stage.id))) } }
                 @if stage.is_some() { a href={ (page.url) "console" } { "All stages" } }
                 div.actions {
-                    form.wide action={ (page.url) "console" } {
+                    form action={ (page.url) "console" } {
                         input type="number" name="line" min="1" required placeholder="Line" aria-label="Go to line";
                     }
                     label { input #timestamps type="checkbox" checked; "Times" }
@@ -78,6 +87,9 @@ pub fn panel(page: &BuildPage, stages: &[Stage], place: Place, count: usize) -> 
                         "Download" @if let Some(size) = finished_size { span.muted.wide { (format::size(size)) } }
                     }
                 }
+            }
+            @if let Some(line) = missing {
+                p.notice-line role="status" { "There is no line " (line) ": the log has " (format::count(lines as usize, "line")) ". This is its end." }
             }
             div #log tabindex="0" role="region" aria-label="Lines" data-end=(view.link("console/lines", "")) {
                 (view.window(page.record.as_ref(), count)?)
@@ -140,14 +152,17 @@ impl View<'_> {
     }
 
     fn line(&self, line: &Line, terminals: &mut HashMap<Option<StageId>, Terminal>) -> Markup {
-        let stage = ancestry(self.stages, line.stage).next();
-        let branch = stage.filter(|stage| self.section(line).is_none_or(|section| section.id != stage.id));
+        let section = self.section(line).map(|section| section.id);
+        let inside =
+            Vec::from_iter(ancestry(self.stages, line.stage).take_while(|stage| Some(stage.id) != section));
+        let branch =
+            inside.iter().rev().filter(|stage| stage.parallel).map(|stage| stage.short_name()).join(" › ");
         let (number, is_chosen) = (line.number, self.place.line == Some(line.number));
         html! {
             div.line.chosen[is_chosen] id={ "L" (number) } {
                 a href=(self.link("console", &format!("line={number}"))) tabindex="-1" autofocus[is_chosen] { (number) }
                 time datetime=(line.time) title="UTC" { (line.time.strftime("%T")) }
-                @if let Some(branch) = branch { span.branch.clip title=(branch.name) { (branch.name) } }
+                @if !branch.is_empty() { span.branch.clip title=(stages::path(self.stages, line.stage)) { (branch) } }
                 samp.muted[line.text.starts_with(b"[Pipeline] ")] {
                     (terminals.entry(line.stage).or_default().render(&line.text))
                     @if line.truncated { span.muted { " … the download has the rest of this line" } }

@@ -21,6 +21,11 @@ pub fn duration(time: SignedDuration) -> String {
     }
 }
 
+/// Like [`duration`], for what is often shorter than a second.
+pub fn exact_duration(time: SignedDuration) -> String {
+    if time.as_secs() < 10 { format!("{:.1}s", time.as_secs_f64()) } else { duration(time) }
+}
+
 /// How long something took, or has taken so far.
 pub fn elapsed(started: Timestamp, finished: Option<Timestamp>) -> SignedDuration {
     finished.unwrap_or_else(Timestamp::now).duration_since(started)
@@ -33,6 +38,15 @@ pub fn ago(time: Timestamp) -> Markup {
         minutes @ ..1440 => format!("{} ago", count(minutes as usize / 60, "hour")),
         minutes @ ..43_200 => format!("{} ago", count(minutes as usize / 1440, "day")),
         _ => time.strftime("%-d %b %Y").to_string(),
+    };
+    html! { time datetime=(time) title=(time.strftime("%F %T UTC")) { (text) } }
+}
+
+pub fn soon(time: Timestamp) -> Markup {
+    let text = match time.duration_since(Timestamp::now()).as_mins() {
+        ..1 => "within a minute".into(),
+        minutes @ ..120 => format!("in {minutes} min"),
+        _ => time.strftime("on %-d %b at %H:%M UTC").to_string(),
     };
     html! { time datetime=(time) title=(time.strftime("%F %T UTC")) { (text) } }
 }

@@ -1,6 +1,6 @@
 //! The front page: what is under way, and every pipeline with its recent results.
 
-use axum::extract::{Query, RawQuery};
+use axum::extract::RawQuery;
 use axum::response::Response;
 use bailey_core::{JobId, Runs};
 use itertools::Itertools;
@@ -15,6 +15,7 @@ use super::state::State;
 use crate::auth::Action;
 use crate::desk::Desk;
 use crate::error::Result;
+use crate::query::Query;
 
 const MAX_UNDER_WAY: usize = 12;
 
@@ -35,7 +36,7 @@ pub async fn page(
     visit.show(|| {
         let mut rows = rows(desk);
         let has_any = !rows.is_empty();
-        rows.retain(|row| row.name.to_lowercase().contains(&q.trim().to_lowercase()));
+        rows.retain(|row| row.mentions(&q.trim().to_lowercase()));
         let body = html! {
             div.heading {
                 h1 { "Pipelines" }
@@ -49,7 +50,7 @@ pub async fn page(
                 @if !rows.is_empty() {
                     (job_list::table(desk, "Pipeline", &rows, starter))
                 } @else if has_any {
-                    (empty("No pipeline has that name", html! { a href="/" { "Show them all" } }))
+                    (empty("No pipeline has that name or description", html! { a href="/" { "Show them all" } }))
                 } @else {
                     (empty("No pipelines yet", html! {
                         "A job admin can apply a Pipeline in " code { (desk.cluster.config.namespace) }

@@ -35,6 +35,15 @@ impl Row {
         recent.truncate(trends::RECENT);
         Self { name: title(&job, pipeline.as_deref()), job, pipeline, shown, recent }
     }
+
+    /// Whether its name, its Pipeline's own or its description has `text`, which is in lower case.
+    pub fn mentions(&self, text: &str) -> bool {
+        let description = self.pipeline.as_ref().and_then(|pipeline| pipeline.spec.description.as_deref());
+        [Some(&*self.name), self.job.pipeline(), description]
+            .into_iter()
+            .flatten()
+            .any(|it| it.to_lowercase().contains(text))
+    }
 }
 
 /// Like [`job_name`], but a Pipeline goes by its full name.
@@ -45,7 +54,7 @@ pub fn title(job: &JobId, pipeline: Option<&Pipeline>) -> String {
 /// A Pipeline's description, or a pull request's title.
 pub fn description(store: &Store, pipeline: &Pipeline, job: &JobId) -> Option<String> {
     match job.branch() {
-        Some(_) => Some(heads::head(store, job)?.pull_request?.title),
+        Some(_) => Some(heads::pull_request(store, job)?.title),
         None => pipeline.spec.description.clone(),
     }
 }
@@ -89,11 +98,11 @@ fn row(desk: &Desk, row: &Row, starter: Option<&Identity>) -> Markup {
             td.subject {
                 div {
                     (state)
-                    span.clip {
-                        a.name href=(job_url(&row.job)) { (row.name) }
+                    span.named {
+                        a.name.clip href=(job_url(&row.job)) { (row.name) }
                         @match pipeline.filter(|_| row.job.branch().is_none()) {
                             Some(it) if it.spec.disabled => { " " span.chip { "Disabled" } }
-                            Some(it) if problem(it).is_some() => { " " span.chip { "Not ready" } }
+                            Some(it) if problem(it).is_some() => { " " span.chip.failure { "Not ready" } }
                             _ => {}
                         }
                     }

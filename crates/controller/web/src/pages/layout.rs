@@ -19,6 +19,7 @@ pub const STYLE: &str = concat!(
     include_str!("assets/pages.css"),
     include_str!("assets/stages.css"),
     include_str!("assets/log.css"),
+    include_str!("assets/causes.css"),
     include_str!("assets/media.css")
 );
 const SCRIPT: &str = include_str!("assets/bailey.js");
@@ -30,7 +31,7 @@ const ICONS: &str = include_str!("assets/icons.svg");
 static VERSION: LazyLock<String> = LazyLock::new(|| digest::short(&[STYLE, SCRIPT, LOGO]));
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
-                      connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+                      connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 /// A member who looks at a page.
 pub struct Visit {

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use axum::extract::{OriginalUri, Request, State};
 use axum::http::header::{ACCEPT, CONTENT_SECURITY_POLICY};
-use axum::http::{Method, StatusCode, Uri};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use bailey_cluster::Cluster;
@@ -16,6 +16,7 @@ use super::layout::{STYLE, head, logo};
 use crate::cookies;
 use crate::error::Error;
 use crate::form::encode;
+use crate::target::Target;
 
 const SCRIPT: &str = include_str!("assets/notice.js");
 
@@ -35,8 +36,7 @@ pub async fn explain_errors(
     request: Request,
     next: Next,
 ) -> Response {
-    let accepted = request.headers().get(ACCEPT).and_then(|accept| accept.to_str().ok());
-    let wants_page = accepted.is_some_and(|accepted| accepted.contains("text/html"));
+    let (wants_page, can_log_out) = (wants_page(request.headers()), cookies::can_log_out(request.headers()));
     let can_be_repeated = request.method() == Method::GET;
     let has_logged_out = cookies::has_logged_out(request.headers());
     let response = next.run(request).await;
@@ -62,10 +62,36 @@ pub async fn explain_errors(
         ),
         _ => notice(
             status.canonical_reason().unwrap_or("Error"),
-            html! { p.prose { (message) } a.button href="/" { "Go to the pipelines" } },
+            html! {
+                p.prose { (message) }
+                div.buttons {
+                    @if let Some((name, back)) = way_back(&address) { a.button.primary href=(back) { "Back to the " (name) } }
+                    a.button href="/" { "Go to the pipelines" }
+                    @if can_log_out && *status == StatusCode::FORBIDDEN {
+                        form method="post" action="/logout" { button { "Log out" } }
+                    }
+                }
+            },
         ),
     };
     (*status, page).into_response()
+}
+
+pub fn wants_page(headers: &HeaderMap) -> bool {
+    headers
+        .get(ACCEPT)
+        .and_then(|accept| accept.to_str().ok())
+        .is_some_and(|accepted| accepted.contains("text/html"))
+}
+
+/// The build or the job that an address is below.
+fn way_back(address: &Uri) -> Option<(&'static str, &str)> {
+    let (target, rest) = Target::parse(address.path())?;
+    let own = address
+        .path()
+        .strip_suffix(rest)
+        .filter(|own| *own != address.path() || address.query().is_some())?;
+    Some((if target.build.is_some() { "build" } else { "job" }, own))
 }
 
 pub fn logged_out(login: &str) -> Response {

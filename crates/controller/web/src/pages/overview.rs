@@ -1,30 +1,36 @@
-//! A build at a glance: its stages, the tests that failed, the end of its log, and what it was given.
+//! A build at a glance: why it failed, its stages, the tests that failed, the end of its log, and what it was given.
 
-use axum::extract::Query;
 use axum::response::Response;
-use bailey_api::Answer;
+use bailey_api::sealing::is_sealed;
+use bailey_api::{Answer, ParameterKind, ParameterValue};
 use bailey_core::recorded;
-use bailey_record::Record;
+use bailey_record::{Question, Record, ancestry};
 use kube::ResourceExt;
 use maud::{Markup, html};
 
 use super::build::{BuildPage, Tab};
 use super::window::Place;
-use super::{artifacts, changes, console, parameters, stages, test_report};
+use super::{analysis, artifacts, cause, changes, console, parameters, stages, tests, timeline};
 use crate::error::Result;
+use crate::query::Query;
 
 const LOG_LINES: usize = 200;
 /// How much of each list is shown. The tabs have the rest.
 const FEW: usize = 5;
 
 pub async fn page(page: BuildPage, Query(place): Query<Place>) -> Result<Response> {
-    let content = || {
-        let stages = page.read(Record::stages)?;
+    let content = |rights| {
+        let (stages, failures) = (page.read(Record::stages)?, page.read(Record::failures)?);
+        // The branches that passed may well have had the last word.
+        let failed =
+            failures.first().and_then(|first| ancestry(&stages, first.stage).find(|stage| stage.parallel));
+        let place = Place { stage: place.stage.or(failed.map(|branch| branch.id)), ..place };
         Ok(html! {
-            (stages::graph(&page.url, &stages, None))
+            div #causes data-live { (cause::cards(&page, &stages, &failures, rights)?) }
+            (stages::graph(&page.url, &stages, None, &page.restartable(rights)?))
             div.columns {
                 div {
-                    div #failures data-live { (test_report::first_failures(&page, FEW)?) }
+                    div #failures data-live { (tests::first_failures(&page, &stages, FEW)?) }
                     (console::panel(&page, &stages, place, LOG_LINES)?)
                 }
                 aside #details data-live { (details(&page)?) }
@@ -37,6 +43,7 @@ pub async fn page(page: BuildPage, Query(place): Query<Place>) -> Result<Respons
 fn details(page: &BuildPage) -> Result<Markup> {
     let (files, commits) = (page.read(Record::artifacts)?, page.read(Record::changes)?);
     let reports = page.read(Record::reports)?;
+    let files = artifacts::outside(files, &reports);
     let spec = &page.build.spec;
     let values = recorded::of(&page.build, &[]);
     let executors = page.build.status.as_ref().map(|status| status.executors.join(", ")).unwrap_or_default();
@@ -45,7 +52,12 @@ fn details(page: &BuildPage) -> Result<Markup> {
     };
     Ok(html! {
         @if !values.is_empty() { (card("Parameters", parameters::list(&values))) }
-        @if !spec.answers.is_empty() { (card("Inputs", html! { dl { @for it in &spec.answers { (answer(it)) } } })) }
+        @if !spec.answers.is_empty() {
+            @let asked = page.read(Record::questions)?;
+            (card("Inputs", html! { @for it in &spec.answers { (answer(it, &asked)) } }))
+        }
+        @if let Some(summary) = analysis::coverage::summary(page)? { (card("Coverage", summary)) }
+        @if let Some(summary) = analysis::warnings::summary(page)? { (card("Warnings", summary)) }
         @if !reports.is_empty() {
             (card("Reports", html! { ul #reports { @for it in &reports { (artifacts::report(page, it)) } } }))
         }
@@ -59,6 +71,7 @@ fn details(page: &BuildPage) -> Result<Markup> {
                 ul { @for change in commits.iter().take(FEW) { (changes::item(change)) } (rest(commits.len(), "changes")) }
             }))
         }
+        @if let Some(summary) = timeline::summary(page, FEW)? { (card("Where the time went", summary)) }
         (card("Details", html! {
             dl {
                 dt { "Build" } dd { code { (page.build.name_any()) } }
@@ -69,12 +82,22 @@ fn details(page: &BuildPage) -> Result<Markup> {
     })
 }
 
-fn answer(answer: &Answer) -> Markup {
+/// An input that has been answered. A build of an older release has not kept its question.
+fn answer(answer: &Answer, asked: &[Question]) -> Markup {
+    let question = asked.iter().find(|question| question.id == answer.input);
+    let value = |(name, text): (&String, &String)| ParameterValue {
+        name: name.clone(),
+        kind: if is_sealed(text) { ParameterKind::Password } else { ParameterKind::String },
+        value: Some(text.clone()),
+    };
     html! {
-        dt { (answer.input) }
-        dd {
-            (if answer.proceed { "Approved" } else { "Rejected" })
-            @if let Some(by) = &answer.by { " by " (by.user) }
+        div.answer {
+            p.prose { strong { (question.map_or(&answer.input, |question| &question.message)) } }
+            p.muted {
+                (if answer.proceed { "Approved" } else { "Rejected" })
+                @if let Some(by) = &answer.by { " by " (by.user) }
+            }
+            @if !answer.parameters.is_empty() { (parameters::list(&Vec::from_iter(answer.parameters.iter().map(value)))) }
         }
     }
 }

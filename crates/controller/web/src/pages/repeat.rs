@@ -2,7 +2,7 @@
 
 use bailey_api::sealing::Place;
 use bailey_api::{Build, Parameter, parameter, script};
-use bailey_core::{JobId, recorded};
+use bailey_core::{JobId, RunId, recorded};
 use bailey_jobs::Jobs;
 
 use super::parameters::{Earlier, Fields};
@@ -18,9 +18,19 @@ pub fn fields(Desk { jobs, passwords, .. }: &Desk, build: &Build) -> Fields {
     Fields::repeating(declared(jobs, build), earlier.collect())
 }
 
+/// What a one-off build has run. A restart or a replay of one has no script in its spec.
+pub fn script(jobs: &Jobs, build: &Build) -> Option<String> {
+    let kept = || {
+        let id =
+            RunId { job: JobId::OneOff, number: build.number().filter(|_| build.spec.pipeline.is_none())? };
+        Some(jobs.store.source(&id).ok()??.script)
+    };
+    build.spec.script.clone().or_else(kept)
+}
+
 /// The parameters of a build's job as it is today. A one-off script has those that it had.
 pub fn declared(jobs: &Jobs, build: &Build) -> Vec<Parameter> {
-    let Some(text) = &build.spec.script else {
+    let Some(text) = &script(jobs, build) else {
         return jobs.parameters(&JobId::of(build));
     };
     let had = recorded::of(build, &[]).into_iter();

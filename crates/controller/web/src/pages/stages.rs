@@ -1,9 +1,10 @@
 //! The stage graph: sequences run across, parallel branches are stacked, and nested stages are boxed.
 
-use bailey_record::{Stage, StageId, StageState};
+use bailey_record::{Stage, StageId, StageState, ancestry, stage_path};
 use itertools::Itertools;
 use maud::{Markup, html};
 
+use super::buttons::restart_icon;
 use super::format::{duration, elapsed};
 use super::state::State;
 
@@ -12,12 +13,12 @@ const MAX_STAGES: usize = 300;
 const MAX_DEPTH: usize = 6;
 const MAX_IN_STRIP: usize = 12;
 
-/// Each stage links to its part of the log of the build at `url`.
-pub fn graph(url: &str, stages: &[Stage], chosen: Option<StageId>) -> Markup {
+/// Each stage links to its part of the log of the build at `url`. The `restartable` ones have a button.
+pub fn graph(url: &str, stages: &[Stage], chosen: Option<StageId>, restartable: &[String]) -> Markup {
     let (shown, rest) = stages.split_at(stages.len().min(MAX_STAGES));
     html! {
         nav #stages .card.graph aria-label="Stages" data-live {
-            @if !stages.is_empty() { (Graph { url, stages: shown, chosen }.sequence(None, 0)) }
+            @if !stages.is_empty() { (Graph { url, stages: shown, chosen, restartable }.sequence(None, 0)) }
             @if !rest.is_empty() { p.muted { "and " (rest.len()) " more" } }
         }
     }
@@ -38,15 +39,19 @@ pub fn strip(url: &str, stages: &[Stage]) -> Markup {
 pub fn label(stage: &Stage) -> Markup {
     html! {
         (State::from(stage.state))
-        span.clip { (stage.name) }
+        span.clip { (stage.short_name()) }
         @if stage.state != StageState::Skipped { span.muted { (duration(elapsed(stage.started, stage.finished))) } }
     }
 }
 
-/// A stage, then the stages that it is in, outwards. `stages` is sorted by id.
-pub fn ancestry(stages: &[Stage], id: Option<StageId>) -> impl Iterator<Item = &Stage> {
-    let find = |id: Option<StageId>| Some(&stages[stages.binary_search_by_key(&id?, |stage| stage.id).ok()?]);
-    std::iter::successors(find(id), move |stage| find(stage.parent.filter(|parent| *parent < stage.id)))
+/// The branches of `parallel` and the cells of `matrix` that a stage is in, the outermost first.
+pub fn branch_of(stages: &[Stage], id: Option<StageId>) -> String {
+    let inside_out = ancestry(stages, id).filter(|stage| stage.parallel).map(Stage::short_name).collect_vec();
+    inside_out.into_iter().rev().join(" › ")
+}
+
+pub fn path(stages: &[Stage], id: Option<StageId>) -> String {
+    stage_path(stages, id).join(" › ")
 }
 
 fn log_url(url: &str, stage: &Stage) -> String {
@@ -57,6 +62,7 @@ struct Graph<'a> {
     url: &'a str,
     stages: &'a [Stage],
     chosen: Option<StageId>,
+    restartable: &'a [String],
 }
 
 impl Graph<'_> {
@@ -85,11 +91,17 @@ impl Graph<'_> {
             a class={ "stage " (State::from(stage.state).class()) } href=(log_url(self.url, stage))
                 title=(stage.name) aria-current=[(self.chosen == Some(stage.id)).then_some("true")] { (label(stage)) }
         };
+        let link = match depth == 0 && self.restartable.contains(&stage.name) {
+            true => html! { div.restartable { (link) (restart_icon(self.url, &stage.name)) } },
+            false => link,
+        };
         match self.children(Some(stage.id))[..] {
             _ if depth == MAX_DEPTH => link,
             [] => link,
             // Scripted pipelines often wrap a branch's whole work in a stage of the same name.
-            [only] if only.name == stage.name => self.node(only, depth + 1),
+            [only] if only.name == stage.name && (depth > 0 || self.restartable.is_empty()) => {
+                self.node(only, depth + 1)
+            }
             _ => html! { div.group { (link) (self.sequence(Some(stage.id), depth + 1)) } },
         }
     }

@@ -1,20 +1,31 @@
 //! The forms that start and rebuild, and what happens when they are sent.
 
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::html;
 
 use super::build::BuildPage;
-use super::format::{build_url, trail};
+use super::format::{build_url, job_url, trail};
 use super::layout::{Page, Visit, icon};
+use super::notice::wants_page;
 use super::parameters::{Fields, Posted, controls, once};
 use super::repeat;
 use crate::actions::{self, Order};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::target::Target;
 
 pub async fn ask_to_start(visit: Visit, target: Target) -> Result<Response> {
     Launch::of_job(&visit, &target)?.ask(&visit, None)
+}
+
+/// A link to Jenkins's `build` leads a browser to the form. A script must not take that for a build.
+pub async fn on_to_start(visit: Visit, target: Target, headers: HeaderMap) -> Result<Redirect> {
+    let job = target.job(&visit.desk.jobs)?;
+    if !wants_page(&headers) {
+        return Err(Error::wrong_method(&Method::GET));
+    }
+    let has_form = actions::order(&visit.desk.jobs, &job).is_ok();
+    Ok(Redirect::to(&format!("{}{}", job_url(&job), if has_form { "start" } else { "" })))
 }
 
 pub async fn ask_to_rebuild(page: BuildPage) -> Result<Response> {
@@ -47,8 +58,8 @@ impl Launch {
 
     fn of_build(page: &BuildPage) -> Result<Self> {
         let (desk, build) = (&page.visit.desk, &page.build);
-        let order = match &build.spec.script {
-            Some(script) => Order::of_script(script.clone(), repeat::declared(&desk.jobs, build)),
+        let order = match repeat::script(&desk.jobs, build) {
+            Some(script) => Order::of_script(script, repeat::declared(&desk.jobs, build)),
             None => actions::order(&desk.jobs, &page.id.job)?,
         };
         let title = format!("Rebuild {}", page.id);

@@ -1,7 +1,7 @@
 //! How a build or a stage is doing, told by shape and word as well as by colour.
 
 use bailey_api::{Build, BuildResult};
-use bailey_record::StageState;
+use bailey_record::{StageState, TestStatus};
 use bailey_store::Summary;
 use maud::{Markup, Render, html};
 
@@ -11,6 +11,7 @@ use maud::{Markup, Render, html};
 pub enum State {
     Waiting,
     Running,
+    Aborting,
     Queued,
     Failure,
     Unstable,
@@ -30,6 +31,7 @@ impl State {
         match self {
             Self::Waiting => "Waiting for input",
             Self::Running => "Running",
+            Self::Aborting => "Being aborted",
             Self::Queued => "Queued",
             Self::Failure => "Failed",
             Self::Unstable => "Unstable",
@@ -67,6 +69,7 @@ impl From<&Build> for State {
     fn from(build: &Build) -> Self {
         match build.result() {
             Some(result) => result.into(),
+            None if build.spec.abort => Self::Aborting,
             None if build.is_queued() => Self::Queued,
             None if build.inputs().is_empty() => Self::Running,
             None => Self::Waiting,
@@ -87,6 +90,16 @@ impl From<StageState> for State {
             StageState::Running => Self::Running,
             StageState::Skipped => Self::Skipped,
             StageState::Finished(result) => result.into(),
+        }
+    }
+}
+
+impl From<TestStatus> for State {
+    fn from(status: TestStatus) -> Self {
+        match status {
+            TestStatus::Passed => Self::Success,
+            TestStatus::Failed => Self::Failure,
+            TestStatus::Skipped => Self::Skipped,
         }
     }
 }

@@ -18,11 +18,11 @@ pub const HISTORY: usize = 30;
 const HEIGHT: f64 = 100.0;
 const SLOT: usize = 10;
 
-struct Bar {
-    number: i64,
-    caption: String,
+pub struct Bar {
+    pub number: i64,
+    pub caption: String,
     /// From the bottom up.
-    parts: Vec<(State, f64)>,
+    pub parts: Vec<(State, f64)>,
 }
 
 pub fn recent(job: &JobId, builds: &[Summary]) -> Markup {
@@ -53,6 +53,11 @@ pub fn tests(job: &JobId, builds: &[(i64, TestCounts)]) -> Markup {
     let summary = format!("{} of {} failing", latest.failed, count(latest.total(), "test"));
     let bars = builds.iter().map(bar).collect_vec();
     figure("Tests", &summary, &most.to_string(), chart(job, &bars, HISTORY, 4.0))
+}
+
+/// A chart of anything else that builds measure.
+pub fn of_bars(job: &JobId, title: &str, summary: &str, top: &str, bars: &[Bar]) -> Markup {
+    figure(title, summary, top, chart(job, bars, HISTORY, 2.0))
 }
 
 fn took(build: &Summary) -> SignedDuration {

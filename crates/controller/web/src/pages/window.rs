@@ -3,10 +3,8 @@
 use std::collections::HashSet;
 use std::io;
 
-use bailey_record::{Line, Log, Stage, StageId};
+use bailey_record::{Line, Log, Stage, StageId, ancestry};
 use serde::Deserialize;
-
-use super::stages::ancestry;
 
 /// How many lines are shown above one that was linked to.
 const CONTEXT_LINES: u64 = 100;

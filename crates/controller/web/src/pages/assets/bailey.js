@@ -1,6 +1,7 @@
 // Keeps a page up to date. The server renders and escapes everything; this only moves its elements into place.
 
 const REFRESH_MILLISECONDS = 2000;
+const TYPING_PAUSE_MILLISECONDS = 600;
 /** A browser gets slow with more lines of log than this. */
 const MAX_LINES = 5000;
 
@@ -107,7 +108,7 @@ function update(part, fresh) {
 }
 
 /**
- * Makes a change, and then gives the focus and each form's token to what does the very same as before.
+ * Makes a change, and then gives the focus, each form's token and being open to what is the very same as before.
  * @param {HTMLElement} part
  * @param {() => void} change
  */
@@ -116,7 +117,11 @@ function keepingPlace(part, change) {
   const focused = controls().find((control) => control === document.activeElement);
   const before = new Map(tokens(part).map((token) => [purpose(token), token.value]));
   const wanted = focused && purpose(focused);
+  const opened = new Set(all(part, "details[data-key][open]").map((details) => details.dataset.key));
   change();
+  for (const details of all(part, "details[data-key]").filter((it) => opened.has(it.dataset.key))) {
+    details.setAttribute("open", "");
+  }
   for (const token of tokens(part)) {
     token.value = before.get(purpose(token)) ?? token.value;
   }
@@ -323,10 +328,53 @@ function offerShortcut(search) {
   });
 }
 
+/**
+ * Has lint look at a replay's edits whenever the typing pauses, and leads from a finding to its line.
+ * @param {HTMLElement} element
+ */
+function assistEditing(element) {
+  const form = /** @type {HTMLFormElement} */ (element);
+  let edits = 0;
+  form.addEventListener("input", async () => {
+    const edit = ++edits;
+    await sleep(TYPING_PAUSE_MILLISECONDS);
+    const response =
+      edit === edits ? await fetch(form.action, { method: "POST", body: new FormData(form) }).catch(() => {}) : null;
+    const page = new DOMParser().parseFromString(response?.ok ? await response.text() : "", "text/html");
+    const fresh = page.getElementById("findings");
+    if (fresh && edit === edits) {
+      document.getElementById("findings")?.replaceWith(fresh);
+    }
+  });
+  form.addEventListener("click", (event) => {
+    const { file, line } = /** @type {HTMLElement} */ (event.target).dataset;
+    const editor = [...form.querySelectorAll("textarea")].find((textarea) => textarea.ariaLabel === file);
+    if (editor) {
+      const lines = editor.value.split("\n").slice(0, Number(line));
+      const end = lines.join("\n").length;
+      editor.closest("details")?.setAttribute("open", "");
+      editor.setSelectionRange(end - (lines.at(-1)?.length ?? 0), end);
+      editor.focus();
+    }
+  });
+}
+
+/**
+ * The controller never sees an address's fragment, so it cannot pass it on to a report.
+ * @param {HTMLElement} frame
+ */
+function passFragment(frame) {
+  if (location.hash) {
+    /** @type {HTMLIFrameElement} */ (frame).src += location.hash;
+  }
+}
+
 guardForms();
 refresh();
 all(document, "#log").forEach(seekLine);
 addEventListener("hashchange", () => all(document, "#log").forEach(seekLine));
 all(document, "#log").map((box) => new Log(box));
+all(document, "#replay").forEach(assistEditing);
+all(document, "#report").forEach(passFragment);
 all(document, "#fold").forEach(offerFolding);
 all(document, "[type=search]").forEach(offerShortcut);

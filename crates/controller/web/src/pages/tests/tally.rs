@@ -16,12 +16,16 @@ pub struct Choice {
     pub after: Option<String>,
     #[serde(default)]
     pub skip: usize,
+    /// Which of the tests at an address is meant.
+    pub id: Option<String>,
 }
 
 #[derive(Default)]
 pub struct Tally {
     pub counts: TestCounts,
     pub failures: Vec<TestCase>,
+    /// Those that passed only when they were run again.
+    pub flaky: Vec<TestCase>,
     /// Each with its seconds.
     pub classes: BTreeMap<String, (TestCounts, f64)>,
     /// Without their texts.
@@ -30,17 +34,17 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn with(mut self, case: TestCase, choice: &Choice) -> Self {
-        match &choice.class {
-            Some(class) if *class != case.class_name => return self,
-            Some(_) if self.counts.total() < choice.skip => {}
-            Some(_) if self.cases.len() == MAX_ROWS => self.has_more = true,
-            Some(_) => {
-                let (name, seconds, status) = (case.name.clone(), case.seconds, case.status);
-                self.cases.push(TestCase { name, seconds, status, ..TestCase::default() });
+    /// With `by_test`, it lists the tests and not their classes.
+    pub fn with(mut self, case: TestCase, by_test: bool, choice: &Choice) -> Self {
+        match by_test {
+            true if self.counts.total() < choice.skip => {}
+            true if self.cases.len() == MAX_ROWS => self.has_more = true,
+            true => {
+                let (message, details, output) = <_>::default();
+                self.cases.push(TestCase { message, details, output, ..case.clone() });
             }
-            None if choice.after.as_ref().is_some_and(|after| case.class_name <= *after) => {}
-            None => {
+            false if choice.after.as_ref().is_some_and(|after| case.class_name <= *after) => {}
+            false => {
                 let (counts, seconds) = self.classes.entry(case.class_name.clone()).or_default();
                 counts.add(case.status);
                 *seconds += case.seconds;
@@ -53,6 +57,11 @@ impl Tally {
         self.counts.add(case.status);
         if case.status == TestStatus::Failed && self.failures.len() < MAX_FAILURES {
             self.failures.push(case);
+        } else if case.status == TestStatus::Passed
+            && case.failed_tries > 0
+            && self.flaky.len() < MAX_FAILURES
+        {
+            self.flaky.push(case);
         }
         self
     }
