@@ -1,7 +1,9 @@
 //! Headless Chromium, driven over WebDriver. It can reach loopback addresses and nothing else.
 
+use std::path::Path;
 use std::process::Stdio;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, Uid};
 use serde_json::{Value, json};
@@ -9,7 +11,14 @@ use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
-use crate::{eventually, until};
+use crate::{eventually, repository, until};
+
+const AXE: &str = "e2e/web/node_modules/axe-core/axe.min.js";
+/// A report's frame is its author's affair.
+const FIND_FAULTS: &str = "return axe.run(document, {iframes: false}).then(({violations}) => [
+    ...violations.map((it) => `${it.id}: ${it.nodes.slice(0, 3).map((node) => `${node.target} ${node.failureSummary}`)}`),
+    ...(document.documentElement.scrollWidth > innerWidth ? ['it is wider than the screen'] : []),
+])";
 
 pub struct Browser {
     driver: Child,
@@ -89,6 +98,46 @@ impl Browser {
     pub async fn fill(&self, selector: &str, text: &str) {
         self.act(selector, "clear", json!({})).await;
         self.act(selector, "value", json!({"text": text})).await;
+    }
+
+    /// Makes the page's first frame the one that is looked at, until another page is opened.
+    pub async fn enter_frame(&self) {
+        eventually("a frame", async || self.call("/frame", json!({"id": 0})).await.ok()).await;
+    }
+
+    /// Checks the present page on a desk in the light theme, and on a phone in the dark one: axe-core must find
+    /// nothing, and nothing may stick out sideways. If `BAILEY_SCREENSHOTS` names a folder, it gets a picture of each.
+    pub async fn review(&self, name: &str) {
+        let axe =
+            std::fs::read_to_string(repository().join(AXE)).expect("`make web-tools` installs axe-core");
+        for (device, width, theme) in [("phone", 390, "dark"), ("desk", 1280, "light")] {
+            let size = json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false});
+            self.command("Emulation.setDeviceMetricsOverride", size).await;
+            self.command(
+                "Emulation.setEmulatedMedia",
+                json!({"features": [{"name": "prefers-color-scheme", "value": theme}]}),
+            )
+            .await;
+            if let Some(folder) = std::env::var_os("BAILEY_SCREENSHOTS") {
+                let height = self.run("return document.documentElement.scrollHeight", &[]).await;
+                let clip = json!({"x": 0, "y": 0, "width": width, "height": height, "scale": 1});
+                let shot = self
+                    .command("Page.captureScreenshot", json!({"captureBeyondViewport": true, "clip": clip}))
+                    .await;
+                let picture =
+                    BASE64_STANDARD.decode(shot["data"].as_str().unwrap_or_default()).expect("it is Base64");
+                std::fs::write(Path::new(&folder).join(format!("{name}-{device}.png")), picture)
+                    .expect("the folder exists");
+            }
+            let faults = self.run(&format!("if (!window.axe) {{ {axe} }}; {FIND_FAULTS}"), &[]).await;
+            assert_eq!(faults, json!([]), "{name} on a {device}");
+        }
+    }
+
+    async fn command(&self, name: &str, parameters: Value) -> Value {
+        self.call("/goog/cdp/execute", json!({"cmd": name, "params": parameters}))
+            .await
+            .expect("Chromium takes it")
     }
 
     /// Tries until the element is there, and stays there for long enough.

@@ -53,6 +53,33 @@ pub fn columns<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> S
     rows.iter().map(line).join("\n")
 }
 
+/// Anyone's lines, without what a terminal would take as a command.
+pub fn without_escapes(text: &str) -> String {
+    #[derive(Default)]
+    struct Plain(String);
+
+    impl vte::Perform for Plain {
+        fn print(&mut self, c: char) {
+            self.0.push(c);
+        }
+
+        fn execute(&mut self, byte: u8) {
+            match byte {
+                b'\t' => self.0.push('\t'),
+                b'\r' => self.0.push(' '),
+                _ => {}
+            }
+        }
+    }
+
+    let plain = |line: &str| {
+        let mut plain = Plain::default();
+        vte::Parser::new().advance(&mut plain, line.as_bytes());
+        plain.0
+    };
+    text.split('\n').map(plain).join("\n")
+}
+
 /// The person pressed Ctrl-C, or the process was told to end.
 #[derive(Debug, thiserror::Error)]
 #[error("interrupted")]

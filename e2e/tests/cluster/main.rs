@@ -36,6 +36,7 @@ mod pages;
 mod parameters;
 mod platforms;
 mod pods;
+mod red_builds;
 mod relay;
 mod releases;
 mod restart;

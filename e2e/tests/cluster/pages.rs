@@ -100,7 +100,7 @@ async fn answering_rebuilding_and_aborting_need_no_script_and_are_recorded() {
 }
 
 #[tokio::test]
-async fn what_a_build_writes_stays_text_and_its_artifacts_run_no_script() {
+async fn what_a_build_writes_stays_text_and_its_artifacts_run_no_script_in_the_pages() {
     const MARKUP: &str = "<i id=evil>";
     let team = TestInstance::ready("markup").await;
     let script = r#"
@@ -132,8 +132,8 @@ async fn what_a_build_writes_stays_text_and_its_artifacts_run_no_script() {
         assert_eq!(browser.count("#evil").await, 0, "{page}");
     }
     browser.click("tbody a[href$='.html']").await;
-    browser.wait_for("p", "report").await;
-    assert_eq!(browser.count("#evil").await, 0);
+    browser.wait_for("h1", MARKUP).await;
+    assert_eq!((browser.count("#report").await, browser.count("#evil").await), (1, 0));
     browser.open("image.svg").await;
     assert_eq!((browser.count("svg script").await, browser.count("#evil").await), (1, 0));
 

@@ -143,6 +143,15 @@ async fn bailey_ui_serves_one_browser_and_renews_its_token() {
     browser.wait_for("body", "open the link").await;
     assert_eq!(build_count(&team).await, 0);
 
+    // A colleague's link has the same port, and a host name of their own.
+    let (_, shared) = host.split_once('.').unwrap();
+    browser.open(&format!("http://colleague.{shared}/job/app/?result=FAILURE#main")).await;
+    browser.wait_for("h1", "app").await;
+    assert_eq!(
+        browser.run("return location.href", &[]).await,
+        format!("http://{host}/job/app/?result=FAILURE#main")
+    );
+
     let tokens = team.cluster_admin.api::<AccessToken>();
     let token_count = async || tokens.list(&Default::default()).await.unwrap().items.len();
     team.cluster_admin.kubectl("delete accesstokens --all").await.succeeded();
@@ -155,4 +164,9 @@ async fn bailey_ui_serves_one_browser_and_renews_its_token() {
     ui.interrupt();
     ui.finish().await.succeeded();
     assert_eq!(token_count().await, 0);
+
+    // A bookmark outlasts the run that it was made in.
+    let _ui = log_in(&browser, &team.developer).await;
+    browser.open(&format!("http://{host}/job/app/")).await;
+    browser.wait_for("h1", "app").await;
 }

@@ -1,18 +1,16 @@
 //! `bailey build`: submit a build and follow it to its result.
 
-use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use bailey_api::{Build, BuildResult, BuildSpec, Pipeline, Validate, script};
-use kube::api::PostParams;
-use kube::{Api, Client, ResourceExt};
+use bailey_api::{Build, BuildSpec, Pipeline, script};
+use kube::{Api, Client};
 
 use super::job_name::{Job, Jobs};
+use super::submission::{self, FollowFlags};
 use crate::cluster::InstanceFlags;
 use crate::controller::{Controller, RouteFlags};
-use crate::output::{Output, print_json};
 
 /// Start a build and stream its log; exit with 0 only on SUCCESS
 #[derive(clap::Args)]
@@ -26,11 +24,8 @@ pub struct Args {
     /// A value for a parameter; may be repeated
     #[arg(short, long = "parameter", value_name = "NAME=VALUE", value_parser = super::pairs::name_and_value)]
     parameters: Vec<(String, String)>,
-    /// Print the build's name and do not wait for it
-    #[arg(short, long)]
-    detach: bool,
     #[command(flatten)]
-    output: Output,
+    follow: FollowFlags,
     #[command(flatten)]
     instance: InstanceFlags,
     #[command(flatten)]
@@ -44,46 +39,25 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         None => None,
     };
     let build = describe(&args, job)?;
-    if args.detach {
-        let build = submit(&client, &build).await?;
-        args.output.print(&build, build.name_any())?;
-        return Ok(ExitCode::SUCCESS);
+    if args.follow.detach {
+        return args.follow.leave(&submit(&client, &build).await?);
     }
-
-    // With JSON on standard output, the log has to make way.
-    let log: &mut dyn Write = if args.output.is_json() { &mut io::stderr() } else { &mut io::stdout() };
-    let build = Controller::session(&client, &args.route, async |controller| {
-        let name = submit(&client, &build).await?.name_any();
-        eprintln!("Submitted build {name}. Ctrl-C leaves it running; `bailey abort {name}` stops it.");
-        controller.copy_log(&name, true, log).await?;
-        controller.build(&name).await
+    Controller::session(&client, &args.route, async |controller| {
+        args.follow.see_through(controller, &submit(&client, &build).await?).await
     })
-    .await?;
-    if args.output.is_json() {
-        print_json(&build)?;
-    }
-    conclude(&build)
+    .await
 }
 
 fn describe(args: &Args, job: Option<Job>) -> Result<Build> {
     let (pipeline, branch) = job.map(|job| (job.pipeline, job.branch)).unzip();
     let spec = BuildSpec {
-        pipeline: pipeline.clone(),
+        pipeline,
         branch: branch.flatten(),
-        script: args.file.as_deref().map(read_script).transpose()?,
+        script: args.file.as_deref().map(submission::read_script).transpose()?,
         parameters: args.parameters.iter().cloned().collect(),
         ..Default::default()
     };
-    let mut build = Build::new("", spec);
-    build.metadata.name = None;
-    build.metadata.generate_name = Some(format!("{}-", pipeline.as_deref().unwrap_or("script")));
-    build.validate().context("the build is not valid")?;
-    Ok(build)
-}
-
-fn read_script(path: &Path) -> Result<String> {
-    let bytes = if path == "-" { io::stdin().lock().bytes().collect() } else { std::fs::read(path) };
-    Ok(String::from_utf8_lossy(&bytes.with_context(|| format!("cannot read {}", path.display()))?).into())
+    submission::describe(spec)
 }
 
 async fn submit(client: &Client, build: &Build) -> Result<Build> {
@@ -91,8 +65,7 @@ async fn submit(client: &Client, build: &Build) -> Result<Build> {
         Some(name) => find_pipeline(client, name).await?.declared_parameters(),
         None => script::parameters(build.spec.script.as_deref().unwrap_or_default()),
     };
-    let builds = Api::default_namespaced(client.clone());
-    let created = builds.create(&PostParams::default(), build).await.context("cannot submit the build")?;
+    let created = submission::submit(client, build).await?;
     // A job admin may set a parameter that a Jenkinsfile declares only as it runs, but it may be a typo.
     for name in build.spec.parameters.keys().filter(|name| declared.iter().all(|known| known.name != **name))
     {
@@ -107,15 +80,4 @@ async fn find_pipeline(client: &Client, name: &str) -> Result<Pipeline> {
         let namespace = client.default_namespace();
         format!("there is no Pipeline {name}; `kubectl get pipelines -n {namespace}` lists them, and -f runs a file")
     })
-}
-
-fn conclude(build: &Build) -> Result<ExitCode> {
-    let name = build.name_any();
-    let result = build.result().with_context(|| format!("the log of build {name} ended before the build"))?;
-    // The log has the whole message, which may quote the source.
-    match build.status.as_ref().and_then(|status| status.message.as_deref()?.lines().next()) {
-        Some(message) => eprintln!("Build {name}: {result}: {message}"),
-        None => eprintln!("Build {name}: {result}"),
-    }
-    Ok(if result == BuildResult::Success { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

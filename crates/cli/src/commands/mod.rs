@@ -11,16 +11,19 @@ mod completions;
 mod crds;
 mod credential;
 mod doctor;
+mod explain;
 mod import;
 mod job_name;
 mod lint;
 mod logs;
 mod pairs;
 mod pipelines;
+mod rerun;
 mod restore;
 mod run;
 mod scan;
 mod status;
+mod submission;
 mod token;
 mod ui;
 
@@ -32,6 +35,9 @@ use crate::doctor::errand;
 pub enum Command {
     Build(build::Args),
     Logs(logs::Args),
+    Explain(explain::Args),
+    Restart(rerun::RestartArgs),
+    Replay(rerun::ReplayArgs),
     Abort(abort::Args),
     Answer(answer::Args),
     Pipelines(pipelines::Args),
@@ -60,6 +66,9 @@ impl Command {
         match self {
             Self::Build(args) => build::run(args).await,
             Self::Logs(args) => logs::run(args).await,
+            Self::Explain(args) => explain::run(args).await,
+            Self::Restart(args) => rerun::restart(args).await,
+            Self::Replay(args) => rerun::replay(args).await,
             Self::Abort(args) => abort::run(args).await,
             Self::Answer(args) => answer::run(args).await,
             Self::Pipelines(args) => pipelines::run(args).await,

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use bailey_api::Pipeline;
+use bailey_api::{LastBuild, Pipeline};
 use itertools::Itertools;
 use kube::{Api, ResourceExt};
 
@@ -35,12 +35,13 @@ fn rows(pipeline: &Pipeline) -> Vec<[String; 4]> {
         problem => problem.and_then(|problem| problem.message.lines().next()),
     };
     let note = pipeline.spec.full_name.as_deref().into_iter().chain(state).join(": ");
-    let (number, result) = status
-        .last_build
-        .map(|last| (format!("#{}", last.number), last.result.to_string()))
-        .unwrap_or_default();
+    let told = |last: Option<LastBuild>| {
+        last.map(|last| (format!("#{}", last.number), last.result.to_string())).unwrap_or_default()
+    };
+    let (number, result) = told(status.last_build);
     let branches = status.branches.into_iter().map(|branch| {
-        [format!("{name}/{}", branch.name), String::new(), String::new(), branch.title.unwrap_or_default()]
+        let (number, result) = told(branch.last_build);
+        [format!("{name}/{}", branch.name), number, result, branch.title.unwrap_or_default()]
     });
     std::iter::once([name.clone(), number, result, note]).chain(branches).collect()
 }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use bailey_api::Build;
+use bailey_record::Explanation;
 use jiff::Timestamp;
 use kube::Client;
 use reqwest::{Body, RequestBuilder, Response, StatusCode, Url};
@@ -79,6 +80,11 @@ impl Controller {
     /// A build by its name or as `PIPELINE#NUMBER`, also once it has left the cluster.
     pub async fn build(&mut self, build: &str) -> Result<Build> {
         self.get(&["builds", build], &[]).await?.json().await.context("cannot read the controller's answer")
+    }
+
+    pub async fn explanation(&mut self, build: &str) -> Result<Explanation> {
+        let answer = self.get(&["builds", build, "explanation"], &[]).await?;
+        answer.json().await.context("cannot read the controller's answer")
     }
 
     /// Copies a build's log to `out`, each byte once. With `follow`, it ends when the build does.

@@ -12,7 +12,15 @@ use reqwest::Response;
 use super::{Controller, TOKEN_LIFETIME, Token};
 
 /// All that the controller needs to hear from the browser. Its cookies in particular stay here.
-const PASSED_ON: [HeaderName; 5] = [ACCEPT, CONTENT_TYPE, IF_MODIFIED_SINCE, IF_RANGE, RANGE];
+static PASSED_ON: [HeaderName; 7] = [
+    ACCEPT,
+    CONTENT_TYPE,
+    IF_MODIFIED_SINCE,
+    IF_RANGE,
+    RANGE,
+    HeaderName::from_static("sec-fetch-dest"),
+    HeaderName::from_static("sec-fetch-site"),
+];
 const HELD_BACK: [HeaderName; 3] = [CONNECTION, SET_COOKIE, TRANSFER_ENCODING];
 
 impl Controller {
@@ -24,7 +32,7 @@ impl Controller {
             self.require_resumed().await?;
         }
         let mut response = sent?;
-        if response.status() == StatusCode::UNAUTHORIZED {
+        if response.status() == StatusCode::UNAUTHORIZED && !is_for_report(request) {
             response = self.send(request, &self.replace_token(&secret).await?).await?;
         }
         for name in HELD_BACK {
@@ -39,8 +47,11 @@ impl Controller {
         url.set_query(request.uri().query());
         let headers = request.headers().iter().filter(|(name, _)| PASSED_ON.contains(name));
         let headers = headers.map(|(name, value)| (name.clone(), value.clone())).collect();
-        let sending = self.http.request(request.method().clone(), url).headers(headers).bearer_auth(secret);
-        let sending = sending.header(bailey_api::UI_HEADER, "true");
+        let sending = self.http.request(request.method().clone(), url).headers(headers);
+        let sending = match is_for_report(request) {
+            true => sending,
+            false => sending.bearer_auth(secret).header(bailey_api::UI_HEADER, "true"),
+        };
         sending.body(request.body().clone()).send().await.map_err(|error| self.route.explain(error))
     }
 
@@ -53,4 +64,9 @@ impl Controller {
         }
         Ok(token.secret.clone())
     }
+}
+
+/// Anyone may ask for such a path, and with `..` in it may mean any other.
+fn is_for_report(request: &Request<Bytes>) -> bool {
+    request.uri().path().starts_with(bailey_api::REPORT_PATH)
 }

@@ -84,6 +84,8 @@ async fn a_developer_starts_what_job_admins_declared_and_nothing_else() {
     start.is_the_limit_of(&[
         (Rule::BuildStarter, "spec: {pipeline: live, parameters: null}", "spec.pipeline: dave is not among its spec.starters"),
         (Rule::BuildScript, script, "spec.script: dave may not supply a script"),
+        (Rule::BuildScript, "spec: {parameters: null, replay: {build: 1}}", "spec.replay: dave may not replay a build"),
+        (Rule::BuildScript, "spec: {parameters: null, pipeline: null, restart: {build: 1, stage: A}}", "spec.restart: dave may not restart a one-off script"),
         (Rule::BuildParameter, undeclared, "spec.parameters.PATH: is not declared; use one of: TARGET, NOTE"),
         (Rule::BuildPassword, "spec: {parameters: {NOTE: 'bailey.ci/sealed:a'}}", "spec.parameters.NOTE: is the sealed value"),
         (Rule::BuildAnswer, "spec: {answers: [{input: a, proceed: true}]}", "spec.answers[0]: the build is not waiting"),

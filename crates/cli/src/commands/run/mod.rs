@@ -84,6 +84,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let host = LocalHost::new(root.join("nodes"), record.log().clone(), settings);
     let outcome = build(inputs, &record, host).await?;
     report(&record, args.artifacts.as_deref())?;
+    eprint!("{}", crate::output::without_escapes(&record.explanation()?.causes()));
     // The log has the whole reason, which may quote the source.
     match outcome.reason.as_deref().and_then(|reason| reason.lines().next()) {
         Some(reason) => eprintln!("{}: {reason}", outcome.result),

@@ -1,23 +1,29 @@
 //! `bailey ui`: the controller's pages, through a proxy on this machine that adds the login.
 
 mod door;
+mod forecourt;
+mod peer;
 
 use std::io::{ErrorKind, Write};
-use std::net::{Ipv4Addr, Ipv6Addr};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::process::{ExitCode, Stdio};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use axum::Router;
 use axum::body::{Body, to_bytes};
-use axum::extract::{Request, State};
+use axum::extract::{ConnectInfo, Request, State};
 use axum::response::{IntoResponse, Response};
+use bailey_api::AccessToken;
 use door::Door;
 use futures::future::try_join_all;
 use http::StatusCode;
+use kube::Client;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tempfile::NamedTempFile;
 use tokio::net::TcpListener;
 
+use super::job_name::{self, Jobs};
 use crate::cluster::InstanceFlags;
 use crate::controller::{Controller, RouteFlags};
 use crate::output::{Interrupted, explain};
@@ -28,12 +34,11 @@ const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" }
 /// Open an instance's web pages, logged in as you
 #[derive(clap::Args)]
 pub struct Args {
-    /// The page to open: a link to the instance, or a path such as /job/app/1/console?line=120
-    #[arg(value_parser = page_of)]
+    /// What to open: a job, a build such as 'app#7', a link, or a path such as /job/app/7/console?line=120
     page: Option<String>,
-    /// The port to listen on, on this machine alone; any free one by default
-    #[arg(long, default_value_t = 0, hide_default_value = true)]
-    port: u16,
+    /// The port to listen on, on this machine alone; by default one that follows from the instance's name
+    #[arg(long)]
+    port: Option<u16>,
     /// Only print the link
     #[arg(long)]
     no_browser: bool,
@@ -46,29 +51,78 @@ pub struct Args {
 /// A link's path, query and fragment.
 fn page_of(link: &str) -> Result<String> {
     let link = reqwest::Url::parse("http://localhost/")?.join(link)?;
-    anyhow::ensure!(matches!(link.scheme(), "http" | "https"), "give a whole link, or a path");
     let query = link.query().map(|query| format!("?{query}")).unwrap_or_default();
     let fragment = link.fragment().map(|fragment| format!("#{fragment}")).unwrap_or_default();
     Ok(format!("{}{query}{fragment}", link.path()))
 }
 
+async fn page_named(client: &Client, controller: &mut Controller, name: &str) -> Result<String> {
+    if ["/", "job/", "http://", "https://"].iter().any(|start| name.starts_with(start)) {
+        return page_of(name);
+    }
+    let of_job = |pipeline: Option<&str>, branch: Option<&str>| {
+        let branch = branch.map(|branch| format!("job/{}/", utf8_percent_encode(branch, NON_ALPHANUMERIC)));
+        format!("/job/{}/{}", pipeline.unwrap_or("_one-off"), branch.unwrap_or_default())
+    };
+    let jobs = Jobs::list(client).await?;
+    if jobs.require_present(name).is_ok()
+        && let Ok(job) = jobs.named(name)
+    {
+        return Ok(of_job(Some(&job.pipeline), job.branch.as_deref()));
+    }
+    let build = controller.build(&job_name::reference(client, name).await?).await?;
+    let number = build.number().context("the build has no number yet")?;
+    Ok(format!("{}{number}/", of_job(build.spec.pipeline.as_deref(), build.spec.branch.as_deref())))
+}
+
 pub async fn run(args: Args) -> Result<ExitCode> {
-    let (port, listeners) = listen(args.port).await.context("cannot listen; give another --port")?;
-    let door = Door::new(port);
     let client = args.instance.client().await?;
+    let namespace = client.default_namespace();
+    let listening = match (args.port, listen(args.port.unwrap_or(usual_port(namespace))).await) {
+        (None, Err(error)) => {
+            eprintln!(
+                "warning: the instance's usual port is not free ({error}), so links from other runs do not lead here"
+            );
+            listen(0).await
+        }
+        (_, listening) => listening,
+    };
+    let (port, listeners) = listening.context("cannot listen; give another --port")?;
+    let door = Door::new(namespace, port);
     let served = Controller::session(&client, &args.route, async |controller| {
         controller.get(&["whoami"], &[]).await?;
-        let link = door.link(args.page.as_deref().unwrap_or_default());
+        let page = match &args.page {
+            Some(name) => page_named(&client, controller, name).await?,
+            None => String::new(),
+        };
+        let link = door.link(&page);
         writeln!(std::io::stdout(), "{link}")?;
-        eprintln!("Whoever opens this link on this machine acts as you. Ctrl-C ends that.");
+        eprintln!("This link is your login until Ctrl-C. The addresses that it leads to can be shared.");
         let _launcher = if args.no_browser { None } else { Some(open_browser(&link)?) };
-        let proxy = Router::new().fallback(pass).with_state(Arc::new((door, controller.clone())));
-        Ok(try_join_all(listeners.into_iter().map(|it| axum::serve(it, proxy.clone()).into_future())).await?)
+        let proxy = Router::new().fallback(pass).with_state(Arc::new((door, controller.clone(), port)));
+        let serve = |it| {
+            axum::serve(it, proxy.clone().into_make_service_with_connect_info::<SocketAddr>()).into_future()
+        };
+        Ok(try_join_all(listeners.into_iter().map(serve)).await?)
     });
     match served.await {
         Err(error) if !error.is::<Interrupted>() => Err(error),
         _ => Ok(ExitCode::SUCCESS),
     }
+}
+
+/// The same for everyone who opens an instance, so that they can share links. No system hands these out by itself.
+fn usual_port(namespace: &str) -> u16 {
+    20_000 + namespace.bytes().fold(0, |sum, byte| (sum * 31 + u32::from(byte)) % 10_000) as u16
+}
+
+fn new_secret<const BYTES: usize>() -> String {
+    hex::encode(rand::random::<[u8; BYTES]>())
+}
+
+/// Comparing hashes takes the same time however much of a guess is right.
+fn is_same_secret(guess: &str, secret: &str) -> bool {
+    AccessToken::name_for(guess) == AccessToken::name_for(secret)
 }
 
 /// Takes the port on both loopback addresses. A browser tries either, and must not find a stranger there.
@@ -97,8 +151,16 @@ fn open_browser(link: &str) -> Result<NamedTempFile> {
     Ok(launcher)
 }
 
-async fn pass(State(state): State<Arc<(Door, Controller)>>, request: Request) -> Response {
-    let (door, controller) = &*state;
+async fn pass(
+    State(state): State<Arc<(Door, Controller, u16)>>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    request: Request,
+) -> Response {
+    let (door, controller, port) = &*state;
+    if peer::is_another_users(peer, *port).await {
+        return (StatusCode::FORBIDDEN, "another user of this machine is running `bailey ui` here\n")
+            .into_response();
+    }
     if let Some(answer) = door.intercept(&request) {
         return answer;
     }
@@ -111,6 +173,12 @@ async fn pass(State(state): State<Arc<(Door, Controller)>>, request: Request) ->
             (response.status(), response.headers().clone(), Body::from_stream(response.bytes_stream()))
                 .into_response()
         }
-        Err(error) => (StatusCode::BAD_GATEWAY, explain(&error) + "\n").into_response(),
+        Err(error) => match error.chain().find_map(|cause| cause.downcast_ref()) {
+            Some(kube::Error::Api(status)) if status.is_forbidden() => {
+                let reason = format!("You are no longer a member of this instance: {}\n", explain(&error));
+                (StatusCode::FORBIDDEN, reason).into_response()
+            }
+            _ => (StatusCode::BAD_GATEWAY, explain(&error) + "\n").into_response(),
+        },
     }
 }
