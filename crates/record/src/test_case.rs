@@ -12,7 +12,7 @@ pub struct TestCase {
     pub name: String,
     pub seconds: f64,
     pub status: TestStatus,
-    /// Why it failed or was skipped.
+    /// Why it failed or was skipped. For a test that passed in a later try, why the first failed.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub message: String,
     /// The stack trace of a failure.

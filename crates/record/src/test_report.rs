@@ -6,28 +6,36 @@ use std::io::{self, BufRead, BufReader};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use crate::junit::Reports;
-use crate::{Record, Result, TestCase, TestCounts, TestStatus, Upload, files_in};
+use crate::junit::TestResults;
+use crate::{Error, Record, Result, StageId, TestCase, TestCounts, TestStatus, Upload, files_in};
 
 const TESTS: &str = "tests";
 const TEST_COUNTS: &str = "test-counts";
 
 impl Record {
-    /// Reads the `wanted` JUnit XML files in the upload as the results of `step`. Every text passes through `mask`.
+    /// Reads the `wanted` JUnit XML files in the upload as the results of a `step` that is in no stage.
     pub fn set_tests(
         &self,
         step: u64,
-        mut upload: Upload,
+        upload: Upload,
         wanted: impl Fn(&str) -> bool,
         mask: &mut dyn FnMut(&str) -> String,
     ) -> Result<TestCounts> {
+        self.write_tests(step, None, mask, |results| results.add_junit_files(upload, wanted))
+    }
+
+    /// Keeps the cases that `fill` adds as the results of `step`, unless it fails. Every text passes through `mask`.
+    pub fn write_tests<E: From<Error>>(
+        &self,
+        step: u64,
+        stage: Option<StageId>,
+        mask: &mut dyn FnMut(&str) -> String,
+        fill: impl FnOnce(&mut TestResults) -> Result<(), E>,
+    ) -> Result<TestCounts, E> {
         let part = self.incoming()?;
-        let mut reports = Reports::new(part.as_file(), mask)?;
-        upload.each_file(|path, header, content| match path.display().to_string() {
-            file if wanted(&file) => reports.read(&file, header.entry_size()?, content),
-            _ => Ok(()),
-        })?;
-        let counts = reports.finish()?;
+        let mut results = TestResults::new(part.as_file(), stage, mask)?;
+        fill(&mut results)?;
+        let counts = results.finish()?;
         self.check_volume()?;
         self.keep_part(TESTS, step, &part)?;
         self.write_part(TEST_COUNTS, step, &counts)?;

@@ -50,7 +50,12 @@ impl<R: Read> Document<R> {
     }
 
     pub fn next_node(&mut self) -> Result<Option<Node>, String> {
-        self.read().map_err(|problem| format!("{problem}, near byte {}", self.reader.buffer_position()))
+        self.read().map_err(|problem| format!("{problem}, near byte {}", self.position()))
+    }
+
+    /// How many bytes have been read.
+    pub fn position(&self) -> u64 {
+        self.reader.buffer_position()
     }
 
     fn read(&mut self) -> Result<Option<Node>, &'static str> {

@@ -121,3 +121,33 @@ fn every_text_is_masked_before_it_is_cut() {
     assert_eq!([&case.suite, &case.class_name, &case.name, &case.message, &case.output], ["****"; 5]);
     assert_eq!(case.details, filler + "****");
 }
+
+#[test]
+fn the_tries_before_the_last_are_counted_and_leave_the_status_alone() {
+    let cases = cases(
+        r#"<testsuite name="s">
+             <testcase name="flaky">
+               <flakyFailure message="first s3&lt;ret">
+                 <stackTrace>at one</stackTrace><system-out>noise</system-out>
+               </flakyFailure>
+               <flakyError message="second"><stackTrace>at two</stackTrace></flakyError>
+             </testcase>
+             <testcase name="old"><flakyFailure message="first">at one</flakyFailure></testcase>
+             <testcase name="broken">
+               <failure message="first">at one</failure>
+               <rerunFailure message="second"><stackTrace>at two</stackTrace></rerunFailure>
+               <rerunError message="third"/>
+             </testcase>
+           </testsuite>"#,
+    );
+    let seen: Vec<_> =
+        cases.iter().map(|it| (it.status, it.failed_tries, it.message.as_str(), it.details.trim())).collect();
+    assert_eq!(
+        seen,
+        [
+            (TestStatus::Passed, 2, "first ****", "at one"),
+            (TestStatus::Passed, 1, "first", "at one"),
+            (TestStatus::Failed, 2, "first", "at one"),
+        ]
+    );
+}

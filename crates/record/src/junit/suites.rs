@@ -5,6 +5,7 @@ use std::io::Read;
 use crate::xml::{Document, Node, Tag};
 use crate::{TestCase, TestStatus};
 
+const ROOTS: [&str; 2] = ["testsuite", "testsuites"];
 const MAX_DEPTH: usize = 1024;
 /// Each case gets a copy of its suite's name.
 const MAX_SUITE_NAME_BYTES: usize = 16 * 1024;
@@ -16,6 +17,7 @@ pub struct Suites<'a, R> {
     file: &'a str,
     document: Document<R>,
     open: Vec<Element>,
+    is_strict: bool,
 }
 
 enum Element {
@@ -27,6 +29,8 @@ enum Element {
     Case(Box<Findings>),
     /// A child of one of those that says how it ended.
     Verdict,
+    /// The first try of a test that passed in a later one. Its trace is a child of it.
+    FirstTry,
     Output,
     Other,
 }
@@ -46,7 +50,12 @@ struct Findings {
 
 impl<'a, R: Read> Suites<'a, R> {
     pub fn new(file: &'a str, document: Document<R>) -> Self {
-        Self { file, document, open: Vec::new() }
+        Self { file, document, open: Vec::new(), is_strict: false }
+    }
+
+    /// Refuses a root of another name than JUnit's two.
+    pub fn strict(self) -> Self {
+        Self { is_strict: true, ..self }
     }
 
     pub fn next_case(&mut self) -> Result<Option<TestCase>, String> {
@@ -54,6 +63,11 @@ impl<'a, R: Read> Suites<'a, R> {
             match node {
                 Node::Start(_) if self.open.len() == MAX_DEPTH => {
                     return Err("it is nested too deeply".into());
+                }
+                Node::Start(tag)
+                    if self.is_strict && self.open.is_empty() && !ROOTS.contains(&&*tag.name) =>
+                {
+                    return Err("its root element is not <testsuite> or <testsuites>".into());
                 }
                 Node::Start(tag) => {
                     let element = self.enter(&tag);
@@ -80,20 +94,32 @@ impl<'a, R: Read> Suites<'a, R> {
             }
             (Some(Element::Case(findings)), "failure") => findings.judge(Verdict::Failure, tag),
             (Some(Element::Case(findings)), "skipped") => findings.judge(Verdict::Skipped, tag),
+            (Some(Element::Case(findings)), "flakyFailure" | "flakyError") => findings.count_flaky_try(tag),
+            (Some(Element::Case(findings)), "rerunFailure" | "rerunError") => {
+                findings.count_try();
+                Element::Other
+            }
+            (Some(Element::FirstTry), "stackTrace") => Element::Verdict,
             (Some(Element::Suite { .. } | Element::Case(_)), "system-out" | "system-err") => Element::Output,
             _ => Element::Other,
         }
     }
 
     fn add_text(&mut self, text: &str) {
-        if let [.., Element::Suite { own: findings, .. } | Element::Case(findings), inner] =
-            &mut self.open[..]
-        {
-            match inner {
+        match &mut self.open[..] {
+            [.., Element::Case(findings), Element::FirstTry, Element::Verdict] => {
+                extend(&mut findings.case.details, text);
+            }
+            [.., Element::Suite { own: findings, .. } | Element::Case(findings), inner] => match inner {
                 Element::Verdict => extend(&mut findings.case.details, text),
+                // Older versions of Surefire have no element for the trace.
+                Element::FirstTry if !findings.case.details.is_empty() || !text.trim().is_empty() => {
+                    extend(&mut findings.case.details, text);
+                }
                 Element::Output => extend(&mut findings.case.output, text),
                 _ => {}
-            }
+            },
+            _ => {}
         }
     }
 }
@@ -112,6 +138,9 @@ impl Findings {
     }
 
     fn judge(&mut self, verdict: Verdict, tag: &Tag) -> Element {
+        if self.verdict.is_none() {
+            self.case.details.clear();
+        }
         if Some(verdict) > self.verdict {
             self.verdict = Some(verdict);
             self.case.status =
@@ -119,6 +148,20 @@ impl Findings {
             self.case.message = tag.attribute("message").unwrap_or_default().into();
         }
         Element::Verdict
+    }
+
+    fn count_try(&mut self) {
+        self.case.failed_tries = self.case.failed_tries.saturating_add(1);
+    }
+
+    /// As in Jenkins, it leaves the status alone.
+    fn count_flaky_try(&mut self, tag: &Tag) -> Element {
+        self.count_try();
+        if self.case.failed_tries > 1 || self.verdict.is_some() {
+            return Element::Other;
+        }
+        self.case.message = tag.attribute("message").unwrap_or_default().into();
+        Element::FirstTry
     }
 }
 
