@@ -14,6 +14,13 @@ pub struct Gate {
     pub verdict: Verdict,
 }
 
+impl Gate {
+    /// The worst verdict among the gates.
+    pub fn worst(gates: &[Self]) -> Verdict {
+        gates.iter().map(|gate| gate.verdict).max().unwrap_or(Verdict::Inactive)
+    }
+}
+
 /// From the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -35,6 +42,11 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// For a gate that has this verdict when it is missed.
+    pub(crate) fn given(self, is_missed: Option<bool>) -> Self {
+        is_missed.map_or(Self::Inactive, |is_missed| if is_missed { self } else { Self::Passed })
+    }
+
     pub fn is_missed(self) -> bool {
         self > Self::Passed
     }

@@ -54,6 +54,21 @@ pub enum Severity {
     Low,
 }
 
+impl Severity {
+    /// From a tool's own word for it, as Jenkins guesses.
+    pub(super) fn guess(word: &str) -> Self {
+        const HINTS: [(&str, Severity); 4] = [
+            ("error severe critical fatal fail", Severity::Error),
+            ("info note low suggestion", Severity::Low),
+            ("warn medium moderate", Severity::Normal),
+            ("high", Severity::High),
+        ];
+        let word = word.to_ascii_lowercase();
+        let hinted = HINTS.iter().find(|(hints, _)| hints.split(' ').any(|hint| word.contains(hint)));
+        hinted.map_or(Self::Low, |(_, severity)| *severity)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SeverityCounts {
     pub error: usize,
