@@ -50,7 +50,7 @@ mod tests {
             triggers { gitlab(triggerOnPush: true) }
             parameters { gitParameter name: 'TAG'; string name: 'TO' }
             tools { hammer 'a' }
-            stages { stage('a') { agent spot; when { not { weekend() } }; steps { jacoco() } } }
+            stages { stage('a') { agent spot; when { not { weekend() } }; steps { allure() } } }
         }";
         assert_eq!(problems_of(text), [""; 0]);
         assert!(parameters(text).iter().any(|parameter| parameter.name == "TO"));

@@ -20,11 +20,27 @@ const STEPS: Advice = &[
     ("dockerNode", "use `docker.image(...).inside`"),
     ("nvm", "use an image that has the tool, and call it with `sh`"),
     ("s3Upload s3Download ecrLogin awsIdentity", "run `aws` with `sh` inside `withAWS`"),
+    ("allure cucumber", "keep the report with `publishHTML` or `archiveArtifacts`"),
     (
-        "recordIssues recordCoverage publishCoverage jacoco cobertura allure cucumber",
-        "keep the report with `publishHTML` or `archiveArtifacts`",
+        "publishCoverage coberturaAdapter coberturaReportAdapter istanbulCoberturaAdapter jacocoAdapter",
+        "use `recordCoverage`, as in `recordCoverage tools: [[parser: 'COBERTURA', pattern: 'coverage.xml']]`",
     ),
-    ("xunit nunit mstest testNG", "write JUnit XML, and publish it with `junit`"),
+    ("scanForIssues publishIssues", "use `recordIssues`"),
+    (
+        "androidLintParser ansibleLint clangAnalyzer codeNarc cpd cppCheck cppLint cssLint errorProne goLint \
+         groovyScript hadoLint javaDoc jsHint msBuild myPy npmAudit owaspDependencyCheck pep8 pyDocStyle ruboCop \
+         sphinxBuild taskScanner yamlLint",
+        "have the tool write SARIF or Checkstyle XML, and give `recordIssues` the tool `sarif` or `checkStyle`",
+    ),
+    (
+        "excludeModule excludeNamespace excludePackage includeModule includeNamespace includePackage",
+        "filter with `includeFile` or `excludeFile`",
+    ),
+    ("nunit mstest", "use `xunit` with the tool `NUnit3`, `NUnit2` or `MSTest`"),
+    (
+        "testNG AUnit CUnit CppTest embUnit FPCUnit gtester MbUnit Valgrind",
+        "write JUnit XML, and publish it with `junit`",
+    ),
     ("telegramSend", "call its API with `httpRequest`"),
     ("bitbucketStatusNotify", "use `publishChecks`"),
     (

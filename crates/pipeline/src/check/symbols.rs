@@ -9,6 +9,7 @@ use super::arguments::{entries_of, items_of, pairs};
 use super::checker::Checker;
 use super::fix::close_name;
 use super::rules::{Condition, Fact};
+use crate::steps::workspace::reports;
 use crate::steps::{Param, is_symbol, job, pod, workspace};
 
 impl Checker<'_, '_> {
@@ -41,6 +42,9 @@ impl Checker<'_, '_> {
             let Some(text) = key.as_str().filter(|text| *text != "$class") else { continue };
             if let Some(param) = params.iter().find(|param| param.name == text) {
                 self.fields(param, value);
+                if let Some(refusal) = value.as_str().and_then(|given| reports::refusal(name, text, given)) {
+                    self.error(value.span, Code::InvalidArgument, refusal.message, refusal.fix);
+                }
             } else {
                 let fix = close_name(text, known(), format!("use one of: {}", known().join(", ")));
                 self.error(
@@ -62,6 +66,7 @@ fn params_of(name: &str, has: impl Fn(&str) -> bool) -> Option<&'static [Param<'
             Some(workspace::UPSTREAM_BUILD)
         }
         "containerTemplate" => Some(pod::CONTAINER),
+        _ if let Some(params) = reports::symbol(name) => Some(params),
         _ if ParameterKind::named(name).is_some() && has("name") => {
             Some(if has("value") { job::VALUE } else { job::PARAMETER })
         }

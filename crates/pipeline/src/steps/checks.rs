@@ -78,8 +78,12 @@ fn post_check(cx: &mut Context, args: &Arguments) -> Result<Value> {
 }
 
 /// Tells the check of the enclosing `withChecks`, or the one that is `named`, how tests went.
-pub fn post_tests(cx: &mut Context, named: Option<String>, counts: TestCounts) -> Result<()> {
-    let Some(name) = named.or_else(|| cx.place.check_name.as_deref().map(Into::into)) else { return Ok(()) };
+pub fn post_tests(
+    cx: &mut Context,
+    named: Option<String>,
+    counts: TestCounts,
+    has_failed: bool,
+) -> Result<()> {
     let parts = [("failed", counts.failed), ("skipped", counts.skipped), ("passed", counts.passed)];
     let summary = match counts.total() {
         0 => "No test results found".into(),
@@ -89,10 +93,22 @@ pub fn post_tests(cx: &mut Context, named: Option<String>, counts: TestCounts) -
             .map(|(what, count)| format!("{what}: {count}"))
             .join(", "),
     };
-    let state = if counts.failed > 0 { CheckState::Failure } else { CheckState::Success };
+    post_report(cx, named, "testReport/", summary, has_failed)
+}
+
+/// The same for any report, which is at `page` below the build's own.
+pub fn post_report(
+    cx: &mut Context,
+    named: Option<String>,
+    page: &str,
+    summary: String,
+    has_failed: bool,
+) -> Result<()> {
+    let Some(name) = named.or_else(|| cx.place.check_name.as_deref().map(Into::into)) else { return Ok(()) };
+    let state = if has_failed { CheckState::Failure } else { CheckState::Success };
     let details =
         json!({"status": "completed", "conclusion": state, "output": {"title": summary, "summary": summary}});
-    let url = cx.inputs().env.get("BUILD_URL").map(|build| format!("{build}testReport/"));
+    let url = cx.inputs().env.get("BUILD_URL").map(|build| format!("{build}{page}"));
     match post(cx, Check { url, details: Some(details), ..Check::new(name.clone(), state, summary) })? {
         Some(reason) => cx.log(&format!("The check {name} was not published: {reason}")),
         None => Ok(()),

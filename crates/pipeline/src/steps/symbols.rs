@@ -1,5 +1,6 @@
 //! Symbols: calls such as `logRotator(...)` that do nothing but describe something to a step.
 
+use super::workspace::reports;
 use super::{Arguments, Param};
 use crate::error::{Error, Result};
 use crate::eval::PluginStep;
@@ -194,6 +195,7 @@ const CLASSES: &[&str] = &[
 pub fn is_described_class(name: &str) -> bool {
     let name = name.rsplit('.').next().unwrap_or(name);
     CLASSES.contains(&name)
+        || reports::is_class(name)
         || super::job::IGNORED_PROPERTIES.contains(&name)
         || bailey_model::ParameterKind::named(name).is_some()
         || built_in::declaration_of_class(name).is_some()
@@ -202,19 +204,24 @@ pub fn is_described_class(name: &str) -> bool {
 }
 
 pub fn is_symbol(name: &str) -> bool {
-    SYMBOLS.iter().any(|(symbol, _)| *symbol == name)
+    unnamed_argument(name).is_some()
+}
+
+fn unnamed_argument(symbol: &str) -> Option<&'static str> {
+    let listed = SYMBOLS.iter().find(|(known, _)| *known == symbol).map(|(_, first)| *first);
+    listed.or_else(|| Some(reports::symbol(symbol)?.first()?.name))
 }
 
 /// Calls a symbol: gives its arguments as a map, with its name under [`SYMBOL`].
 pub fn describe(name: &str, values: &[Value]) -> Option<Value> {
-    let (_, first) = SYMBOLS.iter().find(|(symbol, _)| *symbol == name)?;
+    let first = unnamed_argument(name)?;
     let description: Map = [(SYMBOL, name)].into_iter().collect();
     for value in values {
         match value {
             Value::Map(named) if !named.contains(SYMBOL) && !named.contains("$class") => {
                 named.entries().into_iter().for_each(|(key, value)| drop(description.insert(key, value)));
             }
-            _ => drop(description.insert(*first, value)),
+            _ => drop(description.insert(first, value)),
         }
     }
     Some(description.into())

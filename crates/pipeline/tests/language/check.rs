@@ -49,10 +49,10 @@ fn accepts(libraries: &KnownLibraries, text: &str) {
 
 #[tokio::test]
 async fn a_build_with_an_unsupported_step_runs_none_of_its_steps() {
-    let (outcome, log) = run("echo 'started'\nnode {\n  jacoco execPattern: 'a'\n}").await;
+    let (outcome, log) = run("echo 'started'\nnode {\n  allure reportPath: 'a'\n}").await;
     assert_eq!(outcome.result, BuildResult::Failure);
     for expected in
-        ["Jenkinsfile:3:3: error[unsupported-step]", "jacoco execPattern: 'a'", "`engine: Jenkins`"]
+        ["Jenkinsfile:3:3: error[unsupported-step]", "allure reportPath: 'a'", "`engine: Jenkins`"]
     {
         assert!(log.contains(expected), "{log}");
     }
@@ -76,7 +76,7 @@ async fn what_has_no_effect_is_named_on_one_line() {
 fn steps_and_their_arguments() {
     refuses("// nothing", Code::EmptyFile, "nothing to run");
     refuses("ecko 'a'", Code::UnsupportedStep, "did you mean `echo`?");
-    refuses("recordIssues tools: [java()]", Code::UnsupportedStep, "`archiveArtifacts`");
+    refuses("cucumber fileIncludePattern: '*.json'", Code::UnsupportedStep, "`archiveArtifacts`");
     refuses("bat 'a'", Code::UnsupportedStep, "use `sh`");
     refuses("echo(${a})", Code::Syntax, "inside a string");
     refuses("sh script: 'a', returnStdOut: true", Code::UnknownArgument, "did you mean `returnStdout`?");
@@ -131,7 +131,7 @@ fn declarative_sections() {
     refuses(&top("parameters { string name: 1 }"), Code::InvalidArgument, "a string");
     refuses(&top("tools { hammer 'a' }"), Code::UnknownTool, "maven");
     refuses(&top("environment { A = \"${nonsense()}\" }"), Code::UnsupportedStep, "`nonsense`");
-    refuses(&top("post { always { jacoco() } }"), Code::UnsupportedStep, "`jacoco`");
+    refuses(&top("post { always { allure() } }"), Code::UnsupportedStep, "`allure`");
     refuses(&stage("options { disableConcurrentBuilds() }"), Code::Misplaced, "whole pipeline");
     refuses(&stage("agent { dockerfile { args '-e A=b --tmpfs /a' } }"), Code::NeedsDocker, "`--tmpfs /a`");
     refuses(&stage("agent { kubernetes { yamll 'a' } }"), Code::UnknownArgument, "`yaml`?");
@@ -280,4 +280,25 @@ fn a_key_that_a_nested_map_does_not_take_is_refused() {
     ] {
         refuses(text, Code::UnknownArgument, &format!("`{owner}` has no argument `odd`"));
     }
+}
+
+#[test]
+fn the_tools_and_gates_of_reports_are_checked() {
+    let calls = "discoverGitReferenceBuild()
+        recordCoverage tools: [[parser: 'LCOV']], qualityGates: [[metric: 'LINE', threshold: 60.0]]
+        recordIssues tools: [java(), spotBugs(useRankAsPriority: true)], filters: [excludeFile('a')]
+        xunit tools: [MSTest(pattern: '*.trx')], thresholds: [failed(unstableThreshold: '0')]";
+    accepts(&KnownLibraries::default(), &format!("node {{ {calls} }}"));
+    refuses("recordCoverage tools: [[parser: 'PIT']]", Code::InvalidArgument, "JACOCO, COBERTURA, LCOV");
+    let gate = "recordCoverage tools: [[:]], qualityGates: [[metric: 'LINE', baseline: 'MODIFIED_LINES']]";
+    refuses(gate, Code::InvalidArgument, "PROJECT_DELTA");
+    refuses(
+        "recordIssues tool: gcc(), qualityGates: [[type: 'NEW_MODIFIED']]",
+        Code::InvalidArgument,
+        "NEW_HIGH",
+    );
+    refuses("recordIssues tool: cppCheck()", Code::UnsupportedStep, "write SARIF or Checkstyle XML");
+    refuses("recordIssues tool: gcc(patern: 'a')", Code::UnknownArgument, "`pattern`");
+    refuses("xunit([CUnit(pattern: 'a')])", Code::UnsupportedStep, "write JUnit XML");
+    refuses("publishCoverage adapters: []", Code::UnsupportedStep, "`recordCoverage`");
 }

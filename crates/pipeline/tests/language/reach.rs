@@ -313,7 +313,7 @@ async fn a_build_follows_its_libraries_before_it_starts() {
     let dir = tempfile::tempdir().unwrap();
     std::fs::create_dir(dir.path().join("vars")).unwrap();
     for (name, body) in
-        [("deploy", "if (false) report()"), ("report", "jacoco(); deploy()"), ("unused", "bat 'a'")]
+        [("deploy", "if (false) report()"), ("report", "allure(); deploy()"), ("unused", "bat 'a'")]
     {
         std::fs::write(dir.path().join(format!("vars/{name}.groovy")), format!("def call() {{ {body} }}"))
             .unwrap();
@@ -323,7 +323,7 @@ async fn a_build_follows_its_libraries_before_it_starts() {
     let (outcome, log) = run_with("@Library('a') _\ndeploy()", settings()).await;
     assert_eq!(outcome.result, BuildResult::Success);
     let warnings: Vec<_> = log.lines().filter(|line| line.starts_with("Warning")).collect();
-    assert_eq!(warnings, ["Warning: a/vars/report.groovy:1: `jacoco` is not a step of the native engine"]);
+    assert_eq!(warnings, ["Warning: a/vars/report.groovy:1: `allure` is not a step of the native engine"]);
 
     let (outcome, log) = run_with("@Library('a') _\necho 'started'\nreport()", settings()).await;
     assert_eq!(outcome.result, BuildResult::Failure);

@@ -21,6 +21,7 @@ mod nexus;
 mod notify;
 mod powershell;
 mod quality_gate;
+mod reports;
 mod resume;
 mod retriever;
 mod ssh;
@@ -38,7 +39,9 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use bailey_pipeline::{BuildResult, Credential, Inputs, LocalHost, LocalSettings, Outcome};
+use bailey_pipeline::{
+    BuildResult, Credential, Host, Inputs, LocalHost, LocalSettings, OtherBuilds, Outcome,
+};
 use bailey_record::Record;
 use tempfile::TempDir;
 
@@ -48,6 +51,7 @@ struct Job {
     inputs: Inputs,
     settings: LocalSettings,
     limits: bailey_record::Limits,
+    builds: Option<Arc<dyn OtherBuilds>>,
 }
 
 struct Finished {
@@ -72,9 +76,10 @@ impl Job {
         let dir = temp();
         let record = Record::open(&dir.path().join("record"), self.limits).expect("the record opens");
         let host = LocalHost::new(dir.path().join("nodes with spaces"), record.log().clone(), self.settings);
+        let host = Host::from(Arc::new(host));
+        let host = Host { builds: self.builds.unwrap_or(host.builds), ..host };
         let inputs = Inputs { script: script.into(), file_name: "Jenkinsfile".into(), ..self.inputs };
-        let outcome =
-            bailey_pipeline::run(inputs, record.clone(), Arc::new(host), std::future::pending()).await;
+        let outcome = bailey_pipeline::run(inputs, record.clone(), host, std::future::pending()).await;
         let log = std::fs::read_to_string(record.dir().join("log")).expect("the log is text");
         Finished { outcome, log, record, _dir: dir }
     }

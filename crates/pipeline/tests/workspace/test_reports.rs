@@ -21,6 +21,16 @@ async fn old_reports_are_skipped_if_that_is_asked() {
 }
 
 #[tokio::test]
+async fn a_case_knows_the_stage_that_reported_it() {
+    let steps =
+        format!("writeFile file: 'a.xml', text: {PASSES}; junit 'a.xml'; stage('a') {{ junit 'a.xml' }}");
+    let build = on_node(&steps).await.succeeded();
+    let stages: Vec<_> =
+        build.record.tests().expect("tests").map(|case| case.expect("a case").stage).collect();
+    assert_eq!(stages, [None, Some(build.record.stages().expect("stages")[0].id)]);
+}
+
+#[tokio::test]
 async fn a_report_is_found_through_links_and_never_left_out_in_silence() {
     let steps = format!(
         "writeFile file: '.cache/unit/t.xml', text: {PASSES}

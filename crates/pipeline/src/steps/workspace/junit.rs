@@ -1,15 +1,14 @@
 //! `junit`
 
 use std::collections::HashSet;
-use std::io;
 use std::rc::Rc;
 
-use bailey_agent::{FileSet, Links, Masker};
+use bailey_agent::{FileSet, Links};
 use bailey_record::TestCounts;
-use itertools::Itertools;
 
 use super::expand;
 use super::files::file_set;
+use super::reports::read_in_turn;
 use crate::BuildResult;
 use crate::builtins::Args;
 use crate::error::{Error, Result};
@@ -39,7 +38,7 @@ pub const STEPS: &[Step] = &[Step {
 }];
 
 /// What Jenkins allows for file systems whose times are coarse.
-const CLOCK_MARGIN_MILLIS: i64 = 3000;
+pub const CLOCK_MARGIN_MILLIS: i64 = 3000;
 
 fn junit(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let pattern = expand(cx, &args.text("testResults"))?;
@@ -62,15 +61,12 @@ fn junit(cx: &mut Context, args: &Arguments) -> Result<Value> {
         cx.log(message)?;
     }
     if !args.flag("skipPublishingChecks") && cx.build.version >= 2 {
-        checks::post_tests(cx, args.filled_text("checksName"), counts)?;
+        checks::post_tests(cx, args.filled_text("checksName"), counts, counts.failed > 0)?;
     }
     let marks_stage = !args.flag("skipMarkingStageUnstable");
     mark(cx, counts, marks_stage, marks_stage && !args.flag("skipMarkingBuildUnstable"))?;
     Ok(Value::native(TestSummary(counts)))
 }
-
-/// One element of a report can take several times the limit for it, so a process reads one report at a time.
-static READING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
 /// Stores the results in those of the files that have changed `since` then, in milliseconds.
 /// Gives the number of all the files too.
@@ -83,29 +79,13 @@ pub fn record(cx: &mut Context, files: FileSet, since: Option<i64>) -> Result<(u
             let found = remote.find(files).await?.into_iter();
             old.extend(found.filter(|file| file.modified_millis < since).map(|file| file.path));
         }
-        let mut masker = Masker::new(&with_unescaped(secrets)).map_err(|error| error.to_string())?;
-        let record = remote.effect.record.clone();
-        // In a task of its own, so that a build whose effects stand still does not keep the turn.
-        let counts = tokio::spawn(async move {
-            let _turn = READING.lock().await;
-            let read = move || {
-                record.set_tests(step, upload, |file| !old.contains(file), &mut |text| masker.mask(text))
-            };
-            tokio::task::spawn_blocking(read).await?.map_err(io::Error::other)
+        let (record, stage) = (remote.effect.record.clone(), remote.effect.stage);
+        let counts = read_in_turn(secrets, move |mask| {
+            let is_new = |file: &str| !old.contains(file);
+            record.write_tests(step, stage, mask, |results| results.add_junit_files(upload, is_new))
         });
-        let counts = counts.await.map_err(io::Error::from).flatten();
-        Ok((reports, counts.map_err(|error| error.to_string())?))
+        Ok((reports, counts.await?))
     })
-}
-
-/// A script may write a secret into a report without escaping it, and reading the report then changes it.
-fn with_unescaped(secrets: Vec<String>) -> Vec<String> {
-    const ENTITIES: [(&str, &str); 5] =
-        [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&amp;", "&")];
-    let unescaped = |secret: &String| {
-        ENTITIES.iter().fold(secret.clone(), |text, (entity, plain)| text.replace(entity, plain))
-    };
-    secrets.iter().map(unescaped).chain(secrets.clone()).unique().collect()
 }
 
 /// Says how many tests failed, if any did, and makes the stage and the build unstable.
@@ -124,7 +104,7 @@ pub fn mark(cx: &mut Context, counts: TestCounts, stage: bool, build: bool) -> R
     Ok(())
 }
 
-struct TestSummary(TestCounts);
+pub struct TestSummary(pub TestCounts);
 
 impl Native for TestSummary {
     fn class_name(&self) -> &str {

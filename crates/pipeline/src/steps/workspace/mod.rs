@@ -18,6 +18,7 @@ mod junit;
 mod mail_files;
 mod network;
 mod remote;
+pub mod reports;
 mod sh;
 mod ssh_agent;
 mod tee;
@@ -59,6 +60,7 @@ pub const TABLES: &[&[Step]] = &[
     docker::STEPS,
     wrappers::STEPS,
     html_report::STEPS,
+    reports::STEPS,
 ];
 
 /// Fills in `$NAME` and `${NAME}`, as Jenkins's older steps do even between single quotes.
