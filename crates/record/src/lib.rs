@@ -38,6 +38,7 @@ pub use bailey_model::BuildResult;
 pub use changes::{Change, Changes, Unlisted};
 pub use checkouts::{CheckedOut, Poll};
 use files::found;
+pub use junit::TestResults;
 pub use log::{Line, Log, WriterId};
 use parking_lot::Mutex;
 pub use reports::HtmlReport;

@@ -271,3 +271,16 @@ async fn xunit_refuses_reports_that_are_missing_old_or_of_another_tool() {
     let strict = format!("{both}xunit([QtTest({any_age}, stopProcessingIfError: true)])");
     on_node(&strict).await.failed_with("cannot read a.xml as QtTest");
 }
+
+#[tokio::test]
+async fn the_older_steps_can_be_called_by_their_classes() {
+    let steps = report("gcovr.xml", "c.xml")
+        + &report("nunit2.xml", "n.xml")
+        + &report("jacoco.xml", "build/reports/jacoco/test/jacocoTestReport.xml")
+        + "writeFile file: 'build/jacoco/test.exec', text: ''
+           step([$class: 'JacocoPublisher'])
+           step([$class: 'CoberturaPublisher', coberturaReportFile: 'c.xml'])
+           step([$class: 'XUnitPublisher', tools: [[$class: 'NUnitJunitHudsonTestType', pattern: 'n.xml']],
+                 thresholds: [[$class: 'FailedThreshold', unstableThreshold: '1', failureThreshold: '']]])";
+    on_node(&steps).await.ended(Unstable).printed("(2 of 12)").printed("(4 of 7)");
+}

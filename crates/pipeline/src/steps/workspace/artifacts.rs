@@ -150,10 +150,13 @@ fn step(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let delegate = Description::of(&args.get("delegate").unwrap_or_default(), "a map with $class")?;
     let name = match delegate.name.as_str() {
         "ArtifactArchiver" => "archiveArtifacts",
+        "CoberturaPublisher" => "cobertura",
         "CopyArtifact" => "copyArtifacts",
         "Fingerprinter" => "fingerprint",
+        "JacocoPublisher" => "jacoco",
         "JUnitResultArchiver" => "junit",
         "WsCleanup" => "cleanWs",
+        "XUnitBuilder" | "XUnitPublisher" => "xunit",
         _ => "",
     };
     let Some(step) = steps::find(name) else {
