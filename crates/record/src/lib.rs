@@ -48,6 +48,7 @@ pub use checkouts::{CheckedOut, Poll};
 pub use explanation::Explanation;
 pub use failures::{Failure, Place};
 use files::found;
+pub use junit::TestResults;
 pub use log::{Line, Log, WriterId};
 pub use notes::Question;
 use parking_lot::Mutex;
