@@ -89,12 +89,20 @@ impl Blame {
         self.latest = None;
     }
 
+    /// Of the branches of a `parallel`, the failure that it throws counts, and not one that ended later.
+    pub(super) fn pass_on(&mut self, thrown: &Rc<Exception>) {
+        self.latest = Some(thrown.clone());
+    }
+
     pub(super) fn failures(&self, build: &Build, result: BuildResult) -> Vec<Failure> {
         let mut failures = Vec::from_iter(self.culprits.iter().map(|culprit| culprit.describe(build, false)));
         let is_explained = self.culprits.iter().any(|it| it.result == result && it.has_run_anything());
         let is_known = |latest: &Exception| {
             let mut steps = self.culprits.iter().filter_map(|culprit| culprit.step.as_ref());
-            latest.step.get().is_some_and(|own| steps.any(|step| Rc::ptr_eq(step, own)))
+            match latest.step.get() {
+                Some(own) => steps.any(|step| Rc::ptr_eq(step, own)),
+                None => self.culprits.iter().any(|culprit| culprit.message == latest.summary()),
+            }
         };
         if let Some(latest) = self.latest.as_ref().filter(|latest| !is_explained && !is_known(latest)) {
             let place = self.culprits.iter().take_while(|culprit| culprit.result == result).count().min(1);

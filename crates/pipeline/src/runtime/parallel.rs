@@ -62,6 +62,7 @@ impl Context<'_> {
         // A branch that was only interrupted has not failed by itself.
         let others = others.filter(|other| !Rc::ptr_eq(other, thrown) && !other.is_pressing.get());
         thrown.beside.replace(others.take(MAX_FAILURES).collect());
+        self.build.status.borrow_mut().blame.pass_on(thrown);
         Err(thrown.clone().into())
     }
 

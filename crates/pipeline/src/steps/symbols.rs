@@ -65,6 +65,7 @@ pub const SYMBOLS: &[(&str, &str)] = &[
     ("githubProjectProperty", "projectUrlStr"),
     ("parameters", "parameterDefinitions"),
     ("pipelineTriggers", "triggers"),
+    ("preserveStashes", "buildCount"),
     ("cron", "spec"),
     ("pollSCM", "scmpoll_spec"),
     ("upstream", "upstreamProjects"),

@@ -68,8 +68,8 @@ async fn a_build_with_a_warning_says_so_and_runs() {
 
 #[tokio::test]
 async fn what_has_no_effect_is_named_on_one_line() {
-    let (_, log) = run("node {\nsh script: 'true', label: 'a'\nsh script: 'true', label: 'b'\n}").await;
-    assert!(log.starts_with("Accepted, and without effect here: label\n"), "{log}");
+    let (_, log) = run("lock(resource: 'a', reason: 'a') {}\nlock(resource: 'b', reason: 'b') {}").await;
+    assert!(log.starts_with("Accepted, and without effect here: reason\n"), "{log}");
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn declarative_sections() {
         Code::MissingSection,
         "no `axes`",
     );
-    warns(&top("options { preserveStashes() }"), Code::Ignored, "no effect");
+    warns(&top("options { durabilityHint 'MAX_SURVIVABILITY' }"), Code::Ignored, "no effect");
     warns(&stage("agent { kubernetes { idleMinutes 5 } }"), Code::Ignored, "`idleMinutes`");
 }
 
