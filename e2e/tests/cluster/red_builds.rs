@@ -81,7 +81,7 @@ async fn a_developer_finds_the_cause_and_restarts_and_a_job_admin_replays() {
         red.failed_with(line);
     }
     let explained = team.developer.bailey("explain shop#1").await;
-    explained.succeeded().printed("Starting containers").printed("Scheduled").printed("sh: Compile");
+    explained.succeeded().printed("Starting containers").printed("Scheduled").printed("sh: Browser tests");
     assert!(!format!("{red}{explained}").contains("hunter2"));
     team.developer
         .bailey("restart shop#1 --stage Report")
