@@ -6,6 +6,7 @@ mod clones;
 mod controller;
 mod fleet;
 mod heavy;
+mod interpreter;
 mod logs;
 mod probes;
 mod report;
@@ -25,6 +26,7 @@ struct Arguments {
 /// Ordered so that those which crowd the cluster come last.
 #[derive(Clone, Copy, ValueEnum)]
 enum Topic {
+    Interpreter,
     Idle,
     Latency,
     Burst,
@@ -41,11 +43,16 @@ enum Topic {
 #[tokio::main]
 async fn main() {
     let Arguments { topics } = Arguments::parse();
-    let cluster = Cluster::exclusive().await;
     report::header();
+    // Alone, it needs no cluster.
+    if matches!(topics.as_slice(), [Topic::Interpreter]) {
+        return interpreter::against_groovy().await;
+    }
+    let cluster = Cluster::exclusive().await;
     for topic in if topics.is_empty() { Topic::value_variants() } else { &topics } {
         probes::wait_until_quiet(&cluster).await;
         match topic {
+            Topic::Interpreter => interpreter::against_groovy().await,
             Topic::Idle => controller::idle(&cluster).await,
             Topic::Latency => builds::latency(&cluster).await,
             Topic::Burst => builds::burst(&cluster).await,
