@@ -1,4 +1,4 @@
-# The one image of the operator, the webhook, the controllers, the agent and the CLI.
+# The one image of the operator, the webhook, the waker, the controllers, the agent and the CLI.
 #
 #   docker build -t REGISTRY/bailey:0.1.0 . && docker push REGISTRY/bailey:0.1.0
 
@@ -16,10 +16,10 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry,sharing=locked \
     find . -type f -exec touch {} + \
     && export CARGO_TARGET_DIR="/target/$TARGETARCH" \
     && cargo build --locked --profile "$PROFILE" \
-        -p bailey-operator -p bailey-webhook -p bailey-controller -p bailey-trust -p bailey-cli \
+        -p bailey-operator -p bailey-webhook -p bailey-waker -p bailey-controller -p bailey-trust -p bailey-cli \
     && cargo rustc --locked --profile "$PROFILE" -p bailey-agent --bin bailey-agent -- -C target-feature=+crt-static \
     && cd "$CARGO_TARGET_DIR/$(echo "$PROFILE" | sed 's/^dev$/debug/')" \
-    && install -s -D -t /out bailey-operator bailey-webhook bailey-controller bailey-agent bailey-trust bailey
+    && install -s -D -t /out bailey-operator bailey-webhook bailey-waker bailey-controller bailey-agent bailey-trust bailey
 
 FROM docker.io/library/debian:bookworm-slim
 # ssh refuses to run as a user that has no passwd entry.

@@ -73,7 +73,7 @@ test-full: up services clients descriptions image-tools plugin-tools ## Run the 
 test-jenkins: up services ## Run the Jenkins engine's tests on the official image; it needs a registry and the plugin site
 	$(SCRIPTS)/real-jenkins.sh
 
-bench: ## Measure a release build on a new local cluster; BENCH="latency burst" picks topics
+bench: test-tools ## Measure a release build on a new local cluster; BENCH="latency burst" picks topics
 	@$(MAKE) --no-print-directory down
 	@$(MAKE) --no-print-directory up PROFILE=release
 	$(or $(CARGO_TARGET_DIR),target)/release/bench $(BENCH)

@@ -13,6 +13,7 @@ operators:
   - {name: bailey-cut-off, admins: [{kind: Group, name: operator-admins}]}
   - {name: bailey-rolling, admins: [{kind: Group, name: operator-admins}]}
   - {name: bailey-halting, admins: [{kind: Group, name: operator-admins}]}
+  - {name: bailey-sleepy, admins: [{kind: Group, name: operator-admins}]}
   # And these, the tests of the chart's values.
   - {name: bailey-defaults, admins: [{kind: Group, name: operator-admins}]}
   - {name: bailey-firewall, admins: [{kind: Group, name: operator-admins}]}

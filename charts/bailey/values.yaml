@@ -98,6 +98,14 @@ webhook:
   tolerations: []
   priorityClassName: ""
 
+# Holds the requests for controllers that are asleep. It runs on the webhook's nodes.
+waker:
+  # 0 will do if no instance hibernates.
+  replicas: 2
+  resources:
+    requests: {cpu: 10m, memory: 16Mi}
+    limits: {memory: 512Mi}
+
 # For the Prometheus operator and Grafana's dashboard sidecar. Each covers all of Bailey.
 monitoring:
   serviceMonitors: false
@@ -144,7 +152,8 @@ caBundle: ""
 
 # What every instance gets unless its Instance or Team says otherwise.
 defaults:
-  # As in an Instance's spec.
+  # As in an Instance's spec. 0 is never.
+  hibernateAfterSeconds: 0
   size:
     requests: {cpu: 10m, memory: 32Mi}
     limits: {memory: 1Gi}

@@ -15,7 +15,7 @@ build() {
   # The agent runs in any image. Flags given this way reach its last link step alone, and cargo
   # keeps the result beside the ordinary one.
   cargo rustc --locked --profile "$PROFILE" -p bailey-agent --bin bailey-agent -- -C target-feature=+crt-static
-  install -D -t "$destination" "$BINARIES"/bailey-{operator,webhook,controller,agent,trust} "$BINARIES/bailey"
+  install -D -t "$destination" "$BINARIES"/bailey-{operator,webhook,waker,controller,agent,trust} "$BINARIES/bailey"
   ln -sf "$BINARIES/bailey" "$LOCAL/bin/bailey"
   ln -sf "$BINARIES/bailey" "$LOCAL/bin/kubectl-bailey"
   ln -sf "$BINARIES/bailey-operator" "$LOCAL/bin/bailey-operator"

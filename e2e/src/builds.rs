@@ -1,6 +1,7 @@
 //! What tests of builds do again and again.
 
 use bailey_api::Build;
+use bailey_api::names::{CONTROLLER_POD, label};
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use kube::api::ListParams;
@@ -72,6 +73,29 @@ impl TestInstance {
     pub async fn build_pods(&self) -> Vec<Pod> {
         let pods = self.cluster_admin.in_namespace(&self.build_namespace).api();
         pods.list(&ListParams::default()).await.expect("a cluster admin may list pods").items
+    }
+
+    /// Waits until exactly `count` warm pods are ready that are not among `besides`, and gives their names.
+    pub async fn warm_pods(&self, count: usize, besides: &[String]) -> Vec<String> {
+        eventually(&format!("{count} warm pods"), async || {
+            let mut pods = self.build_pods().await;
+            pods.retain(|pod| pod.labels()[label::BUILD_UID] == label::UNCLAIMED);
+            let is_ready = |pod: &Pod| {
+                let mut conditions = pod.status.iter().flat_map(|status| status.conditions.iter().flatten());
+                conditions.any(|it| it.type_ == "Ready" && it.status == "True")
+                    && !besides.contains(&pod.name_any())
+            };
+            (pods.len() == count && pods.iter().all(is_ready))
+                .then(|| pods.iter().map(Pod::name_any).collect())
+        })
+        .await
+    }
+
+    pub async fn wait_until_asleep(&self) {
+        self.wait_for_reason("Asleep").await;
+        let pods = self.cluster_admin.api::<Pod>();
+        until("the controller's pod to go", async || matches!(pods.get_opt(CONTROLLER_POD).await, Ok(None)))
+            .await;
     }
 
     pub async fn wait_until_no_pod_is_left(&self) {

@@ -38,7 +38,7 @@ pub async fn prune(namespace: &str, is_wanted: impl Fn(&Key) -> bool, context: &
         if live.is_applied
             && !live.is_terminating
             && !holds_data
-            && key.kind != Kind::Team
+            && !matches!(key.kind, Kind::Team | Kind::Lease)
             && !is_wanted(&key)
         {
             delete(&key, Some(&live), context).await?;

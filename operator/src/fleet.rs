@@ -26,6 +26,7 @@ pub struct Fleet {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Defaults {
+    pub hibernate_after_seconds: Option<i32>,
     pub size: Size,
     pub jenkins: jenkins::Server,
     pub quota: Quota,
@@ -76,6 +77,11 @@ impl Fleet {
 
 impl Defaults {
     fn check(&self, problems: &mut Problems) {
+        bailey_api::hibernation::check(
+            problems,
+            "defaults.hibernateAfterSeconds",
+            self.hibernate_after_seconds,
+        );
         self.size.check(problems, "defaults.size");
         self.jenkins.check(problems, "defaults.jenkins");
         self.quota.check(problems, "defaults.quota");

@@ -22,6 +22,7 @@ mod plan;
 mod reconcile;
 mod report;
 mod rollout;
+mod sleep;
 mod surroundings;
 mod walls;
 mod watch;

@@ -33,6 +33,7 @@ pub struct Metrics {
 #[strum(serialize_all = "lowercase")]
 enum State {
     Ready,
+    Asleep,
     Reconciling,
     Stalled,
     Suspended,
@@ -100,7 +101,9 @@ impl Metrics {
 
 impl State {
     fn of(instance: &Instance) -> Self {
-        if conditions::is_true(instance.conditions(), READY) {
+        if report::has_reason(instance, Reason::Asleep) {
+            Self::Asleep
+        } else if conditions::is_true(instance.conditions(), READY) {
             Self::Ready
         } else if conditions::is_true(instance.conditions(), STALLED) {
             Self::Stalled

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use bailey_api::Team;
 use k8s_openapi::api::core::v1 as core;
-use k8s_openapi::api::{apps, discovery, networking, rbac};
+use k8s_openapi::api::{apps, coordination, discovery, networking, rbac};
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
 use kube::{Api, Client};
 use serde_json::Value;
@@ -26,6 +26,9 @@ pub enum Kind {
     ServiceAccount,
     PersistentVolumeClaim,
     Service,
+    /// Leads the controller's Service to the waker. It is there before the controller stops.
+    #[strum(to_string = "EndpointSlice")]
+    Detour,
     StatefulSet,
     Ingress,
     #[strum(to_string = "HTTPRoute")]
@@ -34,6 +37,11 @@ pub enum Kind {
     Team,
     /// Only read, for the API server's addresses.
     EndpointSlice,
+    /// Only read, for the waker's addresses.
+    #[strum(to_string = "EndpointSlice")]
+    WakerSlice,
+    /// Only read, for whether a controller is asleep.
+    Lease,
 }
 
 impl Kind {
@@ -53,7 +61,10 @@ impl Kind {
                 ApiResource::from_gvk(&GroupVersionKind::gvk("gateway.networking.k8s.io", "v1", "HTTPRoute"))
             }
             Self::Team => ApiResource::erase::<Team>(&()),
-            Self::EndpointSlice => ApiResource::erase::<discovery::v1::EndpointSlice>(&()),
+            Self::Detour | Self::EndpointSlice | Self::WakerSlice => {
+                ApiResource::erase::<discovery::v1::EndpointSlice>(&())
+            }
+            Self::Lease => ApiResource::erase::<coordination::v1::Lease>(&()),
         }
     }
 
@@ -63,6 +74,7 @@ impl Kind {
             // Kubernetes itself fills in parts of these.
             Self::Namespace | Self::ServiceAccount | Self::PersistentVolumeClaim => None,
             Self::RoleBinding => Some("subjects"),
+            Self::Detour => Some("endpoints"),
             _ => Some("spec"),
         }
     }

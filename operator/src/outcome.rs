@@ -8,6 +8,8 @@ use crate::object::Key;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumIter)]
 pub enum Reason {
     Running,
+    Asleep,
+    Waking,
     Suspended,
 
     Progressing,
@@ -42,12 +44,17 @@ pub enum Progress {
 impl Reason {
     pub fn progress(self) -> Progress {
         match self {
-            Self::Running | Self::Suspended => Progress::Settled,
+            Self::Running | Self::Asleep | Self::Waking | Self::Suspended => Progress::Settled,
             Self::Progressing | Self::WaitingForBuilds | Self::Retrying | Self::Deleting => {
                 Progress::Reconciling
             }
             _ => Progress::Stalled,
         }
+    }
+
+    /// Whether the instance takes builds.
+    pub fn is_ready(self) -> bool {
+        matches!(self, Self::Running | Self::Asleep | Self::Waking)
     }
 
     pub fn because(self, message: impl Into<String>) -> Outcome {

@@ -18,6 +18,7 @@ use serde_json::Value;
 use crate::cache::Cache;
 use crate::fleet::Fleet;
 use crate::object::{Key, Kind};
+use crate::sleep::Hibernation;
 
 pub struct Plan<'a> {
     pub instance: &'a Instance,
@@ -43,6 +44,7 @@ pub struct Plan<'a> {
     pub refuses_pods: bool,
     /// Whether the cluster gives pods their user and group ids, and refuses any others.
     pub cluster_assigns_users: bool,
+    pub hibernation: Option<Hibernation>,
     /// Jenkins's settings, if that is the engine.
     pub jenkins: Option<jenkins::Server>,
     /// The claims that have a volume already, by name.
@@ -90,6 +92,12 @@ impl<'a> Plan<'a> {
             pod_addresses: Vec::new(),
             refuses_pods: false,
             cluster_assigns_users: annotations.get(ASSIGNED_USERS_ANNOTATION).is_some(),
+            hibernation: Hibernation::of(
+                instance,
+                defaults.hibernate_after_seconds,
+                cache,
+                jiff::Timestamp::now(),
+            ),
             jenkins: (spec.engine == Engine::Jenkins)
                 .then(|| spec.jenkins.clone().or(defaults.jenkins.clone())),
             bound_claims,
@@ -98,6 +106,15 @@ impl<'a> Plan<'a> {
 
     pub fn namespaces(&self) -> [&str; 2] {
         [&self.controller_namespace, &self.build_namespace]
+    }
+
+    pub fn is_asleep(&self) -> bool {
+        self.hibernation.as_ref().is_some_and(|it| it.is_asleep)
+    }
+
+    /// Whether its servers are to have no pods.
+    pub fn is_stopped(&self) -> bool {
+        self.instance.spec.suspended || self.is_asleep()
     }
 
     pub fn image(&self) -> &str {

@@ -85,23 +85,43 @@ async fn pass(instance: &Instance, context: &Context) -> Result<(Reason, Action)
         leave_rollout();
         return match in_time(finalize::clean_up(instance, context)).await {
             Ok(()) => Ok((Reason::Deleting, finalize::release(instance, context).await?)),
-            Err(outcome) => Ok((outcome.reason, report::publish(instance, None, &outcome, context).await?)),
+            Err(outcome) => {
+                Ok((outcome.reason, report::publish(instance, None, None, &outcome, context).await?))
+            }
         };
     }
     if !finalize::is_held(instance) {
         return Ok((Reason::Progressing, finalize::hold(instance, context).await?));
     }
-    let (url, outcome) = match Plan::new(instance, &context.fleet, &context.cache) {
-        Ok(plan) => (plan.url(), in_time(converge(plan, context)).await.unwrap_or_else(|outcome| outcome)),
+    let (url, alarm, outcome) = match Plan::new(instance, &context.fleet, &context.cache) {
+        Ok(plan) => {
+            let (url, alarm) = (plan.url(), plan.hibernation.as_ref().and_then(|it| it.alarm));
+            let outcome = in_time(converge(plan, context)).await.unwrap_or_else(|outcome| outcome);
+            (url, alarm, as_waking(instance, outcome))
+        }
         Err(problems) => {
             leave_rollout();
-            (None, Reason::InvalidSpec.because(problems.to_string()))
+            (None, None, Reason::InvalidSpec.because(problems.to_string()))
         }
     };
-    Ok((outcome.reason, report::publish(instance, url, &outcome, context).await?))
+    Ok((outcome.reason, report::publish(instance, url, alarm, &outcome, context).await?))
+}
+
+/// An instance stays Ready while it wakes, unless something is in the way.
+fn as_waking(instance: &Instance, outcome: Outcome) -> Outcome {
+    let has_slept = [Reason::Asleep, Reason::Waking].into_iter().any(|it| report::has_reason(instance, it));
+    match outcome.reason {
+        Reason::Progressing if has_slept && !instance.spec.suspended => {
+            Reason::Waking.because("The controller is waking.")
+        }
+        _ => outcome,
+    }
 }
 
 async fn converge(mut plan: Plan<'_>, context: &Context) -> Step<Outcome> {
+    if rollout::needs_pod(&plan, context) {
+        plan.hibernation.iter_mut().for_each(|it| it.is_asleep = false);
+    }
     let target = walls::target(&plan, context).await;
     plan.pod_addresses.extend(target.iter().flatten().flat_map(|target| &target.addresses));
     plan.refuses_pods = walls::refuses_pods(&plan, context);
@@ -112,6 +132,9 @@ async fn converge(mut plan: Plan<'_>, context: &Context) -> Step<Outcome> {
     apply::converge(plan, &paced, context).await?;
     // These come last, so that they never hold up a change of members.
     plan.host().map_err(|problem| Reason::InvalidSpec.because(problem))?;
+    if plan.is_asleep() {
+        return Ok(Reason::Asleep.because("The controller is asleep, and wakes when it is needed."));
+    }
     diagnose::workloads(&objects, rollout::is_held(plan, context), context).await?;
     if plan.instance.spec.suspended {
         return suspend(plan, context).await;

@@ -21,7 +21,7 @@ use crate::rollout;
 const RESYNC: Duration = Duration::from_secs(300);
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 const LAST_RETRY: Duration = Duration::from_secs(30);
-/// No watch says when a controller falls idle.
+/// No watch says when a controller falls idle, or why one does not wake.
 const IDLE_CHECK: Duration = Duration::from_secs(5);
 const MAX_NOTE_BYTES: usize = 1024;
 
@@ -32,6 +32,7 @@ pub fn has_reason(instance: &Instance, reason: Reason) -> bool {
 pub async fn publish(
     instance: &Instance,
     url: Option<String>,
+    alarm: Option<Timestamp>,
     outcome: &Outcome,
     context: &Context,
 ) -> kube::Result<Action> {
@@ -60,7 +61,9 @@ pub async fn publish(
             announce(instance, outcome, context).await;
         }
     }
-    Ok(Action::requeue(next_pass(&status.conditions, Timestamp::now())))
+    let now = Timestamp::now();
+    let until_alarm = alarm.map(|alarm| alarm.duration_since(now).try_into().unwrap_or_default());
+    Ok(Action::requeue(next_pass(&status.conditions, now).min(until_alarm.unwrap_or(RESYNC))))
 }
 
 fn conditions_for(instance: &Instance, outcome: &Outcome, up_to_date: Option<Condition>) -> Vec<Condition> {
@@ -77,7 +80,7 @@ fn conditions_for(instance: &Instance, outcome: &Outcome, up_to_date: Option<Con
             || old.type_ == UP_TO_DATE && up_to_date.is_some()
             || Some(&*old.type_) == unsettled && old.observed_generation == generation
     });
-    let ready = (READY, outcome.reason == Reason::Running);
+    let ready = (READY, outcome.reason.is_ready());
     for (kind, holds) in [ready].into_iter().chain(unsettled.map(|kind| (kind, true))) {
         let reason = outcome.reason.to_string();
         conditions::set(&mut list, conditions::new(kind, holds, &reason, &outcome.message, generation));
@@ -95,6 +98,7 @@ fn next_pass(conditions: &[Condition], now: Timestamp) -> Duration {
             let waited = now.duration_since(condition.last_transition_time.0).unsigned_abs();
             (waited / 4).clamp(FIRST_RETRY, LAST_RETRY)
         }
+        READY if condition.reason == Reason::Waking.to_string() => IDLE_CHECK,
         UP_TO_DATE if condition.reason == rollout::WAITING_FOR_IDLE => IDLE_CHECK,
         UP_TO_DATE if condition.status == "False" => LAST_RETRY,
         _ => RESYNC,
@@ -106,7 +110,7 @@ async fn announce(instance: &Instance, outcome: &Outcome, context: &Context) {
     let Outcome { reason, message } = outcome;
     tracing::info!(%reason, "{message}");
     let type_ = match reason {
-        Reason::Progressing => return,
+        Reason::Progressing | Reason::Asleep | Reason::Waking => return,
         Reason::Running | Reason::Suspended | Reason::WaitingForBuilds | Reason::Deleting => {
             EventType::Normal
         }

@@ -55,7 +55,7 @@ impl Walls {
 }
 
 fn is_tested(plan: &Plan) -> bool {
-    !plan.fleet.ceilings.allow_unenforced_network_policy && !plan.instance.spec.suspended
+    !plan.fleet.ceilings.allow_unenforced_network_policy && !plan.is_stopped()
 }
 
 fn set_of(plan: &Plan) -> Key {

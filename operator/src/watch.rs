@@ -5,7 +5,8 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bailey_api::names::label;
+use bailey_api::hibernation::{LEASE, SLICE_MANAGER, SLICE_SERVICE};
+use bailey_api::names::{GROUP, SYSTEM_NAMESPACE, WAKER, label};
 use bailey_api::{Instance, Team};
 use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::future::join_all;
@@ -151,11 +152,18 @@ impl Feed<'_> {
         kind: Kind,
     ) -> impl futures::Stream<Item = watcher::Result<Event<DynamicObject>>> + use<> {
         let all = watcher::Config::default().page_size(PAGE_SIZE);
+        let own = format!("{}={}", label::OPERATOR, self.context.name);
         let config = match kind {
             // Other people's namespaces too, to know which names are taken.
             Kind::Namespace | Kind::Team => all,
             Kind::EndpointSlice => all.fields("metadata.namespace=default,metadata.name=kubernetes"),
-            _ => all.labels(&format!("{}={}", label::OPERATOR, self.context.name)),
+            Kind::WakerSlice => all
+                .fields(&format!("metadata.namespace={SYSTEM_NAMESPACE}"))
+                .labels(&format!("{SLICE_SERVICE}={WAKER}")),
+            Kind::Lease => all.fields(&format!("metadata.name={LEASE}")),
+            // Kubernetes gives a Service's labels to its own slices too.
+            Kind::Detour => all.labels(&format!("{own},{SLICE_MANAGER}={GROUP}")),
+            _ => all.labels(&own),
         };
         watcher(Api::all_with(self.context.client.clone(), &kind.resource()), config)
     }
@@ -167,11 +175,12 @@ impl Feed<'_> {
             self.context.walls.forget(&key);
         }
         let states = self.context.cache.set(key, live);
-        let affected: BTreeSet<String> = if kind == Kind::EndpointSlice && !states.is_empty() {
-            self.instances.state().iter().map(|instance| instance.name_any()).collect()
-        } else {
-            states.iter().filter_map(|state| state.instance.clone()).collect()
-        };
+        let affected: BTreeSet<String> =
+            if matches!(kind, Kind::EndpointSlice | Kind::WakerSlice) && !states.is_empty() {
+                self.instances.state().iter().map(|instance| instance.name_any()).collect()
+            } else {
+                states.iter().filter_map(|state| state.instance.clone()).collect()
+            };
         affected.iter().for_each(|name| self.wake(name));
     }
 

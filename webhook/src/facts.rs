@@ -1,6 +1,7 @@
 //! What the rules need to know besides the request.
 
 use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use bailey_api::names::{self, Purpose, label};
@@ -88,6 +89,8 @@ pub struct Facts {
     pub reserved_secrets: Vec<String>,
     /// For a new pod of Jenkins's: the image with which it can wait for its network policy.
     pub wall_image: Option<String>,
+    /// For an operator's EndpointSlice: the waker's addresses.
+    pub wakers: Vec<String>,
     /// Those of Bailey's namespaces whose accounts the object names as subjects or members.
     pub mentioned: HashMap<String, Arc<Territory>>,
 }
@@ -128,6 +131,14 @@ impl Facts {
 
     pub fn pod_policy(&self) -> Option<&PodPolicy> {
         self.instance.as_ref().map(|instance| &instance.spec.pod_policy)
+    }
+
+    /// A digest of all that decides what a build pod may do and is given.
+    pub fn pod_terms(&self) -> String {
+        let inherited = self.territory.as_ref().map(|own| (&own.inherited, own.pod_security));
+        let mut hasher = DefaultHasher::new();
+        serde_json::json!([self.ceilings(), self.pod_policy(), inherited]).to_string().hash(&mut hasher);
+        format!("{:016x}", hasher.finish())
     }
 
     /// What pods in the request's namespace may do.

@@ -54,6 +54,22 @@ impl Request {
         self.resource.group == names::GROUP && self.plural() == "builds" && self.is_create() && !self.dry_run
     }
 
+    /// The namespace of the controller that has to hear of this write.
+    pub fn concerns_controller(&self) -> Option<String> {
+        let is_news = self.resource.group == names::GROUP && self.sub_resource.is_empty() && !self.dry_run;
+        match self.plural() {
+            _ if !is_news || self.operator().is_some() => None,
+            "instances" if self.object["spec"] == self.old_object["spec"] => None,
+            "instances" => {
+                bailey_api::Instance::deserialize(&self.object).ok().map(|it| it.controller_namespace())
+            }
+            _ if self.namespace.is_empty() || self.is_from_account(&self.namespace, names::CONTROLLER) => {
+                None
+            }
+            _ => Some(self.namespace.clone()),
+        }
+    }
+
     pub fn user(&self) -> &str {
         self.user_info.username.as_deref().unwrap_or_default()
     }

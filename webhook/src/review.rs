@@ -76,11 +76,15 @@ impl Reviewer {
             if request.submits_build() && self.cluster.has_no_room_for(&request).await {
                 return Ok(Decision::QueueFull);
             }
-            match self.judge(&request, Read::Cached).await? {
+            let decision = match self.judge(&request, Read::Cached).await? {
                 // The caches may lag behind a write that the caller has just made.
-                Decision::Refuse(_) => self.judge(&request, Read::Live).await,
-                decision => Ok(decision),
+                Decision::Refuse(_) => self.judge(&request, Read::Live).await?,
+                decision => decision,
+            };
+            if let Decision::Allow { .. } = decision {
+                self.cluster.wake_for(&request).await;
             }
+            Ok(decision)
         };
         self.answer(&request, decide).await
     }

@@ -72,6 +72,13 @@ spec:
                 x-kubernetes-validations:
                 - message: cannot be changed; create another Instance
                   rule: self == oldSelf
+              hibernateAfterSeconds:
+                description: >-
+                  Stops a native controller that has been idle for this long, until it is needed.
+                  0 is never. The chart sets the default.
+                format: int32
+                nullable: true
+                type: integer
               image:
                 description: Pins them to an image from another repository, in place of `version`.
                 nullable: true

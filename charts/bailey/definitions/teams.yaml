@@ -346,6 +346,13 @@ spec:
                 - from
                 - url
                 type: object
+              warmPods:
+                description: >-
+                  How many pods to keep started for the next builds, of the kinds that builds
+                  have used. They take quota. Defaults to 0.
+                format: int32
+                nullable: true
+                type: integer
             type: object
           status:
             default:

@@ -11,6 +11,7 @@ mod executor;
 pub mod firewall;
 mod forge;
 pub mod git;
+pub mod hibernation;
 mod inherited;
 mod instance;
 pub mod jenkins;

@@ -10,6 +10,8 @@ pub const GROUP: &str = "bailey.ci";
 pub const SYSTEM_NAMESPACE: &str = "bailey-system";
 /// The Deployment, Service and both configurations of the webhook.
 pub const WEBHOOK: &str = "bailey-webhook";
+/// The Deployment and Service that hold requests for controllers that are asleep.
+pub const WAKER: &str = "bailey-waker";
 /// The service account of every operator, and the default operator's name and namespace.
 pub const OPERATOR: &str = "bailey-operator";
 
@@ -61,8 +63,10 @@ pub mod label {
     pub const PURPOSE: &str = "bailey.ci/purpose";
     /// On a namespace: the engine of its instance.
     pub const ENGINE: &str = "bailey.ci/engine";
-    /// On a build pod: the UID of its Build.
+    /// On a build pod: the UID of its Build, or [`UNCLAIMED`].
     pub const BUILD_UID: &str = "bailey.ci/build-uid";
+    /// What a warm pod has for its [`BUILD_UID`] until a build claims it.
+    pub const UNCLAIMED: &str = "warm";
     /// On a Pipeline: the Organization that keeps it.
     pub const ORGANIZATION: &str = "bailey.ci/organization";
     /// On the claim of a Pipeline's cache: the cache's name.
@@ -88,6 +92,8 @@ pub mod annotation {
     pub const BUILD_NAMESPACE: &str = "bailey.ci/build-namespace";
     /// On the controller's Service, while its instance is suspended.
     pub const SUSPENDED: &str = "bailey.ci/suspended";
+    /// On the controller's Service, while the controller is asleep.
+    pub const ASLEEP: &str = "bailey.ci/asleep";
     /// On the controller's Service: a text that changes whenever the instance is suspended or made again.
     pub const LAST_STOP: &str = "bailey.ci/last-stop";
     /// On the controller's Service: something that the instance's members should know.
@@ -101,6 +107,14 @@ pub mod annotation {
     pub const TOLERATIONS: &str = "bailey.ci/tolerations";
     /// On a build pod: the name of its Build.
     pub const BUILD: &str = "bailey.ci/build";
+    /// On a warm pod: a digest of all that a build must ask for to get it.
+    pub const SHAPE: &str = "bailey.ci/shape";
+    /// On a warm pod: a digest of the names and versions of its Secrets.
+    pub const SECRETS: &str = "bailey.ci/secrets";
+    /// On a warm pod: a digest of the rules that it was admitted under. Stamped by the webhook.
+    pub const TERMS: &str = "bailey.ci/terms";
+    /// On a warm pod that is claimed: the name of the pod that the build would have started in its place.
+    pub const STANDS_FOR: &str = "bailey.ci/stands-for";
     /// On the claim of a Pipeline's cache: the Pipeline's name.
     pub const PIPELINE: &str = "bailey.ci/pipeline";
     /// On a Secret: its credential id, when that is not a valid Secret name.

@@ -5,6 +5,8 @@ use jiff::tz::TimeZone;
 use md5::{Digest, Md5};
 
 const MAX_LINES: usize = 100;
+/// Far enough for the 29th of February.
+const HORIZON_MINUTES: i64 = 5 * 366 * 24 * 60;
 
 struct Field {
     name: &'static str,
@@ -55,6 +57,19 @@ impl Schedule {
     /// The latest minute since 1970 that the schedule names, of those after `after` and up to `until`.
     pub fn last_due(&self, after: i64, until: i64) -> Option<i64> {
         self.0.iter().fold(None, |latest, line| line.last_due(latest.unwrap_or(after), until).or(latest))
+    }
+
+    /// The first minute after `after` that the schedule names, if there is one within five years.
+    pub fn next_due(&self, after: i64) -> Option<i64> {
+        let (mut early, mut late) = (after, self.last_due(after, after + HORIZON_MINUTES)?);
+        while late - early > 1 {
+            let middle = early.midpoint(late);
+            match self.last_due(early, middle) {
+                Some(due) => late = due,
+                None => early = middle,
+            }
+        }
+        Some(late)
     }
 }
 

@@ -41,6 +41,9 @@ pub struct ControllerSettings {
     /// The mirror, and the pull secrets, which are in the build namespace but are not credentials.
     #[serde(default)]
     pub registry: Registry,
+    /// How long it may be idle before it goes to sleep, if it ever does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hibernate_after_seconds: Option<u32>,
     /// The fleet's defaults for what a Team may set.
     #[serde(default)]
     pub defaults: TeamSettings,
@@ -65,6 +68,9 @@ pub struct TeamSettings {
     /// How long a build waits for a pod: for quota, a node and its images. Defaults to 600.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pod_start_timeout_seconds: Option<i32>,
+    /// How many pods to keep started for the next builds, of the kinds that builds have used. They take quota. Defaults to 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warm_pods: Option<i32>,
     /// How much history to keep of each pipeline. Defaults to 100 builds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retention: Option<Retention>,
@@ -129,6 +135,7 @@ impl TeamSettings {
             max_concurrent_builds: self.max_concurrent_builds.or(defaults.max_concurrent_builds),
             build_timeout_seconds: self.build_timeout_seconds.or(defaults.build_timeout_seconds),
             pod_start_timeout_seconds: self.pod_start_timeout_seconds.or(defaults.pod_start_timeout_seconds),
+            warm_pods: self.warm_pods.or(defaults.warm_pods),
             retention: self.retention.or(defaults.retention),
             default_executor: self.default_executor.or(defaults.default_executor),
             env: defaults.env.into_iter().chain(self.env).collect(),
@@ -147,6 +154,7 @@ impl TeamSettings {
         problems.within(at("maxConcurrentBuilds"), self.max_concurrent_builds, 1..=1000);
         problems.within(at("buildTimeoutSeconds"), self.build_timeout_seconds, 1..=i32::MAX);
         problems.within(at("podStartTimeoutSeconds"), self.pod_start_timeout_seconds, 1..=i32::MAX);
+        problems.within(at("warmPods"), self.warm_pods, 0..=100);
         if let Some(retention) = &self.retention {
             check_retention(retention, problems, &at("retention"));
         }

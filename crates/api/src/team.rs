@@ -88,6 +88,12 @@ impl Team {
             "spec.lockPools",
             "needs the native engine; declare Jenkins's lockable resources in spec.jenkins",
         );
+        problems.require(
+            self.spec.settings.warm_pods.is_none_or(|count| count == 0)
+                || instance.spec.engine == Engine::Native,
+            "spec.warmPods",
+            "needs the native engine, since Jenkins starts its own pods",
+        );
         instance.check_outsiders(problems, self.members());
     }
 }

@@ -31,6 +31,10 @@ impl Standing {
         self.0.contains_key(annotation::SUSPENDED)
     }
 
+    pub fn is_asleep(&self) -> bool {
+        self.0.contains_key(annotation::ASLEEP)
+    }
+
     /// What a member should know before doing anything here.
     pub fn notices(&self) -> impl Iterator<Item = &str> {
         let suspended = self.is_suspended().then_some(bailey_api::SUSPENDED);

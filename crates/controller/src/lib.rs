@@ -8,11 +8,12 @@ use anyhow::Context;
 use axum::Router;
 use bailey_api::ControllerSettings;
 use bailey_cluster::{Cache, Cluster, Credentials, ExecutorCatalog};
-use bailey_core::{Clock, Engine, Passwords, Queue, Runs};
+use bailey_core::{Clock, Engine, Passwords, Queue, Runs, Vigil};
 use bailey_jenkins::JenkinsEngine;
 use bailey_jobs::{Builds, Jobs, Repositories};
 use bailey_native::{Native, Surroundings};
 use bailey_scheduler::commit_statuses::{Courier, Outbox};
+use bailey_scheduler::hibernation::{Hibernation, Workload};
 use bailey_scheduler::metrics::{self, Metrics};
 use bailey_scheduler::organizations::Keeper;
 use bailey_scheduler::runs::{self, Runner};
@@ -32,6 +33,7 @@ pub struct Running {
     pub pages: Router,
     pub metrics: Router,
     pub runs: Arc<Runs>,
+    pub vigil: Vigil,
 }
 
 /// Starts with the engine that the settings name. `memory` is the container's limit, and agents dial `agents`.
@@ -69,11 +71,12 @@ pub async fn start_with(
     // Listing thousands of Builds takes seconds. The duties wait for that, and the pages do not.
     let objects = Cache::start(cluster.api(), Default::default(), cluster.health.clone());
     let organizations = Cache::start(cluster.api(), Default::default(), cluster.health.clone());
-    let (store, pipelines, tokens, executors) = tokio::join!(
+    let (store, pipelines, tokens, executors, hibernation) = tokio::join!(
         tokio::task::spawn_blocking(move || Store::open(&root)),
         cluster.watch(cluster.api(), Default::default()),
         cluster.watch(cluster.api(), Default::default()),
         ExecutorCatalog::watch(cluster.clone()),
+        Hibernation::watch(cluster.clone(), clock),
     );
     let store = Arc::new(store?.context("opening the volume")?);
     let (runs, queue) = (Arc::<Runs>::default(), Queue::default());
@@ -137,14 +140,26 @@ pub async fn start_with(
     };
     let pages = bailey_web::routes(desk.into(), gate.into(), credentials, engine.clone());
 
+    let vigil = cluster.vigil.clone();
     let duties = tokio::spawn(async move {
         runs::resume(&runner, last_stop).await?;
         let mut duties = JoinSet::new();
         duties.spawn(team::follow(cluster.clone(), engine.clone(), queue));
         duties.spawn(runs::follow(runner));
-        let lookout =
-            Lookout::new(jobs.clone(), builds.clone(), repositories.clone(), engine.clone(), outbox.clone());
-        duties.spawn(pipelines::follow(lookout.into()));
+        let lookout = Arc::new(Lookout::new(
+            jobs.clone(),
+            builds.clone(),
+            repositories.clone(),
+            engine.clone(),
+            outbox.clone(),
+            hibernation.as_ref().and_then(Hibernation::slept_since),
+        ));
+        if let Some(hibernation) = hibernation {
+            duties.spawn(
+                hibernation.keep(Workload { lookout: lookout.clone(), organizations: organizations.clone() }),
+            );
+        }
+        duties.spawn(pipelines::follow(lookout));
         duties.spawn(
             Keeper {
                 organizations,
@@ -166,5 +181,5 @@ pub async fn start_with(
         duties.join_next().await.transpose().context("a duty failed")?;
         anyhow::bail!("a duty ended")
     });
-    Ok(Running { duties, pages, metrics: metrics::routes(metrics, runs.clone()), runs })
+    Ok(Running { duties, pages, metrics: metrics::routes(metrics, runs.clone()), runs, vigil })
 }

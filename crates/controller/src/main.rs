@@ -9,10 +9,13 @@ use axum::serve::ListenerExt;
 use bailey_api::names::{AGENT_PORT, DATA_DIR, HTTP_PORT, METRICS_PORT, PROBE_PORT};
 use bailey_api::{ControllerSettings, MEMORY_VARIABLE, SETTINGS_VARIABLE};
 use bailey_controller::Running;
-use bailey_core::Runs;
+use bailey_core::{Phase, Runs, Vigil};
 use bailey_service::listen;
 use clap::Parser;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
+
+/// Requests keep coming for a moment after it has fallen asleep, until every proxy sends them to the waker.
+const HANDOVER: std::time::Duration = std::time::Duration::from_secs(3);
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -41,28 +44,31 @@ fn main() -> anyhow::Result<()> {
         .enable_all()
         .build()?;
     runtime.block_on(async {
-        let (shutdown, runs) = (bailey_service::shutdown()?, OnceLock::new());
-        let mut serving = pin!(serve(args, &runs));
+        let (shutdown, started) = (bailey_service::shutdown()?, OnceLock::new());
+        let mut serving = pin!(serve(args, &started));
         tokio::select! {
             result = &mut serving => return result,
             () = shutdown.cancelled() => {}
         }
+        if started.get().is_some_and(|(_, vigil)| vigil.activity().phase == Phase::Asleep) {
+            let _ = tokio::time::timeout(HANDOVER, &mut serving).await;
+        }
         // Builds are made to survive a kill, so stopping dead is the one way down that needs to work.
-        runs.get().into_iter().for_each(|runs| bailey_native::acquit(runs));
+        started.get().into_iter().for_each(|(runs, _)| bailey_native::acquit(runs));
         std::process::exit(0)
     })
 }
 
-async fn serve(args: Args, unfinished: &OnceLock<Arc<Runs>>) -> anyhow::Result<()> {
+async fn serve(args: Args, started: &OnceLock<(Arc<Runs>, Vigil)>) -> anyhow::Result<()> {
     let Args { settings, data_dir, memory_limit } = args;
     tracing::info!(version = env!("CARGO_PKG_VERSION"), "starting");
     // Before the agents' port, or a port that does not answer yet would be taken for a wall.
     tokio::spawn(bailey_wall::answer(listen(PROBE_PORT).await?));
     let (instance, client) = (settings.instance.clone(), kube::Client::try_default().await?);
-    let Running { duties, pages, metrics, runs } =
+    let Running { duties, pages, metrics, runs, vigil } =
         bailey_controller::start(client, settings, &data_dir, memory_limit, listen(AGENT_PORT).await?)
             .await?;
-    unfinished.get_or_init(|| runs);
+    started.get_or_init(|| (runs, vigil));
     // Log lines are small, and should not wait for more.
     let people = listen(HTTP_PORT).await?.tap_io(|stream| drop(stream.set_nodelay(true)));
     let scrapers = listen(METRICS_PORT).await?;

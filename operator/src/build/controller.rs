@@ -34,6 +34,7 @@ fn standing(plan: &Plan) -> Value {
         annotation::URL: plan.url(),
         annotation::BUILD_NAMESPACE: plan.build_namespace,
         annotation::SUSPENDED: instance.spec.suspended.then_some("true"),
+        annotation::ASLEEP: plan.is_asleep().then_some("true"),
         annotation::LAST_STOP: format!("{}/{}", uid.unwrap_or_default(), generation.unwrap_or_default()),
         annotation::NOTICE: plan.held_members,
     })
@@ -106,6 +107,7 @@ fn settings(plan: &Plan) -> String {
         jenkins: jenkins::deployment(plan),
         cluster_assigns_users: plan.cluster_assigns_users,
         registry: plan.fleet.firewall.registry.clone(),
+        hibernate_after_seconds: plan.hibernation.as_ref().map(|it| it.after_seconds),
         defaults: inherited::team_defaults(plan),
     };
     server::literal(&json!(settings).to_string())

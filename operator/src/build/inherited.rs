@@ -68,6 +68,14 @@ pub fn effective(plan: &Plan) -> Effective {
     let policies = [in_force(&spec.pod_policy), spec.pod_policy.clone(), in_force(&PodPolicy::default())];
     // Each as merged, as the Instance has it, and as the chart has it.
     let sections = [
+        (
+            "hibernateAfterSeconds",
+            json!([
+                plan.hibernation.as_ref().map(|it| it.after_seconds),
+                spec.hibernate_after_seconds,
+                defaults.hibernate_after_seconds
+            ]),
+        ),
         ("size", json!([plan.size, spec.size, defaults.size])),
         ("quota", json!([plan.quota, spec.quota, defaults.quota])),
         ("podPolicy", json!(policies)),

@@ -2,6 +2,7 @@
 
 mod access;
 mod controller;
+mod detour;
 mod ingress;
 mod inherited;
 mod jenkins;
@@ -34,7 +35,10 @@ pub fn objects(plan: &Plan) -> Vec<Object> {
 
 /// What runs in the controller namespace. Every StatefulSet here counts towards `Ready`.
 fn workloads(plan: &Plan) -> Vec<Object> {
-    [controller::objects, jenkins::objects, ingress::objects].iter().flat_map(|build| build(plan)).collect()
+    [controller::objects, detour::objects, jenkins::objects, ingress::objects]
+        .iter()
+        .flat_map(|build| build(plan))
+        .collect()
 }
 
 /// Whether an object outlives its Instance under `Retain`: the data, its walls, and the way back in.

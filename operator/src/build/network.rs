@@ -46,7 +46,12 @@ pub fn objects(plan: &Plan) -> Vec<Object> {
 fn into_controller(plan: &Plan) -> Vec<Value> {
     let builds = [AGENT_PORT, PROBE_PORT].map(|port| from(in_namespace(&plan.build_namespace), port));
     let operator = from(in_namespace(&plan.instance.spec.operator), PROBE_PORT);
-    builds.into_iter().chain([operator]).chain(visitors(plan, METRICS_PORT)).collect()
+    let waker = plan.hibernation.as_ref().map(|_| {
+        let mut waker = in_namespace(names::SYSTEM_NAMESPACE);
+        waker["podSelector"] = json!({"matchLabels": {"app.kubernetes.io/name": names::WAKER}});
+        from(waker, HTTP_PORT)
+    });
+    builds.into_iter().chain([operator]).chain(waker).chain(visitors(plan, METRICS_PORT)).collect()
 }
 
 /// Jenkins's agents, and its metrics plugins, use its web port.

@@ -24,7 +24,7 @@ pub fn claim(plan: &Plan, name: &str, size: &Size) -> Value {
 /// A StatefulSet's spec, less its template.
 pub fn stateful_set(plan: &Plan, name: &str, selector: Value) -> Value {
     json!({
-        "replicas": if plan.instance.spec.suspended { 0 } else { 1 },
+        "replicas": if plan.is_stopped() { 0 } else { 1 },
         "serviceName": name,
         // In order, a pod that never gets ready would hold up the very update that repairs it.
         "podManagementPolicy": "Parallel",

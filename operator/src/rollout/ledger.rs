@@ -112,8 +112,8 @@ impl Records {
             self.by_stage.iter().filter(|(stage, _)| is(**stage)).map(|(_, instances)| instances.len()).sum()
         };
         Tally {
-            pending: count(|stage| !matches!(stage, Stage::Current | Stage::Watched)),
-            waiting: count(|stage| stage.is_held() && stage != Stage::Announced),
+            pending: count(|stage| !matches!(stage, Stage::Current | Stage::Watched | Stage::Asleep)),
+            waiting: count(|stage| stage.is_held() && !matches!(stage, Stage::Announced | Stage::Asleep)),
             restarting: count(|stage| stage == Stage::Restarting),
             failed: self.by_stage.get(&Stage::Failed).and_then(|instances| instances.first().cloned()),
         }

@@ -64,6 +64,10 @@ pub async fn pace(plan: &Plan<'_>, objects: &[Object], context: &Context) -> Vec
     if let Some(set) = objects.iter_mut().find(|object| object.key == key) {
         let record = context.rollout.advance(&plan.name, &observe(plan, set, context).await);
         let partition = u8::from(record.stage.is_held());
+        // With no pod, Kubernetes would count the update as done, partition or not.
+        if let Some(live) = context.cache.get(&key).filter(|_| record.stage == Stage::Asleep) {
+            set.manifest["spec"]["template"] = live.content()["spec"]["template"].take();
+        }
         set.manifest["spec"]["updateStrategy"] =
             json!({"type": "RollingUpdate", "rollingUpdate": {"partition": partition}});
         set.manifest["metadata"]["annotations"][RECORD] = json!(record).to_string().into();
@@ -74,6 +78,14 @@ pub async fn pace(plan: &Plan<'_>, objects: &[Object], context: &Context) -> Vec
 /// Whether an instance's controller is being kept on its old template.
 pub fn is_held(plan: &Plan, context: &Context) -> bool {
     context.rollout.get(&plan.name).is_some_and(|record| record.stage.is_held())
+}
+
+/// Whether a controller has to stay awake, since only its pod keeps it on its old template.
+pub fn needs_pod(plan: &Plan, context: &Context) -> bool {
+    context
+        .rollout
+        .get(&plan.name)
+        .is_some_and(|record| record.stage.is_held() && record.stage != Stage::Asleep)
 }
 
 /// Whether an instance's controller stays as it is until someone acts.
@@ -92,6 +104,9 @@ pub fn status(instance: &Instance, ledger: &Ledger) -> Option<(String, Condition
         }
         Stage::Current | Stage::Watched => {
             ("Current", "The controller has the chart's image and settings.".into())
+        }
+        Stage::Asleep => {
+            ("Asleep", "The controller gets the chart's image and settings when it wakes.".into())
         }
         Stage::WaitingForIdle => (
             WAITING_FOR_IDLE,
@@ -113,7 +128,7 @@ pub fn status(instance: &Instance, ledger: &Ledger) -> Option<(String, Condition
             ),
         ),
     };
-    let holds = matches!(stage, Stage::Current | Stage::Watched);
+    let holds = matches!(stage, Stage::Current | Stage::Watched | Stage::Asleep);
     Some((image, conditions::new(UP_TO_DATE, holds, reason, &message, instance.metadata.generation)))
 }
 
@@ -127,11 +142,12 @@ async fn observe(plan: &Plan<'_>, set: &Object, context: &Context) -> Facts {
         wanted: revision(plan, set),
         is_pinned: plan.instance.is_pinned(),
         should_run: live.is_some() && !plan.instance.spec.suspended,
+        is_asleep: plan.is_asleep(),
         is_applied,
         is_ready: diagnose::is_ready(&content),
         is_updated: is_applied && diagnose::is_rolled_out(&content),
         is_failing: stage.is_on_trial() && is_failing(set, context).await,
-        is_busy: stage.is_held() && is_busy(&plan.controller_namespace, context).await,
+        is_busy: needs_pod(plan, context) && is_busy(&plan.controller_namespace, context).await,
         now: Timestamp::now(),
     }
 }
@@ -155,7 +171,7 @@ fn revision(plan: &Plan, set: &Object) -> Revision {
 
 /// What an Instance says about its controller's pod. Every version must give the same text for the same spec.
 fn own_say(spec: &InstanceSpec) -> Value {
-    json!([
+    let mut say = json!([
         spec.version,
         spec.image,
         spec.size,
@@ -163,7 +179,11 @@ fn own_say(spec: &InstanceSpec) -> Value {
         spec.jenkins,
         spec.pod_policy,
         spec.network.internet
-    ])
+    ]);
+    if let Some(seconds) = spec.hibernate_after_seconds {
+        say = json!([say, seconds]);
+    }
+    say
 }
 
 async fn is_failing(set: &Object, context: &Context) -> bool {

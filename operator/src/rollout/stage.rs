@@ -43,6 +43,8 @@ pub enum Stage {
     /// Came back ready, but halts the rollout if it soon fails while others still wait.
     Watched,
     Failed,
+    /// Keeps its old template until it wakes, so that a rollout that has halted by then spares it.
+    Asleep,
 }
 
 /// What is known of one controller at present.
@@ -51,6 +53,7 @@ pub struct Facts {
     pub is_pinned: bool,
     /// Whether it has a StatefulSet, and is not suspended.
     pub should_run: bool,
+    pub is_asleep: bool,
     /// Whether the StatefulSet has the wanted template.
     pub is_applied: bool,
     /// Whether its pod is ready, with whichever template.
@@ -70,7 +73,7 @@ impl Stage {
 
     /// Whether the pod is kept on its old template.
     pub fn is_held(self) -> bool {
-        self.is_queued() || self == Self::Halted
+        self.is_queued() || matches!(self, Self::Halted | Self::Asleep)
     }
 
     /// Whether the rollout has restarted a controller that was ready, and answers for it.
@@ -101,6 +104,9 @@ impl Record {
         let is_edited = self.is_edited(facts);
         let is_only_edited = is_edited && !self.stage.is_held() && self.released.image == facts.wanted.image;
         match self.stage {
+            _ if facts.is_asleep => Stage::Asleep,
+            // It cannot wait for a turn, but its failure is the update's.
+            Stage::Asleep if others.failed.is_none() && !is_edited => Stage::Restarting,
             // Whether an edit cures it remains to be seen. To the chart's next change it is broken already.
             Stage::Restarting | Stage::Failed if !facts.is_ready && is_edited => Stage::Restarting,
             Stage::Restarting | Stage::Failed if !facts.is_ready => Stage::Current,

@@ -18,6 +18,7 @@ struct Controller {
     is_busy: bool,
     is_refused: bool,
     is_suspended: bool,
+    is_asleep: bool,
 }
 
 struct Fleet {
@@ -82,6 +83,7 @@ impl Fleet {
         Facts {
             is_pinned: pin.is_some(),
             should_run: !controller.is_suspended,
+            is_asleep: controller.is_asleep,
             is_applied: !controller.is_refused,
             is_ready: ready.is_some(),
             is_updated: ready.as_ref() == Some(&template),
@@ -254,4 +256,22 @@ fn an_instances_own_say_reads_as_in_the_first_release() {
         say("{version: a, size: {storage: 1Gi}, ingress: {kind: Ingress}}"),
         r#"["a",null,{"storage":"1Gi"},{"kind":"Ingress"},{},{},null]"#
     );
+}
+
+#[test]
+fn a_sleeper_holds_up_no_rollout_and_is_updated_as_it_wakes_unless_that_has_halted() {
+    let mut fleet = Fleet::new(1);
+    for name in ["b", "c"] {
+        *fleet.controller(name) = Controller { is_asleep: true, ..Controller::default() };
+    }
+    assert_eq!(fleet.upgrade("2"), [Restarting, Asleep, Asleep]);
+    fleet.comes_up("a");
+    assert_eq!((fleet.settle(), fleet.ledger.tally().pending), (vec![Current, Asleep, Asleep], 0));
+
+    fleet.controller("b").is_asleep = false;
+    assert_eq!((fleet.settle(), fleet.image_of("b")), (vec![Current, Restarting, Asleep], "2".into()));
+    fleet.fails("b");
+    fleet.settle();
+    fleet.controller("c").is_asleep = false;
+    assert_eq!((fleet.settle(), fleet.image_of("c")), (vec![Current, Failed, Halted], "1".into()));
 }

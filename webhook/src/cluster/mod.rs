@@ -1,19 +1,22 @@
 //! Everything that the webhook reads from the API server to decide a request.
 
 mod access;
+mod bell;
 mod cache;
 mod queues;
 
 use std::sync::Arc;
 
 use anyhow::Context;
+use bailey_api::hibernation::SLICE_SERVICE;
 use bailey_api::policy::secrets::{RESERVED_ANNOTATION, RESERVED_LEASE};
 use bailey_api::sealing::{KEY_ANNOTATION, KEY_LEASE, PublicKey};
 use bailey_api::{Instance, InstanceSpec, Parameter, Pipeline, names};
 use jiff::Timestamp;
 use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::api::core::v1::Namespace;
-use kube::api::ObjectMeta;
+use k8s_openapi::api::discovery::v1::EndpointSlice;
+use kube::api::{ListParams, ObjectMeta};
 use kube::runtime::watcher;
 use kube::{Api, Client};
 
@@ -32,6 +35,7 @@ pub struct Cluster {
     pipelines: Arc<Cache<Pipeline>>,
     access: Access,
     queues: queues::Queues,
+    bell: Arc<bell::Bell>,
 }
 
 impl Cluster {
@@ -44,6 +48,7 @@ impl Cluster {
             pipelines: Cache::watch(Api::all(client.clone()), config),
             access: Access::new(client.clone()),
             queues: Default::default(),
+            bell: bell::Bell::start(client.clone()),
             client,
         }
     }
@@ -57,6 +62,13 @@ impl Cluster {
     pub async fn has_no_room_for(&self, request: &Request) -> bool {
         !request.is_from_account(&request.namespace, names::CONTROLLER)
             && self.queues.is_full(&self.client, &request.namespace).await
+    }
+
+    /// For a request that has been admitted.
+    pub async fn wake_for(&self, request: &Request) {
+        if let Some(namespace) = request.concerns_controller() {
+            self.bell.note_write(&namespace).await;
+        }
     }
 
     pub async fn facts(&self, request: &Request, read: Read) -> anyhow::Result<Facts> {
@@ -86,6 +98,9 @@ impl Cluster {
             facts.reserved_secrets =
                 reserved.unwrap_or_default().split_whitespace().map(Into::into).collect();
         }
+        if request.plural() == "endpointslices" && facts.is_from_operator(request) {
+            facts.wakers = self.wakers().await?;
+        }
         facts.mentioned = rules::mentioned_namespaces(request)
             .filter_map(|name| Some((name.to_owned(), self.namespaces.peek(None, name)?)))
             .collect();
@@ -105,6 +120,13 @@ impl Cluster {
     async fn pipeline(&self, request: &Request, read: Read) -> anyhow::Result<Option<Arc<Job>>> {
         let Some(name) = rules::pipeline_to_run(request) else { return Ok(None) };
         self.pipelines.get(Api::namespaced(self.client.clone(), &request.namespace), name, read).await
+    }
+
+    async fn wakers(&self) -> anyhow::Result<Vec<String>> {
+        let slices = Api::<EndpointSlice>::namespaced(self.client.clone(), names::SYSTEM_NAMESPACE);
+        let own = ListParams::default().labels(&format!("{SLICE_SERVICE}={}", names::WAKER));
+        let slices = slices.list(&own).await.context("cannot list the waker's addresses")?;
+        Ok(slices.into_iter().flat_map(|slice| slice.endpoints).flat_map(|it| it.addresses).collect())
     }
 
     async fn key(&self, namespace: &str) -> anyhow::Result<Option<PublicKey>> {

@@ -5,7 +5,7 @@ mod pod;
 mod seal;
 mod stamp;
 
-use bailey_api::names::GROUP;
+use bailey_api::names::{GROUP, annotation, label};
 use serde_json::Value;
 
 use crate::facts::Facts;
@@ -18,7 +18,12 @@ pub fn apply(request: &Request, facts: &Facts) -> Value {
         return object;
     }
     match (request.resource.group.as_str(), request.plural()) {
-        ("", "pods") if facts.territory.is_some() => pod::apply(&mut object, request, facts),
+        ("", "pods") if facts.territory.is_some() => {
+            pod::apply(&mut object, request, facts);
+            if request.object["metadata"]["labels"][label::BUILD_UID] == label::UNCLAIMED {
+                object["metadata"]["annotations"][annotation::TERMS] = facts.pod_terms().into();
+            }
+        }
         (GROUP, "builds") => {
             seal::build(&mut object, request, facts);
             stamp::build(&mut object, request, facts);

@@ -1,6 +1,6 @@
 //! Pods: who creates, changes and places them, and what they may do.
 
-use bailey_api::names::Purpose;
+use bailey_api::names::{Purpose, annotation, label};
 use bailey_api::policy::{Rule, secrets};
 use k8s_openapi::api::core::v1::{Pod, PodSpec};
 
@@ -17,6 +17,7 @@ pub fn check(case: &mut Case, change: &Change<Pod>) {
         check_wall(case);
     } else {
         check_updater(case);
+        check_claim(case);
     }
     let (request, facts) = (case.request, case.facts);
     let (limits, reserved) = (facts.pod_limits(), &facts.reserved_secrets);
@@ -94,6 +95,18 @@ fn check_updater(case: &mut Case) {
         let is_unchanged = request.object.pointer(pointer) == request.old_object.pointer(pointer);
         let reason = format_args!("{} may not change a pod in {}", request.user(), request.namespace);
         case.found.require(is_unchanged || runs_the_pods(case), Rule::PodUpdate, field, reason);
+    }
+}
+
+/// A build gets no warm pod that would be admitted otherwise today.
+fn check_claim(case: &mut Case) {
+    let [old, new] = [&case.request.old_object, &case.request.object].map(|pod| &pod["metadata"]);
+    if old["labels"][label::BUILD_UID] == label::UNCLAIMED
+        && new["labels"][label::BUILD_UID] != label::UNCLAIMED
+    {
+        let is_current = old["annotations"][annotation::TERMS] == case.facts.pod_terms();
+        let reason = "the rules for pods have changed since this warm pod started";
+        case.found.require(is_current, Rule::PodUpdate, "metadata.labels", reason);
     }
 }
 

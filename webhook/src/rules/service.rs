@@ -1,5 +1,6 @@
-//! Services lead to pods of their own namespace, from inside the cluster, and nowhere else.
+//! Services lead to pods of their own namespace or to the waker, from inside the cluster, and nowhere else.
 
+use bailey_api::names::Purpose;
 use bailey_api::policy::Rule;
 use k8s_openapi::api::core::v1::Service;
 
@@ -35,8 +36,14 @@ pub fn check(case: &mut Case, change: &Change<Service>) {
 
 pub fn check_endpoints(case: &mut Case) {
     let request = case.request;
+    let endpoints = request.object["endpoints"].as_array().into_iter().flatten();
+    let mut addresses = endpoints.flat_map(|endpoint| endpoint["addresses"].as_array()).flatten();
+    let wakers = &case.facts.wakers;
+    let leads_to_waker = !wakers.is_empty()
+        && case.facts.purpose() == Some(Purpose::Controller)
+        && addresses.all(|address| wakers.iter().any(|waker| address == waker));
     case.found.require(
-        request.is_from_control_plane(),
+        request.is_from_control_plane() || leads_to_waker,
         Rule::ServiceEndpoints,
         format_args!("{}/{}", request.plural(), request.name),
         "only Kubernetes writes these, from a Service's selector",

@@ -21,7 +21,7 @@ rules:
     verbs: [get]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, create, update, patch]
+    verbs: [get, list, watch, create, update, patch]
   - apiGroups: ["", events.k8s.io]
     resources: [events]
     verbs: [create, patch]
@@ -35,9 +35,9 @@ rules:
   - apiGroups: [""]
     resources: [pods, persistentvolumeclaims]
     verbs: [get, list, watch, create, delete, deletecollection]
-  # For `docker.image(...).inside`.
+  # To claim a warm pod, and for `docker.image(...).inside`.
   - apiGroups: [""]
-    resources: [pods/ephemeralcontainers]
+    resources: [pods, pods/ephemeralcontainers]
     verbs: [patch]
   - apiGroups: [""]
     resources: [pods/log]

@@ -26,10 +26,14 @@ rules:
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [rolebindings]
     verbs: [list, watch]
-  # The API server's addresses, which a network policy has to spell out.
+  # The API server's addresses, which a network policy has to spell out, and the ways to the waker.
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
-    resourceNames: [kubernetes]
+    verbs: [list, watch]
+  # Which controllers are asleep.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [hibernation]
     verbs: [list, watch]
 ---
 # Lets an operator make a namespace and let itself in. The webhook confines both to its own namespaces.
@@ -68,6 +72,11 @@ rules:
     verbs: [get]
   - apiGroups: [apps]
     resources: [statefulsets]
+    verbs: [create, patch, delete]
+  # The webhook lets these lead only to the waker.
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    resourceNames: [waker-ipv4, waker-ipv6]
     verbs: [create, patch, delete]
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies, ingresses]

@@ -9,7 +9,8 @@ It also spells out its resources, since GKE Autopilot refuses a wildcard there.
 {{- define "bailey.webhook.entry" -}}
 - name: {{ index . 0 }}.bailey.ci
   admissionReviewVersions: [v1]
-  sideEffects: None
+  {{- /* A write to one of Bailey's resources wakes its controller. */}}
+  sideEffects: {{ ternary "NoneOnDryRun" "None" (eq (index . 0) "resources") }}
   failurePolicy: Fail
   timeoutSeconds: 10
   clientConfig:

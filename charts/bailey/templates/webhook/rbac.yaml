@@ -16,6 +16,11 @@ rules:
     resources: [leases]
     resourceNames: [sealing-key, reserved-secrets, controller]
     verbs: [get]
+  # To wake a controller that is asleep.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [hibernation]
+    verbs: [list, watch, patch]
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]
@@ -40,6 +45,10 @@ metadata:
   namespace: bailey-system
   labels: {{- include "bailey.labels" . | nindent 4 }}
 rules:
+  # The waker's addresses, which are the only ones that an operator may put behind a Service.
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list]
   - apiGroups: [""]
     resources: [secrets]
     resourceNames: [bailey-webhook-tls]

@@ -20,6 +20,12 @@ impl Validate for Instance {
         members::check(problems, self.members());
         self.check_outsiders(problems, self.members());
         self.check_pin(problems);
+        crate::hibernation::check(problems, "spec.hibernateAfterSeconds", spec.hibernate_after_seconds);
+        problems.require(
+            spec.engine == Engine::Native || spec.hibernate_after_seconds.is_none_or(|seconds| seconds == 0),
+            "spec.hibernateAfterSeconds",
+            "needs the native engine, since Jenkins keeps its own schedules; remove it",
+        );
         spec.size.check(problems, "spec.size");
         spec.jenkins.check(problems, "spec.jenkins");
         self.check_engine(problems, spec.jenkins != Default::default());

@@ -61,6 +61,9 @@ pub struct InstanceSpec {
     pub members: Members,
     /// Stops the controller, fails the builds that have started, and keeps everything else.
     pub suspended: bool,
+    /// Stops a native controller that has been idle for this long, until it is needed. 0 is never. The chart sets the default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hibernate_after_seconds: Option<i32>,
     /// Whether deleting the Instance keeps its namespaces, with their history and Secrets, or deletes them.
     pub deletion_policy: DeletionPolicy,
     /// Pins the controller and its agents to a tag of the chart's image. Defaults to the operator's own.
@@ -106,6 +109,7 @@ impl Default for InstanceSpec {
             namespaces: NamespaceNames::default(),
             members: Members::default(),
             suspended: false,
+            hibernate_after_seconds: None,
             deletion_policy: DeletionPolicy::Retain,
             version: None,
             image: None,

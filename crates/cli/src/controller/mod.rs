@@ -30,6 +30,7 @@ const TOKEN_MARGIN: Duration = Duration::from_mins(5);
 /// How long the controller may be away before a command gives up.
 const PATIENCE: Duration = Duration::from_mins(3);
 const RETRY_INTERVAL: Duration = Duration::from_millis(500);
+const RING_INTERVAL: Duration = Duration::from_secs(3);
 const QUIET_STREAM: Duration = Duration::from_secs(5);
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -138,7 +139,7 @@ impl Controller {
                 Err(Failure::Refused(error)) => return Err(error),
                 Err(Failure::Away(error)) => error,
             };
-            self.require_resumed().await?;
+            self.rouse().await?;
             if Instant::now() > deadline {
                 return Err(error.context("the controller is away; `bailey status` may say why"));
             }
@@ -178,11 +179,16 @@ impl Controller {
         })
     }
 
-    /// There is no point in waiting for the controller of a suspended instance.
-    async fn require_resumed(&self) -> Result<()> {
-        let is_suspended = Standing::fetch(&self.client).await.is_ok_and(|standing| standing.is_suspended());
-        ensure!(!is_suspended, bailey_api::SUSPENDED);
-        Ok(())
+    /// Wakes a controller that is asleep, and says whether it was. There is no point in waiting for a suspended one.
+    async fn rouse(&self) -> Result<bool> {
+        let standing = Standing::fetch(&self.client).await.unwrap_or_default();
+        ensure!(!standing.is_suspended(), bailey_api::SUSPENDED);
+        let token = self.token.lock().await.clone();
+        // The webhook wakes it for any new token.
+        if standing.is_asleep() && Timestamp::now() + TOKEN_LIFETIME > token.expires_at + RING_INTERVAL {
+            self.replace_token(&token.secret).await?;
+        }
+        Ok(standing.is_asleep())
     }
 
     async fn renew_token(&self) -> Result<()> {

@@ -26,10 +26,16 @@ const HELD_BACK: [HeaderName; 3] = [CONNECTION, SET_COOKIE, TRANSFER_ENCODING];
 impl Controller {
     /// A token is renewed when it is refused, which also covers a laptop that slept past its expiry.
     pub async fn relay(&self, request: &Request<Bytes>) -> Result<Response> {
-        let secret = self.token.lock().await.secret.clone();
-        let sent = self.send(request, &secret).await;
-        if !sent.as_ref().is_ok_and(|response| !response.status().is_server_error()) {
-            self.require_resumed().await?;
+        let mut secret = self.token.lock().await.secret.clone();
+        let mut sent = self.send(request, &secret).await;
+        // A report's own requests carry no login, and so wake nothing.
+        if !sent.as_ref().is_ok_and(|response| !response.status().is_server_error())
+            && !is_for_report(request)
+            && self.rouse().await?
+        {
+            self.call(&["whoami"], |url| self.http.get(url)).await?;
+            secret = self.token.lock().await.secret.clone();
+            sent = self.send(request, &secret).await;
         }
         let mut response = sent?;
         if response.status() == StatusCode::UNAUTHORIZED && !is_for_report(request) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bailey_api::names::{self, annotation, label};
 use bailey_api::{ControllerSettings, Team, TeamSettings};
-use bailey_core::{Failure, Health, RunId};
+use bailey_core::{Failure, Health, RunId, Vigil};
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::api::core::v1::{Secret, Service};
@@ -23,6 +23,7 @@ pub struct Cluster {
     pub config: ControllerSettings,
     pub teams: Arc<Cache<Team>>,
     pub health: Arc<Health>,
+    pub vigil: Vigil,
     client: Client,
 }
 
@@ -31,7 +32,7 @@ impl Cluster {
         let (teams, health) = (Api::namespaced(client.clone(), &config.namespace), Arc::<Health>::default());
         let teams = Cache::start(teams, Config::default(), health.clone());
         teams.listed().await;
-        Self { config, teams, health, client }
+        Self { config, teams, health, vigil: Vigil::default(), client }
     }
 
     /// Returns once the first listing is in.

@@ -53,6 +53,11 @@ pub trait Engine: Send + Sync {
         false
     }
 
+    /// Whether it has pods, which need a controller that is awake.
+    fn has_pods(&self) -> bool {
+        false
+    }
+
     /// Why this generation of the Team is not in force.
     fn problem(&self, _generation: Option<i64>) -> Option<Readiness> {
         None

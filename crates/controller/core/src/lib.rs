@@ -18,6 +18,7 @@ mod run;
 mod runs;
 mod scope;
 mod source;
+mod vigil;
 
 pub use blocking::blocking;
 pub use changes::Changes;
@@ -35,3 +36,4 @@ pub use run::{Run, is_supersession};
 pub use runs::Runs;
 pub use scope::{Scope, glob_matches, is_within};
 pub use source::{Checkout, Merge, Source};
+pub use vigil::{Phase, Vigil, Visit};

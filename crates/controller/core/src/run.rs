@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bailey_api::{Abort, Build, BuildResult, BuildStatus, conditions};
 use bailey_record::Record;
+use jiff::Timestamp;
 use kube::ResourceExt;
 use parking_lot::Mutex;
 use tokio::sync::{SetOnce, watch};
@@ -17,6 +18,7 @@ pub struct Run {
     /// The cluster's spec and metadata, with the status that the cluster is about to get.
     build: watch::Sender<Arc<Build>>,
     abort: SetOnce<Abort>,
+    resting_until: Mutex<Option<Timestamp>>,
     /// Opened when it is first needed, so that a long queue holds no files open.
     pub record: Mutex<Option<Record>>,
 }
@@ -34,6 +36,7 @@ impl Run {
             name: build.name_any(),
             build: watch::Sender::new(build.into()),
             abort: SetOnce::new(),
+            resting_until: Mutex::default(),
             record: Mutex::default(),
         })
     }
@@ -66,6 +69,24 @@ impl Run {
     /// Says in the status what the build waits for, or that it waits no longer.
     pub fn waits_for(&self, what: Option<&str>) {
         self.update(|status| status.message = what.map(|what| conditions::trim(what).into()));
+    }
+
+    /// While this is polled, the build needs nothing of the controller before `until`, unless someone acts.
+    pub async fn rest(&self, until: Option<Timestamp>) -> std::convert::Infallible {
+        struct Rest<'a>(&'a Run);
+        impl Drop for Rest<'_> {
+            fn drop(&mut self) {
+                *self.0.resting_until.lock() = None;
+            }
+        }
+        let _rest = Rest(self);
+        *self.resting_until.lock() = Some(until.unwrap_or(Timestamp::MAX));
+        std::future::pending().await
+    }
+
+    /// Nothing while the build is at work.
+    pub fn resting_until(&self) -> Option<Timestamp> {
+        self.resting_until.lock().filter(|_| !self.abort.initialized())
     }
 
     /// Takes in what people have changed: an abort or an answer.

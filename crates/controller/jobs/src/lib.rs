@@ -16,5 +16,6 @@ pub use builds::Builds;
 pub use chain::{MAX_CHAIN, downstream_of, next_link};
 pub use jobs::Jobs;
 pub use repositories::Repositories;
+pub use scans::DEFAULT_SCAN_INTERVAL;
 pub use signals::{ScanRequests, Subject};
 pub use status::MAX_PARAMETER_BYTES;

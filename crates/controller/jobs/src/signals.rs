@@ -34,6 +34,8 @@ struct Scans {
     /// An Organization's repositories that hooks have told of.
     mentioned: BTreeSet<String>,
     latest: Option<Look>,
+    /// How many looks are under way.
+    looking: usize,
 }
 
 /// A look that has ended.
@@ -51,12 +53,22 @@ pub struct ScanRequests {
     taken: u64,
 }
 
+pub struct Looking(watch::Sender<Scans>);
+
+impl Drop for Looking {
+    fn drop(&mut self) {
+        self.0.send_modify(|scans| scans.looking -= 1);
+    }
+}
+
 impl Signals {
     /// Asks for a look at a Pipeline's repository. Many requests during one look cause one more.
     pub fn request_scan(&self, pipeline: &str) {
-        self.scans
-            .get(&Subject::Pipeline(pipeline.into()))
-            .inspect(|scans| scans.send_modify(|it| it.asked += 1));
+        self.request(&Subject::Pipeline(pipeline.into()));
+    }
+
+    pub fn request(&self, subject: &Subject) {
+        self.scans.get(subject).inspect(|scans| scans.send_modify(|it| it.asked += 1));
     }
 
     /// Asks for a look, and waits until its status has what that found.
@@ -70,6 +82,14 @@ impl Signals {
     /// The last one since the controller started.
     pub fn latest_look(&self, pipeline: &str) -> Option<Look> {
         self.scans.get(&Subject::Pipeline(pipeline.into()))?.borrow().latest
+    }
+
+    /// Whether no look is under way or asked for.
+    pub fn is_quiet(&self) -> bool {
+        self.scans.iter().filter(|scans| !scans.is_closed()).all(|scans| {
+            let scans = scans.borrow();
+            scans.looking == 0 && scans.answered >= scans.asked && scans.mentioned.is_empty()
+        })
     }
 
     pub fn pass_on_hook(&self, pipeline: &str) {
@@ -96,10 +116,17 @@ impl ScanRequests {
     /// Does a look, which answers all that were asked for before it.
     pub async fn answer<T>(&mut self, look: impl Future<Output = T>) -> T {
         self.taken = self.changes.borrow().asked;
+        let _looking = self.looking();
         let found = look.await;
         let latest = Some(Look { ended: Timestamp::now(), retry: None });
         self.shared.send_modify(|scans| (scans.answered, scans.latest) = (self.taken, latest));
         found
+    }
+
+    /// Counts as a look that is under way, for as long as it lives.
+    pub fn looking(&self) -> Looking {
+        self.shared.send_modify(|scans| scans.looking += 1);
+        Looking(self.shared.clone())
     }
 
     pub fn note_retry(&self, pause: Option<Duration>) {

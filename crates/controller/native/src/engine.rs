@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 use tokio::net::TcpListener;
 
 use crate::agents::Agents;
+use crate::blueprints::Blueprints;
 use crate::caches::Caches;
 use crate::checks::BuildChecks;
 use crate::credentials::BuildCredentials;
@@ -32,6 +33,7 @@ use crate::pods::Pods;
 use crate::questions::Questions;
 use crate::relays::Relays;
 use crate::sources::BuildSources;
+use crate::warm::Warm;
 
 /// What the engine shares with the rest of the controller. Each part of a build's host gets some of it.
 pub struct Surroundings {
@@ -48,6 +50,8 @@ pub struct Surroundings {
 pub struct Native {
     shared: Surroundings,
     pods: Arc<Pods>,
+    blueprints: Arc<Blueprints>,
+    warm: Arc<Warm>,
     caches: Arc<Caches>,
     locks: Arc<Locks>,
     relays: Arc<Relays>,
@@ -70,11 +74,27 @@ impl Native {
         let cluster = shared.cluster.clone();
         let watched =
             cluster.watch(cluster.build_api(), watcher::Config::default().labels(label::BUILD_UID)).await;
+        let agents = Arc::new(Agents::new(keys)?);
+        let (executors, credentials) = (shared.executors.clone(), shared.credentials.clone());
+        let blueprints = Arc::new(Blueprints { agents: agents.clone(), executors, credentials });
+        let caches = Arc::new(Caches::new(
+            shared.jobs.pipelines.clone(),
+            watched.clone(),
+            shared.repositories.clone(),
+        ));
+        let pods = Arc::new(Pods {
+            cluster,
+            watched,
+            agents,
+            warnings: Default::default(),
+            spares: Default::default(),
+        });
+        let wishes = shared.jobs.store.root().join("warm.json");
         Ok(Self {
-            caches: Caches::new(shared.jobs.pipelines.clone(), watched.clone(), shared.repositories.clone())
-                .into(),
-            pods: Pods { cluster, watched, agents: Agents::new(keys)?.into(), warnings: Default::default() }
-                .into(),
+            warm: Warm::new(pods.clone(), blueprints.clone(), caches.clone(), wishes).into(),
+            pods,
+            blueprints,
+            caches,
             locks: Locks::open(shared.jobs.store.root().join("locks.json"))?.into(),
             relays: Relays::new(shared.builds.clone(), shared.repositories.clone()).into(),
             linter: Linter::new(shared.repositories.clone()),
@@ -86,7 +106,7 @@ impl Native {
     }
 
     fn host(&self, run: &Arc<Run>, source: Source) -> Host {
-        let Surroundings { cluster, jobs, builds, repositories, credentials, executors, passwords, queue } =
+        let Surroundings { cluster, jobs, builds, repositories, credentials, passwords, queue, .. } =
             &self.shared;
         let scope = source.scope(&run.id.job);
         let checkout = source.checkout.map(|it| Box::new(Checkout { changes: Default::default(), ..it }));
@@ -95,12 +115,13 @@ impl Native {
             nodes: Arc::new(BuildNodes {
                 pods: self.pods.clone(),
                 caches: self.caches.clone(),
-                executors: executors.clone(),
-                credentials: credentials.clone(),
+                blueprints: self.blueprints.clone(),
+                warm: self.warm.clone(),
                 run: run.clone(),
                 scope: scope.clone(),
                 head: checkout.as_ref().map(|checkout| checkout.head.clone()),
                 linked_hosts: bailey_pipeline::linked_hosts(&source.script),
+                claimed: Mutex::default(),
                 losses: Mutex::default(),
                 replacing: Default::default(),
                 examiner: Examiner::new(self.pods.clone(), credentials.clone()).into(),
@@ -192,7 +213,12 @@ impl Engine for Native {
             _ = futures::future::OptionFuture::from(agents) => {}
             () = self.pods.sweep(runs) => {}
             () = self.caches.sweep() => {}
+            () = self.warm.keep() => {}
         }
+    }
+
+    fn has_pods(&self) -> bool {
+        self.pods.watched.any(|_| true)
     }
 }
 

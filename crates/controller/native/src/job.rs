@@ -72,6 +72,10 @@ impl Job for JobOfBuild {
         Ok(())
     }
 
+    async fn rest(&self, until: Option<jiff::Timestamp>) -> std::convert::Infallible {
+        self.run.rest(until).await
+    }
+
     fn note_parameters(&self, values: Vec<ParameterValue>) {
         parameters::note(&self.passwords, &self.run, values);
     }

@@ -4,6 +4,7 @@
 
 mod agents;
 mod artifacts;
+mod blueprints;
 mod caches;
 mod checks;
 mod containers;
@@ -29,6 +30,7 @@ mod relays;
 mod sidecars;
 mod sources;
 mod startup;
+mod warm;
 mod warnings;
 
 pub use engine::{Native, Surroundings, acquit};

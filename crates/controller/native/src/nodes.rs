@@ -6,38 +6,40 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use bailey_agent::Agent;
-use bailey_api::names;
-use bailey_api::policy::secrets;
-use bailey_cluster::{Credentials, ExecutorCatalog};
 use bailey_core::{Head, Run, Scope};
 use bailey_pipeline::{
-    Asker, Console, ContainerRequest, HostResult, ImageRequest, Node, NodeRequest, Nodes, SidecarRequest,
+    Asker, Console, ContainerRequest, HostResult, Node, NodeRequest, Nodes, SidecarRequest,
 };
-use k8s_openapi::api::core::v1::{LocalObjectReference, Pod};
+use futures::future::OptionFuture;
+use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use parking_lot::Mutex;
+use serde_json::json;
 
-use super::caches::Caches;
+use super::blueprints::Blueprints;
+use super::caches::{Caches, Need};
 use super::examiner::Examiner;
 use super::pod::successor::{self, Place};
-use super::pod::{self, Owner, Plan, added, detached, health};
+use super::pod::{self, added, detached, health};
 use super::pods::Pods;
 use super::startup::Startup;
+use super::warm::{Warm, Wish};
 
 /// Events tell what a start was spent on. The API server reads all of a namespace's to find any, so a quick start goes without.
 const SLOW_START: Duration = Duration::from_secs(3);
-const PULL_SECRET_TYPE: &str = "kubernetes.io/dockerconfigjson";
 
 pub struct BuildNodes {
     pub pods: Arc<Pods>,
     pub caches: Arc<Caches>,
-    pub executors: Arc<ExecutorCatalog>,
-    pub credentials: Arc<Credentials>,
+    pub blueprints: Arc<Blueprints>,
+    pub warm: Arc<Warm>,
     pub run: Arc<Run>,
     pub scope: Scope,
     pub head: Option<Head>,
     /// The names of the Jenkinsfile's links between containers.
     pub linked_hosts: BTreeSet<String>,
+    /// The warm pod of each node that has one.
+    pub claimed: Mutex<HashMap<String, String>>,
     /// Why each lost node is lost.
     pub losses: Mutex<HashMap<String, String>>,
     /// Held while a container gets its successor, so that parallel steps do not start one each.
@@ -48,11 +50,9 @@ pub struct BuildNodes {
 #[async_trait]
 impl Nodes for BuildNodes {
     async fn allocate(&self, node: &str, request: NodeRequest, console: Console) -> HostResult<Node> {
-        let Self { pods, run, .. } = self;
-        let name = self.pod_name(node);
-        let mut plan = pod::plan(&request, &self.executors.current())?;
-        plan.check_namespace(&pods.cluster.config.build_namespace)?;
-        let advice = self.add_login(&mut plan, &request).await?;
+        let Self { blueprints, run, scope, .. } = self;
+        let mut plan = blueprints.plan(&request, &self.linked_hosts)?;
+        let advice = blueprints.add_login(&mut plan, &request, scope).await?;
         run.update(|status| {
             for origin in plan.origins() {
                 if !status.executors.contains(origin) {
@@ -60,20 +60,16 @@ impl Nodes for BuildNodes {
                 }
             }
         });
-        detached::add_hosts(&mut plan.template, &self.linked_hosts);
-        let mut pod = self.build_pod(&name, &plan).await?;
-        let _loans = self.caches.add_to(&mut pod, &run.id.job, self.head.as_ref(), &console).await?;
+        let own = blueprints.pod(&pod::name(&run.name, &run.uid, node), &plan, &run.name, &run.uid);
+        pod::caches::refuse_in_template(&own)?;
+        let secrets = blueprints.admit(&own, scope).await?;
 
-        let asked = if let NodeRequest::Pod(request) = &request { request.start_seconds } else { None };
-        let limit = Duration::from_secs(pods.start_seconds().max(asked.unwrap_or_default()).into());
         let began = Instant::now();
-        if let Err(reason) = Startup::new(pods, run, &console, &pod).run(limit).await {
-            let reason = self.examiner.masker(Some(&pod), &console).await(&reason);
-            return Err(match advice {
-                Some(advice) if reason.contains(health::NOT_PULLED) => format!("{reason}. {advice}"),
-                _ => reason,
-            });
-        }
+        let pod = self.obtain(own, request, &secrets, &console).await.map_err(|reason| match advice {
+            Some(advice) if reason.contains(health::NOT_PULLED) => format!("{reason}. {advice}"),
+            _ => reason,
+        })?;
+        let name = pod.name_any();
         if began.elapsed() > SLOW_START {
             let (examiner, name) = (self.examiner.clone(), name.clone());
             tokio::spawn(async move { examiner.keep_events(&name, &console).await });
@@ -83,7 +79,7 @@ impl Nodes for BuildNodes {
             labels: plan.executor.labels(),
             workspace: format!("{}/workspace/{}", plan.root, run.id.job.folder_name()),
             root: plan.root,
-            secrets: self.credentials.in_variables(&pod).await?,
+            secrets: blueprints.credentials.in_variables(&pod).await?,
             default_container: plan.default_container,
             checkout_container: plan.executor_container,
             tools: plan.executor.spec.tools.into_iter().map(|tool| (tool.name, tool.home)).collect(),
@@ -154,46 +150,74 @@ impl Nodes for BuildNodes {
 
 impl BuildNodes {
     fn pod_name(&self, node: &str) -> String {
-        pod::name(&self.run.name, &self.run.uid, node)
-    }
-
-    /// Has the node pull a docker agent's image with its login. If that is of the wrong type, gives what to say
-    /// should the pull fail.
-    async fn add_login(&self, plan: &mut Plan, request: &NodeRequest) -> HostResult<Option<String>> {
-        let NodeRequest::Image(ImageRequest { credential_id: Some(id), .. }) = request else {
-            return Ok(None);
-        };
-        let secret = self.credentials.find(id, &self.scope).await?;
-        if secret.type_.as_deref() != Some(PULL_SECRET_TYPE) {
-            return Ok(Some(format!(
-                "A node can pull with the credential '{id}' only if its Secret has the type {PULL_SECRET_TYPE}; \
-                 a job admin can make one with `kubectl create secret docker-registry`"
-            )));
+        let own = pod::name(&self.run.name, &self.run.uid, node);
+        if self.pods.watched.get(&own).is_some() {
+            return own;
         }
-        let pull_secrets =
-            plan.template.spec.get_or_insert_default().image_pull_secrets.get_or_insert_default();
-        pull_secrets.push(LocalObjectReference { name: secret.name_any() });
-        Ok(None)
-    }
-
-    async fn build_pod(&self, name: &str, plan: &Plan) -> HostResult<Pod> {
-        let Self { pods, run, scope, .. } = self;
-        let owner = Owner {
-            instance: &pods.cluster.config.instance,
-            build: &run.name,
-            uid: &run.uid,
-            agent_image: &pods.cluster.config.agent_image,
-        };
-        let pod = pod::pod(name, plan, &owner, |container| pods.agents.settings(name, container));
-        if pod.spec.as_ref().and_then(|spec| spec.service_account_name.as_deref())
-            != Some(names::BUILD_ACCOUNT)
+        // Remembered, since a pod that is lost keeps its name.
+        let claimed = &mut *self.claimed.lock();
+        if let Some(pod) = (!claimed.contains_key(node)).then(|| self.pods.claimed(&self.run, &own)).flatten()
         {
-            scope.require_trust("run as another service account")?;
+            claimed.insert(node.into(), pod.name_any());
         }
-        for name in secrets::named_in(&pod, &pods.cluster.config.registry.pull_secrets) {
-            self.credentials.admit_to_pod(&name, scope).await?;
+        claimed.get(node).cloned().unwrap_or(own)
+    }
+
+    /// Gives a pod that has started: the node's from before a restart, a warm one, or else its `own`.
+    async fn obtain(
+        &self,
+        own: Pod,
+        request: NodeRequest,
+        secrets: &str,
+        console: &Console,
+    ) -> HostResult<Pod> {
+        let Self { pods, warm, run, scope, .. } = self;
+        let asked = if let NodeRequest::Pod(request) = &request { request.start_seconds } else { None };
+        let limit = Duration::from_secs(pods.start_seconds().max(asked.unwrap_or_default()).into());
+        let name = own.name_any();
+        if let Some(earlier) = pods.watched.get(&name).or_else(|| pods.claimed(run, &name)) {
+            return self.start(Pod::clone(&earlier), limit, console).await;
+        }
+
+        let need = self.caches.wanted_by(&run.id.job, self.head.as_ref()).await;
+        let pool = need.as_ref().and_then(|need| need.pool.clone().ok());
+        let (pipeline, branch) = (scope.pipeline.clone(), scope.branch.clone());
+        let wish = Wish { request, hosts: self.linked_hosts.clone(), pipeline, branch, pool };
+        let shape = warm.shape_of(&wish).filter(|_| need.is_some() == pool.is_some());
+        let claimed = OptionFuture::from(shape.as_ref().map(|shape| pods.claim(shape, secrets, run, &name)));
+        let pod = match claimed.await.flatten() {
+            Some(claimed) => self.start(Pod::clone(&claimed), limit, console).await?,
+            None => self.start_cold(own, need, limit, console).await?,
+        };
+        // A wish is stored, and its pods run outside any build. So it holds no secret, and is no stranger's.
+        let text = json!(wish).to_string();
+        if let Some(shape) = shape.filter(|_| !scope.is_untrusted && console.mask(&text) == text) {
+            warm.note_use(wish, &shape);
         }
         Ok(pod)
+    }
+
+    async fn start_cold(
+        &self,
+        mut pod: Pod,
+        need: Option<Need>,
+        limit: Duration,
+        console: &Console,
+    ) -> HostResult<Pod> {
+        let _precedence = self.warm.stand_back().await;
+        let mut _loans = Vec::new();
+        if let Some(need) = &need {
+            self.pods.give_way(|spare| need.is_held_by(spare)).await;
+            _loans = self.caches.add_to(&mut pod, need, console).await;
+        }
+        self.start(pod, limit, console).await
+    }
+
+    async fn start(&self, pod: Pod, limit: Duration, console: &Console) -> HostResult<Pod> {
+        match Startup::new(&self.pods, &self.run, console, &pod).run(limit).await {
+            Ok(()) => Ok(pod),
+            Err(reason) => Err(self.examiner.masker(Some(&pod), console).await(&reason)),
+        }
     }
 
     /// Fails on a lost node, where a step of `post` or `finally` would otherwise wait for ever.

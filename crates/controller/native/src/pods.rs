@@ -10,6 +10,7 @@ use kube::ResourceExt;
 use kube::api::{DeleteParams, ListParams};
 
 use crate::agents::Agents;
+use crate::warm::{Spares, is_unclaimed};
 use crate::warnings::Warnings;
 
 const DEFAULT_START_SECONDS: i32 = 600;
@@ -19,6 +20,7 @@ pub struct Pods {
     pub watched: Arc<Cache<Pod>>,
     pub agents: Arc<Agents>,
     pub warnings: Warnings,
+    pub spares: Spares,
 }
 
 impl Pods {
@@ -44,7 +46,9 @@ impl Pods {
                 // A pod whose creation was slow may appear while its build is ending, and never change again.
                 () = of_runs.next() => {}
             }
-            for pod in self.watched.filter(|pod| pod.metadata.deletion_timestamp.is_none()) {
+            for pod in
+                self.watched.filter(|pod| pod.metadata.deletion_timestamp.is_none() && !is_unclaimed(pod))
+            {
                 if pod.labels().get(label::BUILD_UID).is_some_and(|uid| runs.get(uid).is_none()) {
                     self.delete(&pod.name_any()).await;
                 }

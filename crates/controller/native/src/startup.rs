@@ -21,6 +21,7 @@ use super::pods::Pods;
 const PATIENCE: Duration = Duration::from_secs(15);
 /// How often to look for what no change of a pod announces.
 pub const RECHECK: Duration = Duration::from_secs(3);
+const QUOTA_DELAY: Duration = Duration::from_millis(100);
 const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Knows since when an obstacle has been stubborn.
@@ -84,11 +85,20 @@ impl<'a> Startup<'a> {
     }
 
     async fn create(&mut self) -> Result<(), String> {
-        let pods = &self.pods.watched;
-        loop {
+        let (pods, mut has_made_room) = (&self.pods.watched, false);
+        // A warm pod exists already.
+        while self.pod.uid().is_none() {
             let obstacle = match timeout(CALL_TIMEOUT, pods.api.create(&Default::default(), self.pod)).await {
                 Ok(Ok(_)) => return Ok(()),
                 Ok(Err(kube::Error::Api(status))) if status.is_already_exists() => return Ok(()),
+                // The quota takes a moment to notice, so each warm pod that goes is followed by two tries.
+                Ok(Err(kube::Error::Api(status)))
+                    if lacks_quota(&status) && (has_made_room || self.pods.give_way(|_| true).await) =>
+                {
+                    has_made_room = !has_made_room;
+                    sleep(QUOTA_DELAY).await;
+                    continue;
+                }
                 Ok(Err(kube::Error::Api(status))) => refusal(&status, !pods.any(|_| true)),
                 Ok(Err(error)) => Obstacle::Passing(format!("the API server cannot be reached: {error}")),
                 Err(_) => Obstacle::Passing("the API server does not answer".into()),
@@ -96,6 +106,7 @@ impl<'a> Startup<'a> {
             self.face(Some(obstacle))?;
             sleep(Duration::from_secs(1)).await;
         }
+        Ok(())
     }
 
     async fn wait_for_agents(&mut self) -> Result<(), String> {
@@ -126,7 +137,11 @@ impl<'a> Startup<'a> {
                 return Ok(());
             }
             let unready = all_connected.then(|| "its sidecars are not ready".to_owned());
-            self.face(health::obstacle(&pod).or(warning.clone().or(unready).map(Obstacle::Passing)))?;
+            let obstacle = health::obstacle(&pod);
+            if matches!(&obstacle, Some(Obstacle::Passing(reason)) if reason.starts_with(health::NO_NODE)) {
+                while self.pods.give_way(|_| true).await {}
+            }
+            self.face(obstacle.or(warning.clone().or(unready).map(Obstacle::Passing)))?;
         }
     }
 
@@ -173,7 +188,7 @@ fn looks_at(pods: &Pods, pod: String) -> impl Stream<Item = Look> {
 /// Quota frees up as other pods end. With none left to end, the pod is simply too large.
 fn refusal(status: &kube::core::Status, is_alone: bool) -> Obstacle {
     let reason = status.message.clone();
-    let is_quota = reason.contains("exceeded quota") || reason.contains("status unknown for quota");
+    let is_quota = lacks_quota(status) || reason.contains("status unknown for quota");
     match status.code {
         403 if is_quota && is_alone => Obstacle::Stubborn(reason),
         403 if is_quota => Obstacle::Passing(reason),
@@ -181,6 +196,10 @@ fn refusal(status: &kube::core::Status, is_alone: bool) -> Obstacle {
         401 | 409 | 429 | 500.. => Obstacle::Passing(reason),
         _ => Obstacle::Final(format!("it was refused: {reason}")),
     }
+}
+
+fn lacks_quota(status: &kube::core::Status) -> bool {
+    status.is_forbidden() && status.message.contains("exceeded quota")
 }
 
 /// Whether the build namespace, or something in it, was deleted that the operator makes again.

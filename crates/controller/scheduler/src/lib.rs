@@ -1,6 +1,7 @@
 //! Decides when builds run, and what follows from them. Each public function that never returns is one duty.
 
 pub mod commit_statuses;
+pub mod hibernation;
 pub mod lease;
 pub mod metrics;
 pub mod organizations;

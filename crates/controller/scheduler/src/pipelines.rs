@@ -7,6 +7,7 @@ use anyhow::Context;
 use bailey_api::{Branch, Pipeline, Validate, conditions};
 use bailey_core::{Engine, JobId, Readiness, Reason, Source, ready};
 use bailey_jobs::{Jobs, ScanRequests, Subject};
+use jiff::Timestamp;
 use kube::ResourceExt;
 use tokio::sync::Notify;
 
@@ -46,15 +47,31 @@ async fn tend(lookout: Arc<Lookout>, pipeline: Arc<Pipeline>) {
         requests.answer(report(&lookout.jobs, &pipeline, refusal.clone(), None)).await;
         requests.next().await;
     }
+    let now = lookout.outbox.clock.now();
+    if lookout.slept_since.is_some_and(|since| is_as_it_was_left(&lookout.jobs, &pipeline, since, now)) {
+        requests.next().await;
+    }
     // Polls follow each look, but beside the next, so that a step's slow repository holds up no push.
     let looked = Notify::new();
     let polls = async {
         loop {
             looked.notified().await;
+            let _polling = lookout.polling.read().await;
             Box::pin(lookout.poll(&pipeline)).await;
         }
     };
     tokio::join!(keep_looking(&lookout, &pipeline, requests, &looked), polls);
+}
+
+/// Whether waking is no reason to look. A nightly poll must not come early, nor each wake cost a forge's rate limit.
+fn is_as_it_was_left(jobs: &Jobs, pipeline: &Pipeline, since: Timestamp, now: Timestamp) -> bool {
+    let ready = pipeline.status.as_ref().and_then(|it| conditions::find(&it.conditions, conditions::READY));
+    let was_read = ready.is_some_and(|ready| {
+        ready.observed_generation == pipeline.metadata.generation
+            && ready.reason != Reason::Unreadable.to_string()
+    });
+    let [then, now] = [since, now].map(|time| time.as_second().div_euclid(60));
+    was_read && jobs.scan_schedules(pipeline).iter().all(|schedule| schedule.last_due(then, now).is_none())
 }
 
 async fn keep_looking(lookout: &Lookout, pipeline: &Pipeline, mut requests: ScanRequests, looked: &Notify) {

@@ -8,6 +8,7 @@ mod engine;
 mod failures;
 mod forge;
 mod forges;
+mod hibernation;
 mod http;
 mod life;
 mod linter;

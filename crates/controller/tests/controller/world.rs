@@ -33,6 +33,7 @@ pub struct World {
     pub executions: Executions,
     /// When the next controller starts.
     pub now: Timestamp,
+    pub settings: ControllerSettings,
 }
 
 /// What a test does while a controller runs.
@@ -45,7 +46,13 @@ pub struct Scene {
 impl World {
     pub fn new() -> Self {
         let (volume, now) = (TempDir::new().unwrap(), "2030-01-07T09:00:30Z".parse().unwrap());
-        Self { server: ApiServer::default(), volume, executions: Executions::default(), now }
+        Self {
+            server: ApiServer::default(),
+            volume,
+            executions: Executions::default(),
+            now,
+            settings: settings(),
+        }
     }
 
     /// Runs a controller with the scripted engine and a paused clock, and kills it when `test` returns.
@@ -60,7 +67,7 @@ impl World {
             let client = self.server.client(clock);
             let start = bailey_controller::start_with(
                 client.clone(),
-                settings(),
+                self.settings.clone(),
                 self.volume.path(),
                 clock,
                 async |_, _| Ok(engine),
@@ -81,7 +88,7 @@ impl World {
                 (self.server.client(Clock::System), tokio::net::TcpListener::bind("127.0.0.1:0").await);
             let running = bailey_controller::start(
                 client.clone(),
-                settings(),
+                self.settings.clone(),
                 self.volume.path(),
                 memory,
                 agents.unwrap(),

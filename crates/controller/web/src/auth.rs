@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use axum::body::{Body, HttpBody};
 use axum::extract::{FromRequestParts, Request, State};
 use axum::http::HeaderMap;
 use axum::http::request::Parts;
@@ -14,7 +15,7 @@ use axum_extra::headers::authorization::{Basic, Bearer};
 use axum_extra::headers::{Authorization, HeaderMapExt};
 use bailey_api::{AccessToken, Identity, names};
 use bailey_cluster::{Cache, Cluster};
-use bailey_core::RunId;
+use bailey_core::{RunId, Visit};
 use dashmap::DashMap;
 use futures::{Stream, TryStreamExt};
 use k8s_openapi::api::authorization::v1::{
@@ -61,7 +62,16 @@ pub struct Caller {
 pub async fn admit(State(gate): State<Arc<Gate>>, mut request: Request, next: Next) -> Result<Response> {
     let caller = gate.caller(request.headers()).await?;
     request.extensions_mut().insert(caller);
-    Ok(next.run(request).await)
+    let visit = gate.cluster.vigil.visit().await;
+    Ok(next.run(request).await.map(|body| lasting_to_its_end(visit, body)))
+}
+
+/// A download or a live log goes on long after its handler.
+fn lasting_to_its_end(visit: Visit, body: Body) -> Body {
+    match body.size_hint().exact() {
+        Some(_) => body,
+        None => Body::from_stream(body.into_data_stream().inspect_ok(move |_| _ = &visit)),
+    }
 }
 
 impl<S: Sync> FromRequestParts<S> for Caller {

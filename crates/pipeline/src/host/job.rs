@@ -51,6 +51,11 @@ pub trait Job: Send + Sync {
         Ok(())
     }
 
+    /// Runs for as long as the build does nothing but wait. Its next timer runs out at `until`.
+    async fn rest(&self, _until: Option<jiff::Timestamp>) -> std::convert::Infallible {
+        std::future::pending().await
+    }
+
     /// Hears what parameters are worth, each time that some are declared and again in a replay. It must not wait.
     fn note_parameters(&self, _values: Vec<ParameterValue>) {}
 }

@@ -15,7 +15,7 @@ pub const IMAGE_CONTAINER: &str = "docker";
 /// Jenkins's name for the volume that a pod's containers share, which templates rely on.
 pub const WORKSPACE_VOLUME: &str = "workspace-volume";
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum NodeRequest {
     /// The default executor.
     Any,
@@ -28,7 +28,7 @@ pub enum NodeRequest {
 }
 
 /// An executor, with a container of an image that steps run in.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ImageRequest {
     pub image: String,
     /// Chooses the executor, unless it is empty.
@@ -39,7 +39,7 @@ pub struct ImageRequest {
     pub credential_id: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PodRequest {
     /// A pod's `metadata` and `spec`, laid over the executors named by `inherit_from`, or else the default one.
     pub template: serde_json::Value,

@@ -74,8 +74,10 @@ pub struct Build {
 pub enum Halt {
     /// It was put aside, and can be resumed.
     Suspended,
-    /// It only waits, and is replayed at its next event.
-    Asleep,
+    /// It waits, and is replayed at its next event. If it `is_resting`, none of its effects does any work.
+    Asleep {
+        is_resting: bool,
+    },
     /// It is replayed once this many bytes are free.
     ShortOfMemory(usize),
     Failed(String),

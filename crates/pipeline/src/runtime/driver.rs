@@ -23,6 +23,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::interrupter::Interrupter;
 use super::journal::{Completion, EffectId};
+use super::timers::Timers;
 use crate::Abort;
 
 /// While results of this size wait for the interpreter, the effects stand still and bring no more.
@@ -40,6 +41,7 @@ pub enum Event {
 
 #[derive(Default)]
 pub struct Link {
+    pub timers: Timers,
     state: Mutex<State>,
     /// These three each wake one party: the interpreter, the driver, and whoever wakes a sleeping build.
     for_interpreter: Condvar,

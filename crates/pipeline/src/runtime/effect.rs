@@ -21,6 +21,7 @@ use super::interrupter::Interrupter;
 use super::journal::{EffectId, Entry};
 use super::scheduler::{Interruption, Pending, Waiter};
 use super::secrets::Secrets;
+use super::timers::Timers;
 use super::{Console, Context, Workspace};
 use crate::error::{Error, Result};
 use crate::host::{Asker, Host, HostResult};
@@ -46,6 +47,7 @@ pub struct Effect {
     pub record: Record,
     /// To be told of its output.
     pub listeners: Listeners,
+    pub timers: Timers,
     secrets: Secrets,
     interrupter: Interrupter,
 }
@@ -74,6 +76,7 @@ impl Effect {
         let passed: Duration = Timestamp::now().duration_since(self.began).try_into().unwrap_or_default();
         // A time-out that passed during a restart must end at once, before the steps inside it can.
         if passed < duration {
+            let _timer = self.timers.set(self.began.checked_add(duration).unwrap_or(Timestamp::MAX));
             tokio::time::sleep(duration - passed).await;
         }
     }
@@ -241,6 +244,7 @@ impl Context<'_> {
             host: self.build.host.clone(),
             record: self.build.record.clone(),
             listeners: self.place.listeners.clone(),
+            timers: self.build.link.timers.clone(),
             secrets: self.build.secrets.clone(),
             interrupter: interrupter.clone(),
         };

@@ -26,6 +26,7 @@ mod stage;
 mod status;
 mod step;
 mod suspicion;
+mod timers;
 mod waiting;
 
 pub use self::activity::Activity;

@@ -1,5 +1,6 @@
 //! Starts or resumes a build, and sees it to its end.
 
+use std::mem::take;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
@@ -57,13 +58,16 @@ async fn lives(inputs: Box<Inputs>, record: &Record, host: &Arc<Host>, link: &Ar
     let (most, mut first, mut wanted) = (inputs.limits.memory_bytes, Some(inputs), 0);
     loop {
         let inputs = first.take().unwrap_or_else(later);
-        wanted = match Box::pin(one_life(inputs, host.memory.share(wanted, most), record, host, link)).await {
+        let life = Box::pin(one_life(inputs, host.memory.share(take(&mut wanted), most), record, host, link));
+        match life.await {
             Ok(outcome) => return outcome,
-            Err(Halt::ShortOfMemory(bytes)) => bytes,
-            Err(_) => 0,
-        };
-        if wanted == 0 {
-            link.stirred().await;
+            Err(Halt::ShortOfMemory(bytes)) if bytes > 0 => wanted = bytes,
+            Err(Halt::Asleep { is_resting: true }) => tokio::select! {
+                biased;
+                () = link.stirred() => {}
+                never = host.job.rest(link.timers.next()) => match never {},
+            },
+            Err(_) => link.stirred().await,
         }
     }
 }

@@ -71,14 +71,15 @@ impl Build {
     /// Gives the size of the next event, unless the build goes to sleep first.
     fn await_size(&self) -> Result<usize> {
         let share = &mut *self.share.borrow_mut();
+        let only_waits = || self.scheduler.borrow().effects.values().all(|pending| pending.is_restful);
         if share.is_wanted() && Instant::now() > self.may_stay_until.get() {
-            return Err(self.halt(Halt::Asleep));
+            return Err(self.halt(Halt::Asleep { is_resting: only_waits() }));
         }
         if let Some(bytes) = self.link.await_event(Duration::ZERO) {
             return Ok(bytes);
         }
         share.shrink_to(heap::used());
-        let only_waits = self.scheduler.borrow().effects.values().all(|pending| pending.is_restful);
+        let only_waits = only_waits();
         let bedtime = Instant::now() + LEAST_PATIENCE.max(self.meter.worked() * PATIENCE_PER_WORK);
         loop {
             let patience = match (share.is_empty(), only_waits) {
@@ -90,7 +91,7 @@ impl Build {
                 Some(bytes) => return Ok(bytes),
                 None if self.link.is_dead() => return Err(self.halt(Halt::Suspended)),
                 None if share.is_wanted() || (only_waits && Instant::now() >= bedtime) => {
-                    return Err(self.halt(Halt::Asleep));
+                    return Err(self.halt(Halt::Asleep { is_resting: only_waits }));
                 }
                 None => {}
             }

@@ -191,6 +191,8 @@ fn timeout(cx: &mut Context, args: &Arguments) -> Result<Value> {
         move |effect: Effect| async move {
             match activity {
                 Some(activity) => {
+                    // It would start afresh after each stop, so to the host it is always due.
+                    let _timer = effect.timers.set(effect.began);
                     activity.silence(time).await;
                     activity.silence(extra).await;
                 }

@@ -12,12 +12,13 @@ use crate::timeline::submit;
 const ROUNDS: usize = 5;
 const BURST: usize = 50;
 const STEPS: u32 = 200;
+const WITH_VOLUME: &str = "with an `emptyDir`";
 /// Prints the time, so that first output is timed alike for a pod and a build.
 const CLOCK: &str = "date +at=%s.%N";
 
 /// Seconds from submission.
-struct Timing {
-    first_output: f64,
+pub struct Timing {
+    pub first_output: f64,
     result: f64,
 }
 
@@ -26,7 +27,7 @@ fn clock_readings(log: &str) -> Vec<f64> {
 }
 
 /// It has a volume, as every build does and as a pod's token is.
-pub fn bare_pod(cluster: &Cluster, script: &str) -> Value {
+pub fn pod_with_volume(cluster: &Cluster, script: &str) -> Value {
     json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": unique_name("bare")}, "spec": {
         "restartPolicy": "Never",
         "automountServiceAccountToken": false,
@@ -41,8 +42,9 @@ pub fn bare_pod(cluster: &Cluster, script: &str) -> Value {
     }})
 }
 
-/// The kubelet starts this one sooner, but no build could do without a volume.
-fn without_volumes(mut pod: Value) -> Value {
+/// It has no volume and no token, so the kubelet starts it soonest.
+fn bare_pod(cluster: &Cluster, script: &str) -> Value {
+    let mut pod = pod_with_volume(cluster, script);
     pod["spec"]["volumes"].take();
     pod["spec"]["containers"][0]["volumeMounts"].take();
     pod
@@ -73,20 +75,20 @@ pub async fn run_builds(team: &TestInstance, pipeline: &str, count: usize) -> (S
     (format!("{batch}-0"), submitted, ended)
 }
 
-async fn time_build(team: &TestInstance, pipeline: &str) -> Timing {
+pub async fn time_build(team: &TestInstance, pipeline: &str) -> Timing {
     let (name, submitted, ended) = run_builds(team, pipeline, 1).await;
     let first_output = clock_readings(&team.log(&name).await)[0] - submitted;
     Timing { first_output, result: ended - submitted }
 }
 
-fn stages(count: usize) -> String {
+pub fn stages(count: usize) -> String {
     let stages: String =
         (0..count).map(|it| format!("stage('{it}') {{ steps {{ sh '{CLOCK}' }} }}\n")).collect();
     format!("pipeline {{ agent any; stages {{\n{stages} }} }}")
 }
 
 /// Kubernetes takes a moment to clear a pod away, and that should not count against the next.
-async fn rest() {
+pub async fn rest() {
     tokio::time::sleep(std::time::Duration::from_secs(3)).await;
 }
 
@@ -95,12 +97,22 @@ pub async fn latency(cluster: &Cluster) {
     team.define("one", &stages(1)).await;
     team.define("five", &stages(5)).await;
     team.define("steps", &format!("node {{ for (i in 0..{STEPS}) {{ sh '{CLOCK}' }} }}")).await;
-    let ([mut barest, mut bare, mut one, mut five], mut step) = (<[Vec<_>; 4]>::default(), Vec::new());
+    let warm_team = probes::team(cluster, "warm", json!({})).await;
+    warm_team.configure(json!({"warmPods": 1})).await;
+    warm_team.define("one", &stages(1)).await;
+    run_builds(&warm_team, "one", 1).await;
+
+    let [mut bare, mut with_volume, mut warm, mut one, mut five] = <[Vec<_>; 5]>::default();
+    let mut step = Vec::new();
     for _ in 0..ROUNDS {
+        warm_team.warm_pods(1, &[]).await;
         rest().await;
-        barest.push(run_pods(&cluster.admin, &[without_volumes(bare_pod(cluster, CLOCK))]).await);
+        warm.push(time_build(&warm_team, "one").await);
+        warm_team.warm_pods(1, &[]).await;
         rest().await;
         bare.push(run_pods(&cluster.admin, &[bare_pod(cluster, CLOCK)]).await);
+        rest().await;
+        with_volume.push(run_pods(&cluster.admin, &[pod_with_volume(cluster, CLOCK)]).await);
         rest().await;
         one.push(time_build(&team, "one").await);
         rest().await;
@@ -110,9 +122,12 @@ pub async fn latency(cluster: &Cluster) {
     }
     let first_output = |timings: &[Timing]| median(timings.iter().map(|it| it.first_output));
     let result = |timings: &[Timing]| median(timings.iter().map(|it| it.result));
-    beside_bare("Submit to first output", first_output(&one), 1.5, first_output(&bare));
-    note("The same, of a pod with no volume at all", first_output(&barest), "s");
-    beside_bare("One step, submit to result", result(&one), 0.7, result(&bare));
+    note("A bare pod, submit to first output", first_output(&bare), "s");
+    note("The same, with an `emptyDir`", first_output(&with_volume), "s");
+    beside("Submit to first output, warm", first_output(&warm), 0.4, first_output(&bare), "bare");
+    beside("One step, submit to result, warm", result(&warm), 0.15, result(&bare), "bare");
+    beside("Submit to first output, cold", first_output(&one), 1.2, first_output(&with_volume), WITH_VOLUME);
+    beside("One step, submit to result, cold", result(&one), 0.7, result(&with_volume), WITH_VOLUME);
     at_most("Five stages, submit to result", result(&five), result(&one) + 0.2, "s", "one step + 0.2 s");
     at_most("Each further `sh` step", median(step), 20.0, "ms", "");
 }
@@ -121,16 +136,21 @@ pub async fn burst(cluster: &Cluster) {
     let team = probes::team(cluster, "burst", json!({})).await;
     team.configure(json!({"maxConcurrentBuilds": BURST})).await;
     team.define("one", &stages(1)).await;
+    let of_pods = async |pod: fn(&Cluster, &str) -> Value| {
+        let pods: Vec<_> = (0..BURST).map(|_| pod(cluster, CLOCK)).collect();
+        let seconds = run_pods(&cluster.admin, &pods).await.result;
+        until("the pods to go", async || cluster.admin.kubectl("get pods -o name").await.stdout.is_empty())
+            .await;
+        tokio::time::sleep(std::time::Duration::from_secs(10)).await;
+        seconds
+    };
     rest().await;
-    let pods: Vec<_> = (0..BURST).map(|_| bare_pod(cluster, CLOCK)).collect();
-    let bare = run_pods(&cluster.admin, &pods).await.result;
-    until("the bare pods to go", async || cluster.admin.kubectl("get pods -o name").await.stdout.is_empty())
-        .await;
-    tokio::time::sleep(std::time::Duration::from_secs(10)).await;
+    let (bare, with_volume) = (of_pods(bare_pod).await, of_pods(pod_with_volume).await);
     let (_, submitted, ended) = run_builds(&team, "one", BURST).await;
-    beside_bare(&format!("{BURST} builds at once"), ended - submitted, 1.5, bare);
+    beside(&format!("{BURST} builds at once, cold"), ended - submitted, 1.25, bare, "bare");
+    note(&format!("{BURST} pods with an `emptyDir`"), with_volume, "s");
 }
 
-fn beside_bare(what: &str, measured: f64, factor: f64, bare: f64) {
-    at_most(what, measured, factor * bare, "s", &format!("{factor} x {} bare", amount(bare, "s")));
+pub fn beside(what: &str, measured: f64, factor: f64, baseline: f64, basis: &str) {
+    at_most(what, measured, factor * baseline, "s", &format!("{factor} x {} {basis}", amount(baseline, "s")));
 }

@@ -39,7 +39,7 @@ pub async fn idle(cluster: &Cluster) {
     at_most("Operator and one webhook, idle", shared, 40.0, "MiB", "");
     at_most("A controller alone on its node, idle after a build", memory(&team).await, 15.0, "MiB", "");
     let own = probes::memory(&team.cluster_admin, CONTROLLER_POD, "Anonymous").await;
-    note("Of which private", own, "MiB");
+    at_most("Of which private", own, 4.0, "MiB", "");
     at_most("Its requests to the API server in a minute", asked, 0.0, "", "");
 }
 

@@ -6,7 +6,7 @@ use bailey_api::names::CONTROLLER_POD;
 use bailey_e2e::{Cluster, Command, TestInstance};
 use serde_json::json;
 
-use crate::builds::bare_pod;
+use crate::builds::pod_with_volume;
 use crate::probes;
 use crate::report::{amount, at_most};
 use crate::timeline::now;
@@ -35,9 +35,9 @@ async fn drain(command: Command) -> (f64, f64) {
     tokio::task::spawn_blocking(read).await.expect("reading ends").expect("the output can be read")
 }
 
-async fn from_bare_pod(cluster: &Cluster) -> (f64, f64) {
+async fn from_pod_with_volume(cluster: &Cluster) -> (f64, f64) {
     // The pause lets the reader join before the kubelet rotates the start away.
-    let pod = bare_pod(cluster, &format!("sleep 5; {}", flood(BARE_MEBIBYTES)));
+    let pod = pod_with_volume(cluster, &format!("sleep 5; {}", flood(BARE_MEBIBYTES)));
     let name = &pod["metadata"]["name"];
     cluster.admin.create(&pod).await.succeeded();
     cluster.admin.kubectl(format!("wait pod/{name} --for=condition=Ready")).await.succeeded();
@@ -53,7 +53,7 @@ async fn from_build(team: &TestInstance, build: &str) -> f64 {
 }
 
 pub async fn throughput(cluster: &Cluster) {
-    let (seconds, mebibytes) = from_bare_pod(cluster).await;
+    let (seconds, mebibytes) = from_pod_with_volume(cluster).await;
     let bare = seconds * f64::from(MEBIBYTES) / mebibytes;
 
     let team = probes::team(cluster, "logs", json!({})).await;

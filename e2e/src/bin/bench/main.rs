@@ -10,6 +10,7 @@ mod interpreter;
 mod logs;
 mod probes;
 mod report;
+mod sleep;
 mod timeline;
 
 use bailey_e2e::Cluster;
@@ -36,8 +37,10 @@ enum Topic {
     History,
     Heavy,
     Waiting,
+    Waking,
     Instances,
     Suspended,
+    Sleeping,
 }
 
 #[tokio::main]
@@ -62,6 +65,8 @@ async fn main() {
             Topic::History => controller::long_history(&cluster).await,
             Topic::Heavy => heavy::greedy_builds(&cluster).await,
             Topic::Waiting => heavy::waiting_builds(&cluster).await,
+            Topic::Waking => sleep::one_team(&cluster).await,
+            Topic::Sleeping => sleep::fleet(&cluster).await,
             Topic::Instances => fleet::running(&cluster).await,
             Topic::Suspended => fleet::suspended(&cluster).await,
         }

@@ -53,6 +53,7 @@ pub enum State {
     Reconciling,
     Deleting,
     Ready,
+    Asleep,
     Suspended,
 }
 
@@ -111,8 +112,8 @@ impl Summary {
             State::Stalled
         } else if instance.spec.suspended {
             State::Suspended
-        } else if holding(conditions::READY).is_some() {
-            State::Ready
+        } else if let Some(ready) = holding(conditions::READY) {
+            if ready.reason == State::Asleep.to_string() { State::Asleep } else { State::Ready }
         } else {
             State::Reconciling
         };

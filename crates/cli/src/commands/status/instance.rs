@@ -67,7 +67,11 @@ impl Report {
             tokio::try_join!(list::<Team>(&client), list::<Pipeline>(&client), list::<Build>(&client))?;
         let teams = teams.iter().filter_map(|team| problem(team, &team.status.as_ref()?.conditions));
         let pipelines = pipelines.iter().filter_map(|job| problem(job, &job.status.as_ref()?.conditions));
-        let no_pod = if standing.is_suspended() { "suspended" } else { "has no pod" };
+        let no_pod = match (standing.is_suspended(), standing.is_asleep()) {
+            (true, _) => "suspended",
+            (_, true) => "asleep; it wakes when it is needed",
+            _ => "has no pod",
+        };
         Ok(Self {
             name,
             namespace,

@@ -95,15 +95,18 @@ impl Credentials {
         )
     }
 
-    /// Refuses a Secret that a build's pod may not mount, take variables from or pull with.
-    pub async fn admit_to_pod(&self, name: &str, scope: &Scope) -> Result<(), Failure> {
+    /// Refuses a Secret that a build's pod may not mount, take variables from or pull with. Gives its version.
+    pub async fn admit_to_pod(&self, name: &str, scope: &Scope) -> Result<Option<String>, Failure> {
         let secret = self.named(name).await;
         let secret =
             secret.map_err(|failure| failure.context(format!("cannot look up the pod's Secret '{name}'")))?;
         self.reserved(&self.list().await?)
             .admit(name, secret.as_ref().is_some_and(|it| scope.is_granted(it)))?;
         // A pod may name a Secret that is not there yet, and gets it when it comes.
-        Ok(secret.map_or_else(|| scope.require_trust("use credentials"), |secret| scope.admit(&secret))?)
+        secret
+            .as_ref()
+            .map_or_else(|| scope.require_trust("use credentials"), |secret| scope.admit(secret))?;
+        Ok(secret.and_then(|secret| secret.metadata.resource_version))
     }
 
     /// The keys and values that a pod's variables take from Secrets, so that they can be masked.

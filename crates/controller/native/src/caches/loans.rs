@@ -7,7 +7,7 @@ use std::time::Duration;
 use bailey_api::names::label;
 use bailey_api::{BranchKind, CacheVolume, Pipeline, names};
 use bailey_cluster::{Cache, Cluster, retry};
-use bailey_core::{Head, JobId};
+use bailey_core::{Changes, Head, JobId};
 use bailey_jobs::Repositories;
 use bailey_pipeline::Console;
 use dashmap::{DashMap, DashSet};
@@ -35,6 +35,22 @@ impl Drop for Loan<'_> {
     }
 }
 
+/// The caches that a build's pods get.
+pub struct Need {
+    pipeline: Arc<Pipeline>,
+    /// Or why they start empty.
+    pub pool: Result<Pool, String>,
+}
+
+impl Need {
+    /// Whether a pod has a copy that the build could get.
+    pub fn is_held_by(&self, pod: &Pod) -> bool {
+        let (pipeline, Ok(pool)) = (&self.pipeline, &self.pool) else { return false };
+        let mut copies = pipeline.spec.caches.iter().flat_map(|it| caches::claim_names(pipeline, it, *pool));
+        copies.any(|claim| caches::is_held_by(pod, &claim))
+    }
+}
+
 pub struct Caches {
     cluster: Arc<Cluster>,
     pub(super) pipelines: Arc<Cache<Pipeline>>,
@@ -56,32 +72,61 @@ impl Caches {
         Self { cluster: repositories.cluster.clone(), pipelines, pods, repositories, starting, returned }
     }
 
+    /// The Pipeline of this name, if it has caches.
+    pub fn of(&self, pipeline: &str) -> Option<Arc<Pipeline>> {
+        self.pipelines.get(pipeline).filter(|it| !it.spec.caches.is_empty())
+    }
+
+    pub fn pipeline_changes(&self) -> Changes {
+        self.pipelines.changes()
+    }
+
+    /// Nothing if the job has no caches.
+    pub async fn wanted_by(&self, job: &JobId, head: Option<&Head>) -> Option<Need> {
+        let pipeline = self.of(job.pipeline()?)?;
+        Some(Need { pool: self.pool(&pipeline, job.branch().and(head)).await, pipeline })
+    }
+
     /// Keep the loans until the pod has started. A cache that cannot be had only makes the build slower.
     pub async fn add_to(
         &self,
         pod: &mut Pod,
-        job: &JobId,
-        head: Option<&Head>,
+        Need { pipeline, pool }: &Need,
         console: &Console,
-    ) -> Result<Vec<Loan<'_>>, String> {
-        caches::refuse_in_template(pod)?;
+    ) -> Vec<Loan<'_>> {
+        self.make_writable(pod);
         let mut loans = Vec::new();
-        let exists = self.pods.get(&pod.name_any()).is_some();
-        let pipeline = job.pipeline().and_then(|name| self.pipelines.get(name));
-        let Some(pipeline) = pipeline.filter(|it| !exists && !it.spec.caches.is_empty()) else {
-            return Ok(loans);
-        };
-        caches::make_writable(pod, (!self.cluster.config.cluster_assigns_users).then_some(names::USER_ID));
-        let pool = self.pool(&pipeline, job.branch().and(head)).await;
         for cache in &pipeline.spec.caches {
-            let loan = async { self.borrow(&pipeline, cache, pool.clone()?).await };
+            let loan = async { self.borrow(pipeline, cache, pool.clone()?).await };
             let loan = loan.await.inspect_err(|reason| {
                 console.say(&format!("Cache {} starts empty, and is not kept: {reason}", cache.name));
             });
             caches::add(pod, cache, loan.as_ref().ok().map(|loan| &*loan.claim));
             loans.extend(loan);
         }
-        Ok(loans)
+        loans
+    }
+
+    /// For a warm pod, which is worth having only with the copies that a build would get first.
+    pub async fn add_first_copies(
+        &self,
+        pod: &mut Pod,
+        pipeline: &Pipeline,
+        pool: Pool,
+    ) -> Option<Vec<Loan<'_>>> {
+        self.make_writable(pod);
+        let mut loans = Vec::new();
+        for cache in &pipeline.spec.caches {
+            let loan =
+                self.borrow(pipeline, &CacheVolume { copies: Some(1), ..cache.clone() }, pool).await.ok()?;
+            caches::add(pod, cache, Some(&loan.claim));
+            loans.push(loan);
+        }
+        Some(loans)
+    }
+
+    fn make_writable(&self, pod: &mut Pod) {
+        caches::make_writable(pod, (!self.cluster.config.cluster_assigns_users).then_some(names::USER_ID));
     }
 
     /// In doubt a build gets no pool, since either would let a branch feed the default one.

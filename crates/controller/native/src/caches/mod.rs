@@ -5,4 +5,4 @@ mod eviction;
 mod loans;
 mod usage;
 
-pub use loans::Caches;
+pub use loans::{Caches, Need};

@@ -17,7 +17,7 @@ use super::mounts::mount;
 const PREFIX: &str = "bailey-cache-";
 
 /// The builds that share some copies of a cache. Whatever one of them leaves there, the others may run.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Pool {
     /// All builds of a Pipeline that is not multibranch.
     Whole,

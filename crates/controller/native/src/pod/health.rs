@@ -8,6 +8,7 @@ use super::detached;
 use super::entry::{self, AGENT};
 
 pub const DELETED: &str = "it was deleted";
+pub const NO_NODE: &str = "no node can take it";
 pub const NOT_PULLED: &str = "cannot be pulled";
 /// The status of a process that SIGKILL ended.
 const KILLED: i32 = 137;
@@ -70,7 +71,7 @@ pub fn obstacle(pod: &Pod) -> Option<Obstacle> {
     own_statuses(pod).find_map(hindrance).or_else(|| {
         let conditions = pod.status.as_ref()?.conditions.as_ref()?;
         let unscheduled = conditions.iter().find(|it| it.type_ == "PodScheduled" && it.status == "False")?;
-        Some(Obstacle::Passing(format!("no node can take it: {}", unscheduled.message.as_deref()?)))
+        Some(Obstacle::Passing(format!("{NO_NODE}: {}", unscheduled.message.as_deref()?)))
     })
 }
 

@@ -129,7 +129,7 @@ impl Letters {
 pub struct Outbox {
     letters: Kept<Letters>,
     added: watch::Sender<()>,
-    pub(super) clock: Clock,
+    pub(crate) clock: Clock,
 }
 
 impl Outbox {
@@ -161,6 +161,11 @@ impl Outbox {
     /// A Pipeline's next status, and when it is due.
     pub(super) fn next(&self, pipeline: &str) -> Option<(Status, Timestamp)> {
         self.letters.lock().next(pipeline)
+    }
+
+    /// When the next status is to be sent.
+    pub fn next_due(&self) -> Option<Timestamp> {
+        self.pipelines().iter().filter_map(|pipeline| Some(self.next(pipeline)?.1)).min()
     }
 
     pub(super) fn has_failed_for(&self, job: &JobId) -> bool {

@@ -56,6 +56,7 @@ impl Keeper {
             let due =
                 Instant::now() + retry.pause_after(readiness.0 == Reason::Unreadable).unwrap_or(INTERVAL);
             while let Ok(Some(mentioned)) = timeout_at(due, requests.next()).await {
+                let _looking = requests.looking();
                 if refusal.is_none() && survey.of_some(&mentioned).await {
                     self.report(&organization, readiness.clone(), survey.count()).await;
                 }

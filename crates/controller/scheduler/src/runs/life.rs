@@ -112,7 +112,10 @@ impl Runner {
                     return ticket;
                 }
                 run.waits_for(Some(turn.into()));
-                let _ = ticket.turn.changed().await;
+                tokio::select! {
+                    _ = ticket.turn.changed() => {}
+                    never = run.rest(None) => match never {},
+                }
             }
         };
         tokio::select! {
@@ -143,8 +146,7 @@ impl Runner {
     }
 
     async fn execute_in_time(&self, run: &Arc<Run>, record: &Record, started: Timestamp) -> Ending {
-        let limit =
-            self.cluster.settings().build_timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).unsigned_abs();
+        let limit = time_limit(&self.cluster);
         let time_out = async {
             tokio::time::sleep(Duration::from_secs(limit.into()).saturating_sub(self.clock.since(started)))
                 .await;
@@ -182,6 +184,11 @@ impl Runner {
         };
         Ok((source.into(), given.map_err(Ending::failure)?))
     }
+}
+
+/// In seconds.
+pub fn time_limit(cluster: &Cluster) -> u32 {
+    cluster.settings().build_timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).unsigned_abs()
 }
 
 fn begin_log(store: &Store, run: &Run) -> bailey_record::Result<Record> {

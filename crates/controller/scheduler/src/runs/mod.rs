@@ -14,3 +14,4 @@ mod resume;
 pub use intake::follow;
 pub use life::Runner;
 pub use resume::{reopen, resume};
+pub(crate) use {life::time_limit, publish::is_published};

@@ -15,6 +15,10 @@ pub struct Lookout {
     pub repositories: Arc<Repositories>,
     pub engine: Arc<dyn Engine>,
     pub outbox: Arc<Outbox>,
+    /// If the controller has just woken and no hook was missed: when it had fallen asleep.
+    pub slept_since: Option<jiff::Timestamp>,
+    /// Each poll of the repositories that steps check out shares it.
+    pub polling: tokio::sync::RwLock<()>,
     /// Half of Git's calls are left to builds, however many repositories are slow to answer.
     pub(super) scans: Semaphore,
     /// One of those turns is left to Pipelines' own repositories.
@@ -28,8 +32,9 @@ impl Lookout {
         repositories: Arc<Repositories>,
         engine: Arc<dyn Engine>,
         outbox: Arc<Outbox>,
+        slept_since: Option<jiff::Timestamp>,
     ) -> Self {
         let (scans, polls) = (Semaphore::new(MAX_CALLS / 2), Semaphore::new(MAX_CALLS / 2 - 1));
-        Self { jobs, builds, repositories, engine, outbox, scans, polls }
+        Self { jobs, builds, repositories, engine, outbox, slept_since, polling: ().into(), scans, polls }
     }
 }

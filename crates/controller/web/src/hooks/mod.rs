@@ -108,8 +108,14 @@ async fn notify_commit(
 }
 
 impl Hooks {
-    /// Whoever knows a secret gets a success even if there is nothing to do: GitLab turns off a hook that keeps failing.
     async fn answer(&self, repository: Option<&str>, proof: &Proof<'_>) -> Result<String> {
+        let answer = self.act_on(repository, proof).await?;
+        self.credentials.cluster.vigil.visit().await;
+        Ok(answer)
+    }
+
+    /// Whoever knows a secret gets a success even if there is nothing to do: GitLab turns off a hook that keeps failing.
+    async fn act_on(&self, repository: Option<&str>, proof: &Proof<'_>) -> Result<String> {
         let answer = match repository {
             Some(path) => {
                 self.tell_pipelines(path, proof).await + &self.tell_organizations(path, proof).await
