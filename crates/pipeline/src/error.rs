@@ -25,6 +25,7 @@ const REFUSAL: &str = "NotSupportedError";
 const INTERRUPTION: &str = "FlowInterruptedException";
 
 const MAX_CALLERS: usize = 4;
+const MAX_BESIDE: usize = 20;
 
 /// The exception classes, each with its package and its parent.
 const CLASSES: &[(&str, &str, &str)] = &[
@@ -280,6 +281,16 @@ impl Exception {
                 message.to_string()
             }
             _ => self.text(),
+        }
+    }
+
+    /// Keeps a failure that it takes the place of among the build's causes.
+    pub fn hides(self: &Rc<Self>, earlier: &Rc<Self>) {
+        if !Rc::ptr_eq(self, earlier) {
+            let hidden = [earlier.clone()].into_iter().chain(earlier.beside.take());
+            let beside = &mut *self.beside.borrow_mut();
+            beside.splice(..0, hidden.filter(|it| !Rc::ptr_eq(it, self)));
+            beside.truncate(MAX_BESIDE);
         }
     }
 }

@@ -29,6 +29,9 @@ pub struct Outset {
     pub result: Option<BuildResult>,
     /// Why no build may start from here.
     pub obstacle: Option<String>,
+    /// Whether the stage then asked for input.
+    #[serde(default)]
+    pub has_asked: bool,
 }
 
 /// The commit that a step got when it asked a repository for a branch.

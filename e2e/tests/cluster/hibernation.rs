@@ -69,7 +69,7 @@ async fn a_build_a_time_out_an_answer_and_the_cli_each_wake_it() {
     assert!(team.build_pods().await.is_empty());
 
     let answer =
-        r#"patch build one --type merge -p '{"spec": {"answers": [{"id": "Go", "proceed": true}]}}'"#;
+        r#"patch build one --type merge -p '{"spec": {"answers": [{"input": "Go", "proceed": true}]}}'"#;
     team.developer.kubectl(answer).await.succeeded();
     successes(&team, 1).await;
     team.wait_for_reason("Running").await;

@@ -140,7 +140,7 @@ async fn a_developer_finds_the_cause_and_restarts_and_a_job_admin_replays() {
         .bailey("replay shop#1 -f -")
         .stdin(quick)
         .await
-        .failed_with("dave may not create pipelines");
+        .failed_with("dave may not replay a build or run a script");
     let replayed = team.job_admin.bailey("replay shop#1 -f -").stdin(quick).await;
     assert!(replayed.succeeded().stderr.contains(&format!("\n+{quick}\n")), "{replayed}");
 

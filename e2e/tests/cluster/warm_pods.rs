@@ -79,7 +79,7 @@ async fn a_warm_pod_keeps_to_the_limits_that_hold_when_it_is_claimed() {
     team.warm_pods(2, &warm).await;
     team.patch(json!({"podPolicy": {"registries": ["registry.example.test"]}})).await;
     team.wait_until_ready().await;
-    team.developer.bailey("build release").await.failed_with("pod-image");
+    team.developer.bailey("build release").await.failed_with("[pod-registry]");
 }
 
 #[tokio::test]

@@ -102,7 +102,7 @@ async fn a_form_does_only_what_rbac_and_the_pipeline_allow() {
     assert_says(
         answer(post(&developer, "_one-off/1/rebuild", &[])).await,
         403,
-        "dave may not create pipelines",
+        "dave may not replay a build or run a script",
     );
     assert_says(answer(post(&developer, "ship/1/answer", &approval)).await, 403, "only jane may answer");
     let undeclared = post(&developer, "ship/start", &[("parameter.LD_PRELOAD", "x")]);

@@ -210,8 +210,14 @@ fn the_pages_let_a_developer_restart_and_only_a_job_admin_replay() {
                 .await;
         }
         for request in ["GET /job/app/1/replay", "POST /job/app/1/replay"] {
-            says("developer", request, &[("run", "true")], StatusCode::FORBIDDEN, "may not create pipelines")
-                .await;
+            says(
+                "developer",
+                request,
+                &[("run", "true")],
+                StatusCode::FORBIDDEN,
+                "may not replay a build or run a script",
+            )
+            .await;
         }
         let (wrong, right) =
             (script.replace("error", "eror"), script.replace("error", "echo").replace('\n', "\r\n"));

@@ -106,12 +106,25 @@ pub fn order_rerun(desk: &Desk, spec: BuildSpec) -> Result<(Order, Plan)> {
     Ok((Order { spec, declared: Vec::new(), name: None, starters }, plan))
 }
 
+impl Caller {
+    /// For a replay or a one-off script.
+    pub async fn require_job_admin(&self) -> Result<()> {
+        match self.may(Action::CREATE_PIPELINES).await? {
+            true => Ok(()),
+            false => Err(Error::forbidden(format!(
+                "{} may not replay a build or run a script of their own; a job admin may",
+                self.identity.user
+            ))),
+        }
+    }
+}
+
 /// Starts a build, and returns once it has a number. Every value must be declared.
 pub async fn start(desk: &Desk, caller: &Caller, order: Order, values: Values) -> Result<Found> {
     caller.require(Action::START_BUILDS).await?;
     starters::admit(order.starters.as_deref(), &caller.identity).map_err(Error::forbidden)?;
     if order.spec.brings_code() {
-        caller.require(Action::CREATE_PIPELINES).await?;
+        caller.require_job_admin().await?;
     }
     if desk.builds.runs.is_queue_full() {
         return Err(Error::new(StatusCode::TOO_MANY_REQUESTS, bailey_api::queue::refusal()));

@@ -24,7 +24,7 @@ use kube::Resource;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::auth::{Action, Caller};
+use super::auth::Caller;
 use super::error::{Error, Result};
 use crate::desk::Desk;
 use crate::found::Found;
@@ -91,7 +91,7 @@ async fn check_rerun(
 ) -> Result<String> {
     // A diff shows a library's code.
     if spec.brings_code() {
-        caller.require(Action::CREATE_PIPELINES).await?;
+        caller.require_job_admin().await?;
     }
     let (_, plan) = actions::order_rerun(&desk, spec.clone())?;
     blocking(|| {

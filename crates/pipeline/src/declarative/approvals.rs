@@ -1,53 +1,62 @@
 //! Whether a stage that has not run to its end has an `input` in it, as far as names can tell.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use bailey_syntax::ast::{Expr, ExprKind, Function, Script, Stmt, StmtKind};
 use bailey_syntax::declarative::{Stage, StageBody};
 use bailey_syntax::visit::{Visitor, walk_block, walk_expr, walk_stmt};
 
 use crate::error::Result;
-use crate::eval::Scope;
 use crate::runtime::Context;
 
 type Names = BTreeSet<String>;
 
 /// `input`, and the name of each function, closure and library step that may lead to it.
 #[derive(Default)]
-pub struct Askers(OnceCell<Names>);
+pub struct Askers {
+    /// With how many files the build had run when they were found.
+    known: RefCell<(usize, Rc<Names>)>,
+}
 
 impl Askers {
     /// Leaves out the stage's `post`, which guards nothing.
-    pub fn are_in(&self, cx: &mut Context, stage: &Stage, scope: &Scope) -> Result<bool> {
+    pub fn are_in(&self, cx: &mut Context, stage: &Stage) -> Result<bool> {
         let mut children = match &stage.body {
             _ if stage.input.is_some() => return Ok(true),
             StageBody::Steps(steps) => {
                 let used = Uses::of(|uses| walk_block(uses, &steps.body));
-                return Ok(!self.names(cx, scope)?.is_disjoint(&used));
+                return Ok(!self.names(cx)?.is_disjoint(&used));
             }
             StageBody::Stages(stages) => Vec::from_iter(stages),
             StageBody::Parallel(stages) => stages.iter().map(|stage| &**stage).collect(),
             StageBody::Matrix(matrix) => vec![&matrix.cell],
         }
         .into_iter();
-        children.try_fold(false, |found, child| Ok(found || self.are_in(cx, child, scope)?))
+        children.try_fold(false, |found, child| Ok(found || self.are_in(cx, child)?))
     }
 
-    fn names(&self, cx: &mut Context, scope: &Scope) -> Result<&Names> {
-        match self.0.get() {
-            Some(names) => Ok(names),
-            None => find(cx, scope.source().text()).map(|names| self.0.get_or_init(|| names)),
+    fn names(&self, cx: &mut Context) -> Result<Rc<Names>> {
+        let files = cx.build.program.files.borrow().len();
+        if self.known.borrow().0 != files {
+            self.known.replace((files, find(cx)?.into()));
         }
+        Ok(self.known.borrow().1.clone())
     }
 }
 
-/// A file is parsed only once its text has a name that is known to ask.
-fn find(cx: &mut Context, jenkinsfile: &str) -> Result<Names> {
+/// The text of each file of the libraries, with its path.
+pub fn library_code(cx: &mut Context) -> Vec<(String, String)> {
     let code = cx.library_paths().into_iter().filter(|path| path.ends_with(".groovy"));
-    let code = code
-        .filter_map(|path| Some((String::from_utf8_lossy(&cx.library_file(&path)?.content).into(), path)));
-    let mut unread: Vec<(String, String)> = code.chain([(jenkinsfile.into(), String::new())]).collect();
+    code.filter_map(|path| Some((String::from_utf8_lossy(&cx.library_file(&path)?.content).into(), path)))
+        .collect()
+}
+
+/// A file is parsed only once its text has a name that is known to ask.
+fn find(cx: &mut Context) -> Result<Names> {
+    let mut unread = library_code(cx);
+    unread.extend(cx.build.program.files.borrow().iter().map(|file| (file.text().into(), String::new())));
     let (mut askers, mut users) = (Names::new(), BTreeMap::<String, Names>::new());
     let mut pending = vec!["input".to_owned()];
     while let Some(name) = pending.pop() {

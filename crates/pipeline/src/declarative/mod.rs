@@ -5,6 +5,7 @@ mod approvals;
 mod arguments;
 mod changes;
 mod environment;
+mod lost;
 pub mod options;
 mod pattern;
 mod post;
@@ -48,6 +49,7 @@ struct Top {
     flags: Flags,
     arguments: EarlyArguments,
     askers: Askers,
+    changes: lost::Changes,
     disables_restart: bool,
 }
 
@@ -94,6 +96,7 @@ fn run_stages(
         flags: flags.clone(),
         arguments,
         askers: Askers::default(),
+        changes: lost::Changes::default(),
         disables_restart: restart::is_disabled_by(&settings.options),
     });
     let outer = Inherited { scope: scope.clone(), flags, tools: Vec::new(), top };

@@ -5,7 +5,7 @@ use bailey_syntax::declarative::{Directive, Stage};
 
 use super::Inherited;
 use crate::BuildResult;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::runtime::Context;
 
 pub const DISABLING_OPTION: &str = "disableRestartFromStage";
@@ -62,22 +62,71 @@ pub fn catch_up(cx: &mut Context, place: usize, name: &str) -> Result<Option<Ski
     Ok(None)
 }
 
-/// Notes how things stand as a top-level stage begins.
-pub fn note_outset(cx: &mut Context, name: &str, stage: &Stage, skip: Option<&Skip>, outer: &Inherited) {
-    let name = cx.shown_name(name);
-    let status = &mut *cx.build.status.borrow_mut();
+/// Notes how things stand as the top-level stage at `place` begins.
+pub fn note_outset(
+    cx: &mut Context,
+    name: &str,
+    (stages, place): (&[Stage], usize),
+    skip: Option<&Skip>,
+    outer: &Inherited,
+) -> Result<()> {
+    let (name, unapproved) = (cx.shown_name(name), cx.build.status.borrow().unapproved.clone());
     let obstacle = match skip {
         _ if outer.top.disables_restart => Some(format!("its Jenkinsfile has the option {DISABLING_OPTION}")),
-        _ if is_disabled_by(&stage.settings.options) => {
-            Some(format!("the stage '{name}' has the option {DISABLING_OPTION}"))
-        }
-        _ if status.unapproved.is_some() => status.unapproved.clone(),
+        _ if unapproved.is_some() => unapproved,
         Some(skip) => Some(format!(
             "the stage '{name}' was skipped due to {}; restart from an earlier one",
             skip.reason()
         )),
-        None => None,
+        None => lost_ground(cx, stages, place, outer)?,
     };
-    let outset = Outset { stage: name, result: status.result(), obstacle };
+    let is_disabled = is_disabled_by(&stages[place].settings.options);
+    let obstacle =
+        is_disabled.then(|| format!("the stage '{name}' has the option {DISABLING_OPTION}")).or(obstacle);
+    let status = &mut *cx.build.status.borrow_mut();
+    let outset = Outset { stage: name, result: status.result(), obstacle, has_asked: false };
     status.recipe.stages.push(outset);
+    Ok(())
+}
+
+/// A variable may hold an approver's answer, or decide whether one is asked.
+fn lost_ground(
+    cx: &mut Context,
+    stages: &[Stage],
+    place: usize,
+    outer: &Inherited,
+) -> Result<Option<String>> {
+    let asks: Result<_> =
+        stages.iter().try_fold(false, |found, it| Ok(found || outer.top.askers.are_in(cx, it)?));
+    if !asks? {
+        return Ok(None);
+    }
+    let Some((variable, setter)) = outer.top.changes.still_needed(cx, stages, place, &outer.scope)? else {
+        return Ok(None);
+    };
+    let setter =
+        cx.build.status.borrow().recipe.stages.get(setter).map(|it| it.stage.clone()).unwrap_or_default();
+    Ok(Some(format!(
+        "the earlier stage '{setter}' set {}, which a restart would not have and an approval may depend on; restart from \
+         that stage",
+        cx.shown_name(&variable)
+    )))
+}
+
+/// Stops a restart that has got through a stage without the `input` that the earlier build was asked there.
+pub fn require_question(cx: &mut Context, place: usize) -> Result<()> {
+    let (inputs, status) = (cx.inputs(), cx.build.status.borrow());
+    let Some((rerun, start)) = inputs.rerun.as_ref().and_then(|it| Some((it, it.stage.as_ref()?))) else {
+        return Ok(());
+    };
+    let (earlier, own) = (&rerun.earlier.stages, status.recipe.stages.get(place));
+    match earlier.get(place).zip(own) {
+        Some((then, now)) if then.has_asked && !now.has_asked && earlier[0].stage != *start => {
+            Err(Error::failure(format!(
+                "Build #{} asked for input in stage '{}', and this restart did not. Restart from the first stage.",
+                rerun.number, then.stage
+            )))
+        }
+        _ => Ok(()),
+    }
 }

@@ -63,11 +63,14 @@ fn in_sequence(cx: &mut Context, stages: &[Stage], is_top: bool, outer: &Inherit
         };
         let is_done = matches!(why_not, Some(Skip::BeforeRestart(_)));
         if is_top && !is_done {
-            restart::note_outset(cx, &name, stage, why_not.as_ref(), outer);
+            restart::note_outset(cx, &name, (stages, place), why_not.as_ref(), outer)?;
         }
         let outcome = cx.stage(&name, false, |cx| match &why_not {
             Some(why) if is_done => skip(cx, &name, stage, &why.reason(), &outer.scope),
             Some(why) => pass_over(cx, &name, stage, &why.reason(), outer),
+            None if is_top => {
+                run(cx, &name, stage, outer).and_then(|()| restart::require_question(cx, place))
+            }
             None => run(cx, &name, stage, outer),
         });
         ending = ending.and(catch(outcome)?);
@@ -82,7 +85,7 @@ fn pass_over(cx: &mut Context, name: &str, stage: &Stage, reason: &str, outer: &
 }
 
 fn note_missed_input(cx: &mut Context, stage: &Stage, outer: &Inherited) -> Result<()> {
-    if cx.build.status.borrow().unapproved.is_none() && outer.top.askers.are_in(cx, stage, &outer.scope)? {
+    if cx.build.status.borrow().unapproved.is_none() && outer.top.askers.are_in(cx, stage)? {
         cx.note_missing_approval("was never asked");
     }
     Ok(())

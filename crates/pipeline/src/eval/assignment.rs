@@ -31,6 +31,9 @@ impl Context<'_> {
         scope: &Scope,
     ) -> Result<Value> {
         let slot = self.slot(target, scope)?;
+        if let Slot::Property(Value::Native(_), _) = slot {
+            self.mark(scope, target.span);
+        }
         let Some(op) = op else { return self.assign_value(&slot, value, scope) };
         let (old, operand) = (self.load(&slot, scope)?, self.eval(value, scope)?);
         if op == BinaryOp::Add {

@@ -3,8 +3,9 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use bailey_syntax::ast;
+use bailey_syntax::{Source, ast};
 
 use super::class::Class;
 use super::function::no_signature;
@@ -30,6 +31,8 @@ pub struct Program {
     binding: Map,
     /// Library files, once they are parsed, by name.
     units: RefCell<BTreeMap<String, Rc<Unit>>>,
+    /// The Jenkinsfile, and what it has loaded or evaluated.
+    pub files: RefCell<Vec<Arc<Source>>>,
 }
 
 /// A parsed file.
@@ -112,6 +115,7 @@ impl Context<'_> {
         for library in &script.libraries {
             self.load_library(&library.value).map_err(|error| error.at(&script.source, library.span))?;
         }
+        self.build.program.files.borrow_mut().push(script.source.clone());
         let (unit, binding) = (self.unit(script)?, self.build.program.binding.clone());
         Script::instantiate(self, unit, binding)?.run(self)
     }

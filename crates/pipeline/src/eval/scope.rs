@@ -1,5 +1,8 @@
 //! Local variables, and what the code around them means by `this`.
 
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::iter::successors;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -8,8 +11,9 @@ use bailey_syntax::ast::Name;
 
 use super::Closure;
 use super::class::Class;
-use super::object::own_field;
+use super::object::{Object, own_field};
 use super::program::Unit;
+use super::script::Script;
 use crate::value::Value;
 use crate::value::heap::{Contents, Shared};
 
@@ -71,7 +75,7 @@ impl Scope {
 
     /// Itself, and then those around its class.
     pub(super) fn outwards(&self) -> impl Iterator<Item = &Self> {
-        std::iter::successors(Some(self), |scope| scope.frame.around.as_ref())
+        successors(Some(self), |scope| scope.frame.around.as_ref())
     }
 
     /// The nearest of those that has a variable or a field of this name, or else itself.
@@ -107,6 +111,17 @@ impl Scope {
         self.variables.update(|variables| variables.own.push(Variable { name: name.clone(), ty, value }));
     }
 
+    /// Every variable that code here can set, with a digest of its value. Of a large one only the start counts.
+    pub fn digests(&self) -> BTreeMap<String, u64> {
+        let of_script =
+            self.frame.this.downcast::<Script>().into_iter().flat_map(|script| script.variables());
+        let mut all = BTreeMap::from_iter(of_script.map(|(name, value)| (name.to_string(), digest(&value))));
+        for block in successors(Some(self.variables.clone()), |block| block.borrow().outer.clone()) {
+            all.extend(block.borrow().own.iter().map(|it| (it.name.to_string(), digest(&it.value))));
+        }
+        all
+    }
+
     pub(super) fn get(&self, name: &str) -> Option<Value> {
         self.find(name).map(|(variables, index)| variables.borrow().own[index].value.clone())
     }
@@ -133,4 +148,12 @@ impl Scope {
             variables = outer;
         }
     }
+}
+
+fn digest(value: &Value) -> u64 {
+    let shown =
+        value.downcast::<Object>().map_or_else(|| value.clone(), |object| object.fields.clone().into());
+    let mut hasher = DefaultHasher::new();
+    shown.to_string().hash(&mut hasher);
+    hasher.finish()
 }

@@ -25,6 +25,10 @@ pub struct Script {
 }
 
 impl Script {
+    pub(super) fn variables(&self) -> Vec<(Value, Value)> {
+        [self.binding.entries(), self.fields.entries()].concat()
+    }
+
     /// Makes the script and sets its fields, without running its body.
     pub(super) fn instantiate(cx: &mut Context, unit: Rc<Unit>, binding: Map) -> Result<Rc<Self>> {
         let script = Rc::new(Self { unit, fields: Map::default(), binding });

@@ -257,7 +257,11 @@ impl Context<'_> {
                 outcome = catch(self.statements(&handler.body, &scope))?;
             }
         }
-        match self.block(finally.unwrap_or_default(), scope)? {
+        let last = self.block(finally.unwrap_or_default(), scope);
+        if let (Err(Error::Thrown(later)), Err(earlier)) = (&last, &outcome) {
+            later.hides(earlier);
+        }
+        match last? {
             Flow::Next(_) => Ok(outcome?),
             overriding => Ok(overriding),
         }

@@ -88,9 +88,12 @@ impl Native for CurrentBuild {
 
     fn set_property(self: Rc<Self>, cx: &mut Context, name: &str, value: &Value) -> Option<Result<()>> {
         let text = (!value.is_null()).then(|| value.to_string());
+        if let ("result", Some(result)) = (name, &text) {
+            cx.set_result(BuildResult::from_name(result));
+            return Some(Ok(()));
+        }
         let status = &mut *cx.build.status.borrow_mut();
         match (name, text) {
-            ("result", Some(result)) => status.worsen(BuildResult::from_name(&result), None),
             ("result", None) if cx.build.version < 2 => {}
             ("result", None) => {
                 let message = "currentBuild.result cannot be set to null; a result can only get worse";

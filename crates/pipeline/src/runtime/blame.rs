@@ -9,7 +9,7 @@ use super::Context;
 use super::build::Build;
 use super::step::OpenStep;
 use crate::BuildResult;
-use crate::error::{Exception, Site};
+use crate::error::{Error, Exception, Site};
 
 pub const MAX_FAILURES: usize = 20;
 const OUTPUT_LINES: usize = 20;
@@ -139,6 +139,36 @@ impl Context<'_> {
                 sites,
             });
         }
+    }
+
+    /// For an assignment to `currentBuild.result`. A failure that was caught before it is the better cause.
+    pub fn set_result(&mut self, result: BuildResult) {
+        let status = &mut *self.build.status.borrow_mut();
+        if result > status.current() && status.blame.latest.is_none() {
+            let (message, sites) =
+                (format!("currentBuild.result was set to {result}"), self.users_site().cloned());
+            status.blame.add(Culprit {
+                result,
+                message,
+                step: None,
+                stage: self.stage_id(),
+                sites: Vec::from_iter(sites),
+            });
+        }
+        status.worsen(result, None);
+    }
+
+    /// For a failure that the present step gives as its value, which the Jenkinsfile may well act on.
+    pub fn note_returned_failure(&mut self, message: String) {
+        let Some((Error::Thrown(exception), step)) =
+            self.step.clone().map(|step| (Error::failure(message), step))
+        else {
+            return;
+        };
+        exception.step.get_or_init(|| step);
+        exception.stage.set(self.stage_id());
+        self.users_site().inspect(|site| _ = exception.site.set((*site).clone()));
+        self.build.status.borrow_mut().blame.latest = Some(exception);
     }
 
     /// Worsens the build's result because of something that was thrown.

@@ -101,6 +101,7 @@ pub fn ask(cx: &mut Context, args: &Arguments, parameters: Vec<Parameter>) -> Re
             true => cx.secret_effect("input", work),
             false => cx.effect("input", work),
         });
+    cx.build.status.borrow_mut().recipe.stages.last_mut().into_iter().for_each(|it| it.has_asked = true);
     match answer {
         Ok(InputAnswer { proceed: true, .. }) => cx.note_approval(),
         _ => cx.note_missing_approval("was not approved"),

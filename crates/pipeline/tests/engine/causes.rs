@@ -74,3 +74,14 @@ async fn a_time_out_names_the_step_that_it_cut_short() {
     build.run().await.ended(BuildResult::Aborted, "Timeout");
     assert_eq!(causes(&build), ["Wait | sleep | Jenkinsfile:2 | Timeout has been exceeded"]);
 }
+
+#[tokio::test]
+async fn a_result_that_is_assigned_and_a_failure_that_finally_hides_are_causes() {
+    let build = Build::new("stage('A') {\n currentBuild.result = 'FAILURE' }");
+    build.run().await;
+    assert_eq!(causes(&build), ["A |  | Jenkinsfile:2 | currentBuild.result was set to FAILURE"]);
+
+    let build = Build::new("try { error 'real' }\nfinally { error 'cleaning' }");
+    build.run().await.failed_with("cleaning");
+    assert_eq!(causes(&build), [" | error | Jenkinsfile:2 | cleaning", " | error | Jenkinsfile:1 | real"]);
+}

@@ -156,3 +156,43 @@ async fn a_replay_runs_its_edit_of_a_library_and_keeps_both_texts() {
     assert_eq!(replay.record.edits().unwrap()[0].before, LIBRARY[0].1);
     assert_eq!(Vec::from_iter(replay.record.library_files().unwrap().into_keys()), ["lib/vars/gate.groovy"]);
 }
+
+#[tokio::test]
+async fn it_does_not_skip_a_stage_whose_variables_an_approval_may_depend_on() {
+    let gate = "when { environment name: 'RISKY', value: 'yes' }; steps { input 'Go?' }";
+    for (first, later, variable) in [
+        ("env.RISKY = 'yes'", gate, Some("env.RISKY")),
+        ("target = input('Where?') ?: 'staging'", "steps { echo target }", Some("target")),
+        ("if (false) input 'Go?' else plan.blocked = true", "steps { echo \"$plan\" }", Some("plan")),
+        ("input 'Go?'; scratch = 1; env.SCRATCH = 2", "steps { echo 'scratchpad' }", None),
+        ("target = 'staging'", "steps { echo target }", None),
+    ] {
+        let first = format!("steps {{ script {{ {first} }} }}");
+        let script = pipeline("timestamps()", &[("First", &first), ("Later", later)]);
+        let script = script.replace("pipeline {", "def target = 'production', plan = [:]\npipeline {");
+        let refusal = recipe_of(&build(&script, true)).await.outset("Later").err();
+        let named = refusal
+            .as_ref()
+            .and_then(|it| it.strip_prefix("the earlier stage 'First' set ")?.split(',').next());
+        assert_eq!(named, variable, "{first}: {refusal:?}");
+    }
+}
+
+#[tokio::test]
+async fn it_stops_where_the_earlier_build_was_asked_and_it_is_not() {
+    let stages = [
+        ("Plan", "steps { echo 'a' }"),
+        ("Approve", "when { not { isRestartedRun() } }; steps { input 'Go?' }"),
+        ("Apply", "steps { echo '>applied' }"),
+    ];
+    let script = pipeline("timestamps()", &stages);
+    let again = restart(&script, recipe_of(&build(&script, false)).await, "Approve");
+    again.run().await.failed_with("asked for input in stage 'Approve', and this restart did not").said(&[]);
+}
+
+#[tokio::test]
+async fn an_input_in_code_that_was_evaluated_counts_too() {
+    let gate = "steps { script { def code = evaluate('def go() { error \"early\"; input \"Go?\" }; this'); catchError { code.go() } } }";
+    let script = pipeline("timestamps()", &[("Approve", gate), ("Deploy", "steps { echo 'b' }")]);
+    assert!(recipe_of(&build(&script, true)).await.outset("Deploy").unwrap_err().contains("was never asked"));
+}

@@ -135,6 +135,8 @@ async fn a_pull_request_is_compared_with_the_latest_report_of_its_target() {
     let files = coverage_files(&build.record, "coverage").expect("files");
     assert_eq!(files.iter().map(|it| it.change(Metric::Line)).collect::<Vec<_>>(), [Some(-10.0), Some(0.0)]);
     let chosen = format!("discoverGitReferenceBuild targetBranch: 'main'\n{less}");
+    let _replay = history.run("main", &more).await;
+    history.0[5].1.causes.push(bailey_model::Cause::Replay { number: 4 });
     history.run("PR-2", &chosen).await.succeeded().printed("Compared with shop/main #4");
 }
 

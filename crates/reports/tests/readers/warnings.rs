@@ -81,6 +81,7 @@ fn the_counts_are_those_of_each_tool() -> Result<()> {
 #[test]
 fn errors_and_the_lines_of_other_programs_are_told_apart() -> Result<()> {
     let log = "a.c:1:2: fatal error: b.h: No such file\n\
+               + echo a.c:1:2: warning: only the shell's trace\n\
                a.c:3:1: warning: braces [readability-braces]\n\
                /usr/bin/ld: a.o: in function `main':\n\
                a.c:(.text+0x5): undefined reference to `f'\n\
@@ -104,6 +105,7 @@ fn sarif_may_refer_to_its_rules_and_files_and_suppress_a_result() -> Result<()> 
         "artifacts": [{"location": {"uri": "my%20code/a.c"}}],
         "results": [
           {"ruleIndex": 0, "message": {"text": "s3cret"}, "locations": [{"physicalLocation": {"artifactLocation": {"index": 0}}}]},
+          {"ruleId": "R1", "message": {"text": "fine"}, "kind": "pass"},
           {"ruleId": "R1", "message": {"text": "hidden"}, "suppressions": [{"kind": "inSource"}]}
         ]}]}"#;
     let (file, rule, message) = ("my code/a.c".into(), "R1".into(), "****".into());

@@ -17,7 +17,6 @@ use super::format::{build_url, count};
 use super::layout::{Page, icon};
 use super::parameters::once;
 use super::{edits, state::State};
-use crate::auth::Action;
 use crate::error::Result;
 use crate::form::Form;
 use crate::{actions, diff};
@@ -66,7 +65,7 @@ pub async fn send(page: BuildPage, headers: HeaderMap, body: Bytes) -> Result<Re
 
 impl Draft {
     async fn of(page: &BuildPage, fields: &[(String, String)]) -> Result<Self> {
-        page.visit.caller.require(Action::CREATE_PIPELINES).await?;
+        page.visit.caller.require_job_admin().await?;
         let mut replay = Replay { build: page.id.number, ..Replay::default() };
         let spec = BuildSpec { replay: Some(replay.clone()), ..page.same_job() };
         let (_, plain) = actions::order_rerun(&page.visit.desk, spec)?;
@@ -157,7 +156,7 @@ fn editor(field: &str, file: &str, text: &str, is_open: bool) -> Markup {
 fn found(findings: &[Diagnostic]) -> Markup {
     html! {
         section.card.cause aria-label="Lint" {
-            header role="status" {
+            header aria-live="polite" {
                 h2 { @if findings.is_empty() { "Lint finds nothing wrong" } @else { "Lint has " (count(findings.len(), "finding")) } }
             }
             @for finding in findings.iter().take(MAX_FINDINGS) {

@@ -37,6 +37,9 @@ fn sh(cx: &mut Context, args: &Arguments) -> Result<Value> {
     // Given both, Jenkins returns the status.
     let exit = run(cx, &script, capture && !return_status, encoding)?;
     if return_status {
+        if exit.status != 0 {
+            cx.note_returned_failure(format!("script returned exit code {}", exit.status));
+        }
         return Ok(exit.status.into());
     }
     if exit.status != 0 && !exit.stdout.is_empty() {

@@ -64,6 +64,10 @@ impl Scanner {
     }
 
     fn read(&mut self, line: &str) -> Option<Issue> {
+        // The shell's trace of a command that prints a warning is not one more.
+        if line.starts_with("+ ") {
+            return None;
+        }
         let others = self.plugins_of_others();
         if !others.is_empty() {
             if let Some(goal) = GOAL.captures(line) {

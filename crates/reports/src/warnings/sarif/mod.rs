@@ -34,12 +34,16 @@ pub fn read(text: impl Read, sink: Sink) -> Result<()> {
 fn issues(run: &Run) -> impl Iterator<Item = Issue> {
     let components = [&run.tool.driver].into_iter().chain(&run.tool.extensions);
     let rules: HashMap<_, _> = components.flat_map(|it| &it.rules).map(|rule| (&rule.id, rule)).collect();
-    run.results.iter().filter(|finding| !is_suppressed(finding)).flat_map(move |finding| {
-        let named = finding.rule_id.as_ref().and_then(|id| rules.get(id).copied());
-        let rule = named.or_else(|| at(&run.tool.driver.rules, finding.rule_index));
-        let places = finding.locations.iter().map(Some).chain(finding.locations.is_empty().then_some(None));
-        places.map(move |place| issue(run, finding, rule, place))
-    })
+    let is_problem = |finding: &Finding| !matches!(finding.kind.as_deref(), Some("pass" | "notApplicable"));
+    run.results.iter().filter(move |finding| is_problem(finding) && !is_suppressed(finding)).flat_map(
+        move |finding| {
+            let named = finding.rule_id.as_ref().and_then(|id| rules.get(id).copied());
+            let rule = named.or_else(|| at(&run.tool.driver.rules, finding.rule_index));
+            let places =
+                finding.locations.iter().map(Some).chain(finding.locations.is_empty().then_some(None));
+            places.map(move |place| issue(run, finding, rule, place))
+        },
+    )
 }
 
 fn issue(run: &Run, finding: &Finding, rule: Option<&Rule>, place: Option<&Location>) -> Issue {

@@ -87,6 +87,7 @@ pub struct Configuration {
 pub struct Finding {
     pub rule_id: Option<String>,
     pub rule_index: Option<i64>,
+    pub kind: Option<String>,
     pub level: Option<String>,
     pub message: Message,
     #[serde(deserialize_with = "list")]

@@ -57,7 +57,7 @@ fn gates(gates: &[Gate], unit: &str) -> Markup {
                 (if gate.actual.is_none() { State::Skipped } else { gate.verdict.stage_result().into() })
                 span.prose {
                     strong { (gate.name) }
-                    @if let Some(actual) = gate.actual { " is " (figure(actual)) }
+                    @if let Some(actual) = gate.actual { " is " (figure(actual)) } @else { " is not known" }
                     ". Its gate at " (figure(gate.threshold)) " is " (gate.verdict) "."
                 }
             }

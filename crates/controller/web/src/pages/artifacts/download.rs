@@ -24,6 +24,11 @@ const PRELUDE_BYTES: u64 = 1024;
 pub async fn file(found: Found, path: &str, request: Request) -> Result<Response> {
     let record = found.record()?;
     if let Some((record, folder)) = record.clone().zip(archive::folder_in(path)) {
+        let has_files =
+            || record.artifacts().is_ok_and(|all| all.iter().any(|it| it.path.starts_with(folder)));
+        if !folder.is_empty() && !bailey_core::blocking(has_files) {
+            return Err(Error::not_found(format!("{} has no artifacts in {folder}", found.id)));
+        }
         return Ok(archive::zip(record, folder.into()).await);
     }
     let file = record.and_then(|record| record.artifact(path));

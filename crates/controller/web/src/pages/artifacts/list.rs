@@ -118,7 +118,8 @@ fn row(build: &str, folder: &str, Entry { path, files, size: bytes }: &Entry) ->
             td.subject {
                 div {
                     (icon(kind))
-                    span { a.prose href=(url(build, &whole)) { (path) } @if *files > 1 { " " span.muted { (count(*files, "file")) } } }
+                    a.prose href=(url(build, &whole)) { (path) }
+                    @if *files > 1 { span.muted { (count(*files, "file")) } }
                 }
             }
             td.number.muted { (size(*bytes)) }

@@ -119,7 +119,7 @@ impl Search {
             let finished = Selector::Before(before, |result| result.is_some());
             let Some(build) = host.builds.open_build(&job, finished).await? else { break };
             before = build.number;
-            if build.result > Some(at_worst) {
+            if build.result > Some(at_worst) || is_replay(&build) {
                 continue;
             }
             let (record, id) = (build.record.clone(), id.to_owned());
@@ -132,11 +132,19 @@ impl Search {
 
     /// The test counts of the latest finished build, whatever its result.
     pub async fn test_counts(self, host: &Host) -> HostResult<TestCounts> {
-        let finished = Selector::Before(self.before, |result| result.is_some());
-        let Some(build) = host.builds.open_build(&self.job, finished).await? else {
-            return Ok(TestCounts::default());
-        };
-        off_thread(move || build.record.test_counts()).await
+        let mut before = self.before;
+        for _ in 0..MAX_BUILDS {
+            match host
+                .builds
+                .open_build(&self.job, Selector::Before(before, |result| result.is_some()))
+                .await?
+            {
+                Some(build) if is_replay(&build) => before = build.number,
+                Some(build) => return off_thread(move || build.record.test_counts()).await,
+                None => break,
+            }
+        }
+        Ok(TestCounts::default())
     }
 
     /// Tells the log what the search has found.
@@ -146,6 +154,11 @@ impl Search {
             None => format!("There is no build of '{}' to compare with", self.job),
         })
     }
+}
+
+/// It ran other code than its commit's.
+fn is_replay(build: &crate::KeptBuild) -> bool {
+    build.causes.iter().any(|cause| matches!(cause, bailey_model::Cause::Replay { .. }))
 }
 
 async fn off_thread<T: Send + 'static>(
