@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use bailey_record::{Place, StageId};
 use bailey_syntax::{Source, Span};
@@ -253,8 +253,9 @@ impl Exception {
 
     /// Whether the built-in class `class` is `ancestor` or descends from it.
     pub fn descends(class: &str, ancestor: &str) -> bool {
-        let parent = |name: &&str| CLASSES.iter().find(|(class, ..)| class == name).map(|row| row.2);
-        std::iter::successors(Some(class), parent).any(|name| name == ancestor)
+        static PARENTS: LazyLock<foldhash::HashMap<&str, &str>> =
+            LazyLock::new(|| CLASSES.iter().map(|(class, _, parent)| (*class, *parent)).collect());
+        std::iter::successors(Some(class), |name| PARENTS.get(name).copied()).any(|name| name == ancestor)
     }
 
     pub fn is_interruption(&self) -> bool {

@@ -60,7 +60,7 @@ impl Type {
 
     /// The name without its package.
     pub fn simple_name(&self) -> &str {
-        self.name.rsplit('.').next().unwrap_or_default()
+        self.name.bytes().rposition(|byte| byte == b'.').map_or(&self.name, |dot| &self.name[dot + 1..])
     }
 }
 

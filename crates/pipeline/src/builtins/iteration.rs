@@ -17,7 +17,7 @@ pub const METHODS: &[Method<Value>] = &[
         cx.items(this)?.iter().rev().try_for_each(|item| apply(cx, this, args, item).map(drop))?;
         ok(this)
     }),
-    ("collect", |cx, this, args| collect(cx, this, args, |_, result| Ok(vec![result]))),
+    ("collect", |cx, this, args| collect(cx, this, args, |_, result| Ok(Some(result)))),
     ("collectMany", |cx, this, args| {
         collect(cx, this, args, |cx, result| match result {
             Value::Null => {
@@ -31,7 +31,7 @@ pub const METHODS: &[Method<Value>] = &[
         })
     }),
     ("findResults", |cx, this, args| {
-        collect(cx, this, args, |_, result| Ok(Vec::from_iter((!result.is_null()).then_some(result))))
+        collect(cx, this, args, |_, result| Ok((!result.is_null()).then_some(result)))
     }),
     ("collectEntries", collect_entries),
     ("find", |cx, this, args| ok(first(cx, this, args, true)?.map(|(_, item)| item))),
@@ -148,11 +148,15 @@ fn in_order(cx: &mut Context, this: &Value, args: Args) -> Result<Value> {
 pub fn apply(cx: &mut Context, this: &Value, args: Args, item: &Value) -> Result<Value> {
     cx.spend(1)?;
     let Some(block) = args.block() else { return ok(item) };
-    match (this, Entry::pair_of(item)) {
-        (Value::Map(_), Some((key, value))) if block.arity() == 2 && takes_pairs(args.name) => {
-            cx.call(block, &[key, value])
+    match this {
+        Value::Map(_)
+            if block.arity() == 2
+                && takes_pairs(args.name)
+                && let Some(pair) = Entry::pair_of(item) =>
+        {
+            cx.call(block, &<[Value; 2]>::from(pair))
         }
-        (Value::Str(_), _) if args.name.ends_with("While") => {
+        Value::Str(_) if args.name.ends_with("While") => {
             cx.convert_to(item, "char").and_then(|letter| cx.call(block, &[letter]))
         }
         _ => cx.call(block, std::slice::from_ref(item)),
@@ -197,16 +201,15 @@ fn each_with_index(cx: &mut Context, this: &Value, args: Args) -> Result<Value> 
     ok(this)
 }
 
-fn collect(
+fn collect<Kept: IntoIterator<Item = Value>>(
     cx: &mut Context,
     this: &Value,
     args: Args,
-    keep: fn(&mut Context, Value) -> Result<Vec<Value>>,
+    keep: fn(&mut Context, Value) -> Result<Kept>,
 ) -> Result<Value> {
     let results = if args.values.len() == 2 { args.list(0)?.clone() } else { List::default() };
     each(cx, this, args, |cx, _, result| {
-        let kept = keep(cx, result)?;
-        cx.add(&results, kept).map(drop)
+        keep(cx, result)?.into_iter().try_for_each(|item| cx.add_one(&results, item))
     })?;
     ok(results)
 }

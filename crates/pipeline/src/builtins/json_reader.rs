@@ -101,7 +101,7 @@ impl<'t> Reader<'t> {
                 let value = cx.nested(|cx| reader.value(cx))?;
                 // json-lib gathers the values of a key that is given twice.
                 let gathers = matches!(reader.dialect, Dialect::Step(_)) && cx.build.version >= 2;
-                match gathers.then(|| entries.get(key.clone())).flatten() {
+                match gathers.then(|| entries.get(&*key)).flatten() {
                     Some(Value::List(earlier)) => earlier.push(value),
                     Some(earlier) => drop(entries.insert(key, vec![earlier, value])),
                     None => drop(entries.insert(key, value)),

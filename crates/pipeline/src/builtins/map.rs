@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::{Args, Method, dispatch, ok};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
+use crate::value::heap::{Contents, Shared};
 use crate::value::{List, Map, Native, Part, Value};
 
 pub const METHODS: &[Method<Map>] = &[
@@ -156,31 +157,49 @@ fn sub_map(cx: &mut Context, this: &Map, args: Args) -> Result<Value> {
 }
 
 /// A key, its value, and the map that they are in.
-pub struct Entry(List);
+pub struct Entry(Shared<Parts>);
+
+#[derive(Default)]
+struct Parts {
+    key: Value,
+    value: Value,
+    map: Option<Map>,
+}
+
+impl Contents for Parts {
+    fn bytes(&self) -> usize {
+        0
+    }
+}
 
 /// One item of a map that is looped over. It yields its key and value to a closure with two parameters.
 pub fn entry(map: &Map, key: Value, value: Value) -> Value {
-    Value::native(Entry(vec![key, value, map.clone().into()].into()))
+    Value::native(Entry(Shared::new(Parts { key, value, map: Some(map.clone()) })))
 }
 
 impl Entry {
     pub fn pair_of(value: &Value) -> Option<(Value, Value)> {
         let entry = value.downcast::<Self>()?;
-        entry.0.get(0).zip(entry.0.get(1))
+        Some((entry.key(), entry.last_value()))
     }
 
     fn key(&self) -> Value {
-        self.0.get(0).into()
+        self.0.borrow().key.clone()
+    }
+
+    /// What it was made with or set to. The map may since have got another.
+    fn last_value(&self) -> Value {
+        self.0.borrow().value.clone()
     }
 
     /// Its map, for as long as that has its key.
     fn map(&self, cx: &mut Context) -> Result<Option<(Map, Value)>> {
-        let Some(Value::Map(map)) = self.0.get(2) else { return Ok(None) };
+        let Some(map) = self.0.borrow().map.clone() else { return Ok(None) };
         Ok(cx.lookup(&map, &self.key())?.map(|value| (map, value)))
     }
 
     fn value(&self, cx: &mut Context) -> Result<Value> {
-        Ok(self.map(cx)?.map(|(_, value)| value).or_else(|| self.0.get(1)).into())
+        Ok(self.map(cx)?.map_or_else(|| self.last_value(), |(_, value)| value))
     }
 }
 
@@ -192,14 +211,14 @@ pub const ENTRY: &[Method<Entry>] = &[
         if let Some((map, _)) = this.map(cx)? {
             cx.put(&map, &this.key(), new.clone())?;
         }
-        this.0.replace(1, new.clone());
+        this.0.update(|parts| std::mem::replace(&mut parts.value, new.clone()));
         Ok(old)
     }),
     ("equals", |cx, this, args| match (Entry::pair_of(args.get(0)?), this.value(cx)?) {
         (Some((key, value)), own) => ok(cx.is_same(&this.key(), &key)? && cx.is_same(&own, &value)?),
         (None, _) => ok(false),
     }),
-    ("hashCode", |cx, this, _| ok(cx.hash_code(&this.key())? ^ cx.hash_code(&this.0.get(1).into())?)),
+    ("hashCode", |cx, this, _| ok(cx.hash_code(&this.key())? ^ cx.hash_code(&this.last_value())?)),
     ("toString", |cx, this, _| {
         let value = this.value(cx)?;
         ok(format!("{}={}", cx.java_text(&this.key())?, cx.java_text(&value)?))

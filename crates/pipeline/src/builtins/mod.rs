@@ -65,14 +65,36 @@ pub use self::xml_reader::{XmlOptions, read as read_xml};
 use crate::error::Result;
 use crate::eval::OF_ANY_VALUE;
 use crate::runtime::Context;
-use crate::value::{List, Value};
+use crate::value::text::is_same_name;
+use crate::value::{List, Map, Value, Width};
 
 /// A method of the type `T`: its name, and what it does.
-pub type Method<T> = (&'static str, fn(&mut Context, &T, Args) -> Result<Value>);
+pub type Method<T> = (&'static str, Run<T>);
+type Run<T> = fn(&mut Context, &T, Args) -> Result<Value>;
 
 fn dispatch<T: ?Sized>(table: &[Method<T>], cx: &mut Context, this: &T, args: Args) -> Option<Result<Value>> {
-    table.iter().find(|(name, _)| *name == args.name).map(|(_, run)| run(cx, this, args))
+    table.iter().find(|(name, _)| is_same_name(name, args.name)).map(|(_, run)| run(cx, this, args))
 }
+
+/// Long tables that many calls go through, by name.
+struct Index<T: ?Sized>(foldhash::HashMap<&'static str, Run<T>>);
+
+impl<T: ?Sized> Index<T> {
+    fn of(tables: &[&[Method<T>]]) -> Self {
+        // Of two rows with one name, the first counts.
+        Self(tables.concat().into_iter().rev().collect())
+    }
+
+    fn call(&self, cx: &mut Context, this: &T, args: Args) -> Option<Result<Value>> {
+        self.0.get(args.name).map(|run| run(cx, this, args))
+    }
+}
+
+static OF_LIST: LazyLock<Index<List>> = LazyLock::new(|| Index::of(&[list::METHODS]));
+static OF_COLLECTION: LazyLock<Index<Value>> = LazyLock::new(|| Index::of(&[collection::METHODS]));
+static OF_MAP: LazyLock<Index<Map>> = LazyLock::new(|| Index::of(&[map::METHODS]));
+static OF_ALL: LazyLock<Index<Value>> =
+    LazyLock::new(|| Index::of(&[object::METHODS, OF_ANY_VALUE, iteration::METHODS]));
 
 fn ok(value: impl Into<Value>) -> Result<Value> {
     Ok(value.into())
@@ -89,13 +111,14 @@ pub fn call(cx: &mut Context, this: &Value, args: Args) -> Option<Result<Value>>
         Value::Str(text) => string::call(cx, text, args),
         Value::Char(_) => dispatch(string::OF_CHARACTER, cx, this, args),
         Value::List(list) if let Err(stale) = list.check_current() => Some(Err(stale)),
-        Value::List(list) => dispatch(list::METHODS, cx, list, args)
-            .or_else(|| dispatch(collection::METHODS, cx, this, args))
+        Value::List(list) => OF_LIST
+            .call(cx, list, args)
+            .or_else(|| OF_COLLECTION.call(cx, this, args))
             .or_else(|| this.is_instance("Queue").then(|| dispatch(queue::METHODS, cx, list, args))?),
         Value::Range(range) => dispatch(list::RANGE, cx, range, args)
-            .or_else(|| dispatch(collection::METHODS, cx, this, args))
+            .or_else(|| OF_COLLECTION.call(cx, this, args))
             .or_else(|| call_as_list(cx, this, args)),
-        Value::Map(map) => dispatch(map::METHODS, cx, map, args),
+        Value::Map(map) => OF_MAP.call(cx, map, args),
         // Looping over a class would turn an unknown static method, such as `max`, into a wrong answer.
         Value::Type(name) => {
             let is_of_object = signatures::is_supported(this, args);
@@ -115,21 +138,19 @@ pub fn call(cx: &mut Context, this: &Value, args: Args) -> Option<Result<Value>>
         {
             own
         }
-        _ if matches!(this.class_name(), "BigInteger" | "BigDecimal") && this.is_number() => {
+        Value::Decimal(_) | Value::Whole(_, Width::BigInteger) => {
             dispatch(big::METHODS, cx, this, args).or_else(|| dispatch(number::METHODS, cx, this, args))
         }
         _ if this.is_number() => dispatch(number::METHODS, cx, this, args),
         _ => None,
     };
-    own.or_else(|| call_on_any(cx, this, args))
-        .or_else(|| dispatch(iteration::METHODS, cx, this, args))
-        .or_else(|| {
-            // An `Iterable` of the Jenkinsfile's own has such methods as `join`.
-            let is_iterable =
-                matches!(this, Value::Native(own) if own.is_declared() && own.is_instance("Iterable"));
-            (is_iterable && is_method(args.name))
-                .then(|| cx.items(this).and_then(|items| cx.invoke(&items.into(), args)))
-        })
+    own.or_else(|| OF_ALL.call(cx, this, args)).or_else(|| {
+        // An `Iterable` of the Jenkinsfile's own has such methods as `join`.
+        let is_iterable =
+            matches!(this, Value::Native(own) if own.is_declared() && own.is_instance("Iterable"));
+        (is_iterable && is_method(args.name))
+            .then(|| cx.items(this).and_then(|items| cx.invoke(&items.into(), args)))
+    })
 }
 
 fn call_on_any(cx: &mut Context, this: &Value, args: Args) -> Option<Result<Value>> {

@@ -1,6 +1,7 @@
 //! Java's regular expressions, run on a meter.
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -20,6 +21,7 @@ const STRETCH_BYTES: [usize; 3] = [16 << 10, 256 << 10, 4 << 20];
 const SEARCH_CACHE_BYTES: usize = 512 << 10;
 /// For all the patterns that a build keeps compiled.
 const CACHED_BYTES: usize = 32 << 20;
+const KEPT_TRANSLATIONS: usize = 16;
 /// What compiling costs, in operations, besides one for each byte of the pattern.
 const COMPILE_COST: usize = 100;
 /// The engine does not say how much a search backtracked. So it gets each of these allowances in turn, and the
@@ -32,8 +34,16 @@ const BACKTRACKS_PER_BYTE: usize = 100;
 /// A translated pattern, and its allowance.
 type CacheKey = (Rc<str>, usize);
 
+struct Translation {
+    pattern: Box<str>,
+    breaks: LineBreaks,
+    translated: Rc<str>,
+}
+
 thread_local! {
-    static CACHE: RefCell<IndexMap<CacheKey, (Rc<Regex>, Charge)>> = RefCell::default();
+    static CACHE: RefCell<IndexMap<CacheKey, (Rc<Regex>, Charge), foldhash::fast::RandomState>> = RefCell::default();
+    /// The latest translations, since a loop asks for the same few again and again.
+    static TRANSLATIONS: RefCell<VecDeque<Translation>> = RefCell::default();
 }
 
 /// A pattern as the Jenkinsfile wrote it.
@@ -70,7 +80,7 @@ impl Found {
 impl Pattern {
     /// A pattern, or any value's text as one.
     pub fn of(cx: &mut Context, value: &Value) -> Result<Self> {
-        Ok(Self(cx.text(value)?.as_str().into()))
+        Ok(Self(if let Value::Str(text) = value { text.clone() } else { cx.text(value)?.as_str().into() }))
     }
 
     /// The number of groups, without the whole match. It fails if the pattern is malformed.
@@ -91,7 +101,7 @@ impl Pattern {
 
     pub fn match_whole(&self, cx: &mut Context, text: &str) -> Result<Option<Found>> {
         let translated = self.translated(cx, LineBreaks::of(text))?;
-        self.search(cx, &format!(r"\A(?:{translated})\z").into(), text, 0)
+        self.search(cx, &[r"\A(?:", &translated, r")\z"].concat().into(), text, 0)
     }
 
     /// Visits the matches in order, up to `limit` of them.
@@ -153,7 +163,21 @@ impl Pattern {
                 cx.exceeded(&format!("{MAX_PATTERN_BYTES} bytes in a regular expression"), "Shorten it")
             );
         }
-        translate(&self.0, breaks).map(Rc::from)
+        TRANSLATIONS.with_borrow_mut(|latest| {
+            if let Some(known) = latest.iter().find(|it| *it.pattern == *self.0 && it.breaks == breaks) {
+                return Ok(known.translated.clone());
+            }
+            let translated = Rc::<str>::from(translate(&self.0, breaks)?);
+            if translated.len() <= MAX_PATTERN_BYTES {
+                latest.truncate(KEPT_TRANSLATIONS - 1);
+                latest.push_front(Translation {
+                    pattern: (*self.0).into(),
+                    breaks,
+                    translated: translated.clone(),
+                });
+            }
+            Ok(translated)
+        })
     }
 
     fn compile(&self, cx: &mut Context, translated: Rc<str>, allowance: usize) -> Result<Rc<Regex>> {

@@ -16,7 +16,7 @@ const POSIX_CLASSES: &[&str] = &[
 ];
 
 /// What a text has that `^` and `$` must allow for. That takes the slower engine, so it is only asked for then.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct LineBreaks {
     /// It ends in one, or is empty.
     is_last: bool,

@@ -3,11 +3,13 @@
 //! `signatures.txt` is what real Groovy says of itself. A call that is not in it throws, as it does in Groovy,
 //! whatever the tables here would make of it. One that is in it, and that the tables lack, is refused.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use foldhash::HashMap;
 
 use super::{Args, is_class};
-use crate::value::Value;
+use crate::value::{Value, Width};
 
 /// The overloads that the row of their name would get wrong.
 const REFUSED: &[(&str, &str)] = &[
@@ -43,12 +45,19 @@ struct Signature {
     is_refused: bool,
 }
 
+#[derive(Default)]
+struct Overloads {
+    signatures: Vec<Signature>,
+    /// One bit for each [`shape`] of call that is known to be supported.
+    supported: AtomicU64,
+}
+
 /// Each line is a class, a method and its overloads: `String substring (int) (int,int)`.
-static SIGNATURES: LazyLock<HashMap<&str, Vec<Signature>>> = LazyLock::new(|| {
-    let mut signatures = HashMap::<_, Vec<_>>::new();
+static SIGNATURES: LazyLock<HashMap<&str, Overloads>> = LazyLock::new(|| {
+    let mut signatures = HashMap::<_, Overloads>::default();
     for mut words in include_str!("signatures.txt").lines().map(|line| line.split(' ')) {
         let Some((class, name)) = words.next().zip(words.next()) else { continue };
-        signatures.entry(name).or_default().extend(words.map(|overload| {
+        signatures.entry(name).or_default().signatures.extend(words.map(|overload| {
             Signature {
                 class,
                 parameters: overload
@@ -95,7 +104,7 @@ fn matching<'a>(
     name: &str,
     values: &'a [Value],
 ) -> impl Iterator<Item = &'static Signature> + use<'a> {
-    let overloads = SIGNATURES.get(name).into_iter().flatten();
+    let overloads = SIGNATURES.get(name).into_iter().flat_map(|it| &it.signatures);
     overloads.filter(|signature| {
         (signature.class == "Object" || target.is_instance(signature.class)) && signature.takes(values)
     })
@@ -103,7 +112,7 @@ fn matching<'a>(
 
 /// Whether Groovy gives the value a method of this name, as far as the list tells.
 pub fn has_method(target: &Value, name: &str) -> bool {
-    let mut overloads = SIGNATURES.get(name).into_iter().flatten();
+    let mut overloads = SIGNATURES.get(name).into_iter().flat_map(|it| &it.signatures);
     overloads.any(|signature| signature.class == "Object" || target.is_instance(signature.class))
 }
 
@@ -126,7 +135,37 @@ pub(super) fn is_supported(target: &Value, args: Args) -> bool {
         }
         ("plus", [Value::Str(_)]) if target.is_null() => true,
         ("hashCode", _) if target.is_null() => false,
-        _ => matching(target, args.name, args.values).any(|signature| !signature.is_refused),
+        (name, values) => {
+            let Some(Overloads { supported, .. }) = SIGNATURES.get(name) else { return false };
+            let bit = shape(target, values).map_or(0, |shape| 1 << shape);
+            if supported.load(Ordering::Relaxed) & bit != 0 {
+                return true;
+            }
+            let is_supported = matching(target, name, values).any(|signature| !signature.is_refused);
+            if is_supported && bit != 0 {
+                supported.fetch_or(bit, Ordering::Relaxed);
+            }
+            is_supported
+        }
+    }
+}
+
+/// A number below 64 for a call with the commonest classes. Calls of one shape match the same signatures.
+fn shape(target: &Value, values: &[Value]) -> Option<u32> {
+    let class = |value: &Value| match value {
+        Value::Str(_) => Some(1),
+        Value::Int(_) | Value::Whole(..) if let Some((_, Width::Integer)) = value.as_whole() => Some(2),
+        Value::Whole(_, Width::Long) => Some(3),
+        Value::List(list) if list.is_plain() => Some(4),
+        Value::Map(map) if map.is_plain() => Some(5),
+        Value::Closure(_) => Some(6),
+        Value::Bool(_) => Some(7),
+        _ => None,
+    };
+    match values {
+        [] => Some(8 * class(target)?),
+        [only] => Some(8 * class(target)? + class(only)?),
+        _ => None,
     }
 }
 

@@ -7,7 +7,9 @@ use std::iter::repeat;
 use itertools::Itertools;
 
 use super::regex::Pattern;
-use super::{Args, Method, bytes, collection, dispatch, number, ok, string_regex, url};
+use std::sync::LazyLock;
+
+use super::{Args, Index, Method, bytes, collection, dispatch, number, ok, string_regex, url};
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 use crate::value::text::{length, letters, skip, take};
@@ -19,13 +21,16 @@ pub fn call(cx: &mut Context, this: &Text, args: Args) -> Option<Result<Value>> 
         (args.name, args.values),
         ("find" | "findAll", []) | ("find" | "findAll" | "split", [Value::Closure(_)])
     );
-    let is_quick = POSITIONS.iter().any(|(name, _)| *name == args.name);
+    if let quick @ Some(_) = dispatch(POSITIONS, cx, this, args) {
+        return quick;
+    }
     // Nearly every other method reads the whole string.
-    if let Err(error) = cx.spend(1 + if is_quick { 0 } else { this.len() / 512 }) {
+    if let Err(error) = cx.spend(1 + this.len() / 512) {
         return Some(Err(error));
     }
-    let mut tables = [METHODS, string_regex::METHODS, bytes::OF_STRING].into_iter().filter(|_| !loops);
-    dispatch(POSITIONS, cx, this, args).or_else(|| tables.find_map(|table| dispatch(table, cx, this, args)))
+    static OTHERS: LazyLock<Index<str>> =
+        LazyLock::new(|| Index::of(&[METHODS, string_regex::METHODS, bytes::OF_STRING]));
+    (!loops).then(|| OTHERS.call(cx, this, args))?
 }
 
 /// These need not read the whole string, so a loop can call them for each position.

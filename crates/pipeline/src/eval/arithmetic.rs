@@ -16,7 +16,7 @@ pub fn arithmetic(op: BinaryOp, a: &Value, b: &Value) -> Result<Value> {
         return power(a, b);
     }
     let is_shift = matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight | BinaryOp::ShiftRightUnsigned);
-    if (a.is_instance("BigInteger") || b.is_instance("BigInteger") && !is_shift)
+    if (a.is_big_integer() || b.is_big_integer() && !is_shift)
         && let Some((a, b)) = a.as_big().zip(b.as_big()).filter(|_| op != BinaryOp::Divide)
     {
         return big(op, a, &b).transpose().ok_or_else(undefined)?.and_then(Value::big);
@@ -35,9 +35,33 @@ pub fn arithmetic(op: BinaryOp, a: &Value, b: &Value) -> Result<Value> {
     }
 }
 
+/// The operators on whole numbers that loops are made of.
+#[inline]
+pub fn simple_arithmetic(op: BinaryOp, (a, left): (i64, Width), (b, right): (i64, Width)) -> Option<Value> {
+    let whole = |result| {
+        Some(left.max(right).max(Width::Integer))
+            .filter(|it| *it != Width::BigInteger)
+            .map(|width| Value::whole(result, width))
+    };
+    Some(Value::Bool(match op {
+        BinaryOp::Equal => a == b,
+        BinaryOp::NotEqual => a != b,
+        BinaryOp::Less => a < b,
+        BinaryOp::LessOrEqual => a <= b,
+        BinaryOp::Greater => a > b,
+        BinaryOp::GreaterOrEqual => a >= b,
+        BinaryOp::Compare => return Some(Value::Int(a.cmp(&b) as i64)),
+        BinaryOp::Add => return whole(a.checked_add(b)?),
+        BinaryOp::Subtract => return whole(a.checked_sub(b)?),
+        BinaryOp::Multiply => return whole(a.checked_mul(b)?),
+        BinaryOp::Remainder => return whole(a.checked_rem(b)?),
+        _ => return None,
+    }))
+}
+
 pub fn negated(number: &Value) -> Option<Value> {
     Some(match number {
-        _ if number.is_instance("BigInteger") => Value::big(-number.as_big()?).ok()?,
+        _ if number.is_big_integer() => Value::big(-number.as_big()?).ok()?,
         Value::Decimal(number) => number.negated().into(),
         Value::Float(number) => (-number).into(),
         Value::Single(number) => (-number).into(),
@@ -56,7 +80,7 @@ fn whole(op: BinaryOp, (a, left): (i64, Width), (b, right): (i64, Width)) -> Res
         BinaryOp::Remainder if b == 0 => {
             return Err(Error::new("ArithmeticException", "/ by zero"));
         }
-        BinaryOp::Remainder => wide % i128::from(b),
+        BinaryOp::Remainder => a.wrapping_rem(b).into(),
         BinaryOp::ShiftLeft if (0..64).contains(&b) => wide << b,
         BinaryOp::ShiftLeft => width.narrow(a << bits).into(),
         BinaryOp::ShiftRight => wide >> bits,
@@ -128,9 +152,7 @@ fn power(base: &Value, exponent: &Value) -> Result<Value> {
                 .as_float()
                 .zip(exponent.as_float())
                 .map_or(f64::NAN, |(base, exponent)| base.powf(exponent));
-            if base.is_instance("BigInteger")
-                && exponent.as_whole().is_some_and(|(_, width)| width >= Width::Long)
-            {
+            if base.is_big_integer() && exponent.as_whole().is_some_and(|(_, width)| width >= Width::Long) {
                 return Value::Float(result).narrowed(Width::BigInteger);
             }
             Ok(if result as i64 as f64 == result { Value::Int(result as i64) } else { Value::Float(result) })

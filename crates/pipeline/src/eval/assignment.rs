@@ -3,6 +3,7 @@
 use bailey_syntax::ast::{Access, BinaryOp, Expr, ExprKind};
 
 use super::class_library::has_xml_attributes;
+use super::expression::MemberName;
 use super::member::no_field;
 use super::object::{field, own_field};
 use super::place::Place;
@@ -10,15 +11,15 @@ use super::scope::Scope;
 use crate::builtins::Args;
 use crate::error::{Error, Result};
 use crate::runtime::Context;
-use crate::value::{Text, Value};
+use crate::value::Value;
 
 /// What can be assigned to, with its parts evaluated, so that `a[f()] += 1` calls `f` once.
 pub(super) enum Slot<'a> {
     Name(&'a str),
     Field(Place),
-    Property(Value, Text),
+    Property(Value, MemberName<'a>),
     /// `list*.name`, or with no items, `null?.name`.
-    PropertyOfEach(Vec<Value>, Text),
+    PropertyOfEach(Vec<Value>, MemberName<'a>),
     Index(Value, Value),
 }
 
@@ -69,7 +70,7 @@ impl Context<'_> {
                     Access::Safe if target.is_null() => Slot::PropertyOfEach(Vec::new(), name),
                     Access::Spread => Slot::PropertyOfEach(self.items(&target)?, name),
                     Access::Field if has_xml_attributes(&target) => {
-                        Slot::Property(target, format!("@{name}").as_str().into())
+                        Slot::Property(target, MemberName::Computed(["@", &name].concat().as_str().into()))
                     }
                     Access::Field => {
                         Slot::Field(field(&target, &name).ok_or_else(|| no_field(&target, &name))?)

@@ -50,7 +50,7 @@ const EXACT_TYPES: &[&str] = &[
 ];
 
 pub fn simple(ty: &str) -> &str {
-    ty.rsplit('.').next().unwrap_or(ty)
+    ty.bytes().rposition(|byte| byte == b'.').map_or(ty, |dot| &ty[dot + 1..])
 }
 
 /// Whether it is certain that `value` would not be of this type in Jenkins either, when it is not here.
@@ -72,9 +72,25 @@ pub fn zero(ty: &str) -> Value {
     }
 }
 
+/// The usual cases, in which there is nothing to convert.
+fn is_already(value: &Value, ty: &str) -> bool {
+    match value {
+        Value::Int(number) => ty == "int" && i32::try_from(*number).is_ok(),
+        Value::Whole(_, width) => ty == "long" && *width == Width::Long,
+        Value::Bool(_) => ty == "boolean",
+        Value::Str(_) => ty == "String",
+        Value::List(list) => ty == "List" && list.is_plain(),
+        Value::Map(_) => ty == "Map",
+        _ => false,
+    }
+}
+
 impl Context<'_> {
     /// `(ty) value`, and what storing `value` in a variable of type `ty` makes of it.
     pub(super) fn convert(&mut self, value: Value, ty: &str, scope: &Scope) -> Result<Value> {
+        if is_already(&value, ty) {
+            return Ok(value);
+        }
         match self.try_convert(&value, simple(ty))? {
             Some(converted) => Ok(converted),
             // A type that is unknown here does no harm.
@@ -84,7 +100,8 @@ impl Context<'_> {
 
     /// The same for a type of the JVM's, by its simple name.
     pub fn convert_to(&mut self, value: &Value, ty: &str) -> Result<Value> {
-        Ok(self.try_convert(value, ty)?.unwrap_or_else(|| value.clone()))
+        let converted = if is_already(value, ty) { None } else { self.try_convert(value, ty)? };
+        Ok(converted.unwrap_or_else(|| value.clone()))
     }
 
     /// `value as ty`, which also reads numbers from text, and makes any collection of any other.

@@ -30,8 +30,14 @@ impl Context<'_> {
     /// The innermost category that has a method for this very target and these arguments answers.
     pub(super) fn call_category(&mut self, target: &Value, args: Args) -> Option<Result<Value>> {
         if self.place.categories.is_empty() || target.is_null() {
-            return None;
+            None
+        } else {
+            self.call_innermost(target, args)
         }
+    }
+
+    #[cold]
+    fn call_innermost(&mut self, target: &Value, args: Args) -> Option<Result<Value>> {
         let values = [std::slice::from_ref(target), args.values].concat();
         let class =
             self.place.categories.iter().rev().filter_map(Value::downcast::<Class>).find(|class| {

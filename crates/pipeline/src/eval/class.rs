@@ -4,11 +4,12 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use bailey_syntax::ast::{self, Annotation, ClassKind, Function, Nesting};
+use bailey_syntax::ast::{self, Annotation, ClassKind, Nesting};
 use itertools::Itertools;
+use smallvec::{SmallVec, smallvec};
 
 use super::builder::unsupported_builder;
-use super::function::choose_for;
+use super::function::{Overloads, choose_for};
 use super::member::accessor;
 use super::object::{NAME, ORDINAL, Object};
 use super::place::Place;
@@ -17,6 +18,7 @@ use super::scope::Scope;
 use crate::builtins::Args;
 use crate::error::{Error, Result};
 use crate::runtime::Context;
+use crate::value::text::is_same_name;
 use crate::value::{List, Map, Native, Value};
 
 /// What Java tells of any class, and this interpreter does not.
@@ -39,11 +41,30 @@ pub struct Class {
     is_ready: OnceCell<()>,
     /// Static fields and enum constants.
     pub(super) statics: Map,
+    /// The keys of its fields, which all its instances share.
+    pub(super) field_names: Vec<Value>,
+    /// What follows `get` or `is` in its methods' names, and the names of its static fields.
+    readers: Vec<Box<str>>,
 }
+
+pub(super) type Lineage = SmallVec<[Rc<Class>; 4]>;
 
 impl Class {
     pub(super) fn new(code: Arc<ast::Class>, unit: Rc<Unit>) -> Self {
-        Self { code, unit, parents: RefCell::default(), is_ready: OnceCell::new(), statics: Map::default() }
+        let field_names = code.fields.iter().map(|field| Value::from(&*field.variable.name)).collect();
+        let getters =
+            code.methods.iter().filter_map(|it| it.name.strip_prefix("get").or(it.name.strip_prefix("is")));
+        let statics = code.fields.iter().filter(|field| field.is_static).map(|field| &*field.variable.name);
+        let readers = getters.chain(statics).map(Box::from).collect();
+        Self {
+            code,
+            unit,
+            field_names,
+            readers,
+            parents: RefCell::default(),
+            is_ready: OnceCell::new(),
+            statics: Map::default(),
+        }
     }
 
     /// Finds its parents and sets its static fields, the first time that the class is named.
@@ -112,8 +133,15 @@ impl Class {
     }
 
     /// Its own and its ancestors' methods of this name, also the abstract ones.
-    pub(super) fn methods(self: &Rc<Self>, name: &str) -> Vec<Arc<Function>> {
+    pub(super) fn methods(self: &Rc<Self>, name: &str) -> Overloads {
         methods_in(&self.lineage(), name)
+    }
+
+    /// Whether a getter, `getProperty` or a static field of its own may answer for this property.
+    pub(super) fn may_answer_for(&self, property: &str) -> bool {
+        self.readers
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(property) || &**it == "Property" || !it.is_ascii())
     }
 
     /// The class that it is declared in, unless it is anonymous.
@@ -130,8 +158,11 @@ impl Class {
     }
 
     /// This class and then its ancestors, nearest first.
-    pub(super) fn lineage(self: &Rc<Self>) -> Vec<Rc<Class>> {
-        let (mut lineage, mut waiting) = (Vec::<Rc<Class>>::new(), vec![self.clone()]);
+    pub(super) fn lineage(self: &Rc<Self>) -> Lineage {
+        if self.parents.borrow().is_empty() {
+            return smallvec![self.clone()];
+        }
+        let (mut lineage, mut waiting): (Lineage, Lineage) = (smallvec![], smallvec![self.clone()]);
         while let Some(class) = waiting.pop() {
             if !lineage.iter().any(|known| Rc::ptr_eq(known, &class)) {
                 waiting.extend(class.parents.borrow().iter().rev().cloned());
@@ -169,11 +200,12 @@ impl Class {
     /// A field of this class or of an ancestor. Without the `fields` of an instance, only a static one.
     pub(super) fn field(self: &Rc<Self>, name: &str, fields: Option<&Map>) -> Option<Place> {
         self.lineage().into_iter().find_map(|class| {
-            let index = class.code.fields.iter().position(|field| &*field.variable.name == name);
-            let is_static =
-                index.map_or(class.statics.contains(name), |index| class.code.fields[index].is_static);
+            let index = class.code.fields.iter().position(|field| is_same_name(&field.variable.name, name));
+            let is_static = index
+                .map_or_else(|| class.statics.contains(name), |index| class.code.fields[index].is_static);
             let values = if is_static { class.statics.clone() } else { index.and(fields)?.clone() };
-            Some(Place { class, index, values, name: name.into() })
+            let name = index.map_or_else(|| name.into(), |index| class.field_names[index].clone());
+            Some(Place { class, index, values, name })
         })
     }
 
@@ -182,9 +214,9 @@ impl Class {
     }
 }
 
-fn methods_in(lineage: &[Rc<Class>], name: &str) -> Vec<Arc<Function>> {
+fn methods_in(lineage: &[Rc<Class>], name: &str) -> Overloads {
     let methods = lineage.iter().flat_map(|class| &class.code.methods);
-    methods.filter(|method| &*method.name == name).cloned().collect()
+    methods.filter(|method| is_same_name(&method.name, name)).cloned().collect()
 }
 
 /// Calls the method that suits best among those of these classes, or that an annotation gives one of them.
@@ -194,8 +226,11 @@ pub(super) fn call_in(
     this: &Value,
     args: Args,
 ) -> Option<Result<Value>> {
-    let object = this.downcast::<Object>();
     let mut overloads = methods_in(lineage, args.name);
+    if overloads.is_empty() && lineage.iter().all(|class| class.code.annotations.is_empty()) {
+        return None;
+    }
+    let object = this.downcast::<Object>();
     overloads.retain(|method| !method.is_abstract && (object.is_some() || method.is_static));
     let chosen = choose_for(&overloads, args.values);
     lineage.iter().find_map(|class| match &chosen {

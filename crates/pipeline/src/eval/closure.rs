@@ -1,10 +1,11 @@
 //! Closures: calling them, their delegates, and the closures that are made from others.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use bailey_syntax::ast;
+use bailey_syntax::ast::{self, Name};
+use smallvec::{SmallVec, smallvec};
 
 use super::dynamic::declared_methods;
 use super::function::{accepts, is_variadic, misfit, no_signature, type_of};
@@ -14,11 +15,15 @@ use crate::error::{Error, Result};
 use crate::runtime::{Context, Loan};
 use crate::value::{List, Map, Value};
 
+thread_local! {
+    static IT: Name = "it".into();
+}
+
 pub struct Closure {
     body: Body,
     arity: usize,
-    /// Empty, or the one value that was set.
-    delegate: List,
+    /// The one value that was set, if any was.
+    delegate: OnceCell<List>,
     strategy: Cell<Strategy>,
 }
 
@@ -69,7 +74,7 @@ impl Closure {
     }
 
     fn with_body(body: Body, arity: usize) -> Rc<Self> {
-        Rc::new(Self { body, arity, delegate: List::default(), strategy: Cell::default() })
+        Rc::new(Self { body, arity, delegate: OnceCell::new(), strategy: Cell::default() })
     }
 
     /// How many parameters it takes. A pointer to a built-in method counts as taking one.
@@ -85,16 +90,20 @@ impl Closure {
 
     /// A copy that looks for names in `delegate` first, as `with` needs.
     pub fn delegating(&self, delegate: Value) -> Rc<Self> {
-        self.copy(vec![delegate], Strategy::DelegateFirst)
+        self.copy(Some(delegate), Strategy::DelegateFirst)
     }
 
-    fn copy(&self, delegate: Vec<Value>, strategy: Strategy) -> Rc<Self> {
+    fn copy(&self, delegate: Option<Value>, strategy: Strategy) -> Rc<Self> {
         Rc::new(Self {
             body: self.body.clone(),
             arity: self.arity,
-            delegate: delegate.into(),
+            delegate: delegate.map_or_else(OnceCell::new, |delegate| List::from(vec![delegate]).into()),
             strategy: Cell::new(strategy),
         })
+    }
+
+    fn delegate(&self) -> Option<Value> {
+        self.delegate.get()?.get(0)
     }
 
     fn owner(&self) -> Value {
@@ -106,7 +115,7 @@ impl Closure {
 
     pub(super) fn property(&self, name: &str) -> Option<Value> {
         Some(match name {
-            "delegate" => self.delegate.get(0).unwrap_or_else(|| self.owner()),
+            "delegate" => self.delegate().unwrap_or_else(|| self.owner()),
             "owner" | "thisObject" => self.owner(),
             "resolveStrategy" => (self.strategy.get() as usize).into(),
             "maximumNumberOfParameters" => self.arity().into(),
@@ -116,7 +125,9 @@ impl Closure {
 
     pub(super) fn set_property(&self, name: &str, value: &Value) -> Option<()> {
         match name {
-            "delegate" => self.delegate.splice(0..self.delegate.len(), vec![value.clone()]),
+            "delegate" => {
+                drop(self.delegate.get_or_init(|| vec![Value::Null].into()).replace(0, value.clone()))
+            }
             "resolveStrategy" => self.strategy.set(Strategy::from_repr(value.as_int()?.try_into().ok()?)?),
             _ => return None,
         }
@@ -139,9 +150,9 @@ impl Closure {
             }
             ("curry", _) => Self::with_body(Body::Curried(with_self()), left),
             ("rcurry", _) => Self::with_body(Body::RightCurried(with_self()), left),
-            ("clone", []) => self.copy(self.delegate.to_vec(), self.strategy.get()),
-            ("dehydrate", []) => self.copy(Vec::new(), self.strategy.get()),
-            ("rehydrate", [delegate, _, _]) => self.copy(vec![delegate.clone()], self.strategy.get()),
+            ("clone", []) => self.copy(self.delegate(), self.strategy.get()),
+            ("dehydrate", []) => self.copy(None, self.strategy.get()),
+            ("rehydrate", [delegate, _, _]) => self.copy(Some(delegate.clone()), self.strategy.get()),
             _ => return None,
         })))
     }
@@ -149,19 +160,20 @@ impl Closure {
 
 impl Frame {
     /// The objects that a name without a target may belong to, in the order they are asked.
-    pub(super) fn receivers(&self) -> Vec<Value> {
-        let Some(Closure { body: Body::Code(_, scope), delegate, strategy, .. }) = self.closure.as_deref()
-        else {
-            let around = self.around.iter().flat_map(|scope| scope.frame.receivers());
-            return [self.this.clone()].into_iter().chain(around).collect();
+    pub(super) fn receivers(&self) -> SmallVec<[Value; 2]> {
+        let Some(closure @ Closure { body: Body::Code(_, scope), .. }) = self.closure.as_deref() else {
+            let mut receivers = smallvec![self.this.clone()];
+            self.around.iter().for_each(|scope| receivers.extend(scope.frame.receivers()));
+            return receivers;
         };
-        match strategy.get() {
-            _ if delegate.is_empty() => scope.frame.receivers(),
-            Strategy::OwnerFirst => [scope.frame.receivers(), delegate.to_vec()].concat(),
-            Strategy::DelegateFirst => [delegate.to_vec(), scope.frame.receivers()].concat(),
-            Strategy::OwnerOnly => scope.frame.receivers(),
-            Strategy::DelegateOnly => delegate.to_vec(),
+        let mut receivers = scope.frame.receivers();
+        match (closure.delegate(), closure.strategy.get()) {
+            (None, _) | (_, Strategy::OwnerOnly) => {}
+            (Some(delegate), Strategy::OwnerFirst) => receivers.push(delegate),
+            (Some(delegate), Strategy::DelegateFirst) => receivers.insert(0, delegate),
+            (Some(delegate), Strategy::DelegateOnly) => return smallvec![delegate],
         }
+        receivers
     }
 }
 
@@ -204,7 +216,7 @@ impl Context<'_> {
             if is_typed { misfit(params, values).is_some() } else { accepts(params, values.len()) }
         };
         match (&code.params, values) {
-            (None, [] | [_]) => scope.declare(&"it".into(), None, values.first().into()),
+            (None, [] | [_]) => IT.with(|it| scope.declare(it, None, values.first().into())),
             (Some(params), _) if suit(params, values) => self.bind(params, values, is_typed, scope)?,
             (Some(params), [list])
                 if list.is_instance("List")

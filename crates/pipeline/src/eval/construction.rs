@@ -7,7 +7,7 @@ use bailey_syntax::ast::{Field, Nesting, StmtKind};
 use super::cast::zero;
 use super::class::Class;
 use super::function::{choose, no_signature};
-use super::object::{BASE, CAUSE, MESSAGE, Object, PROXIED};
+use super::object::{CAUSE, MESSAGE, Object, PROXIED};
 use super::scope::Scope;
 use crate::builtins::{self, Args};
 use crate::error::{Error, Result};
@@ -88,8 +88,9 @@ impl Class {
         values: &[Value],
     ) -> Result<Value> {
         for class in self.lineage().iter().rev() {
-            for Field { variable, .. } in class.code.fields.iter().filter(|field| !field.is_static) {
-                fields.insert(&*variable.name, variable.ty.as_ref().map(|ty| zero(&ty.written())));
+            let named = class.code.fields.iter().zip(&class.field_names);
+            for (Field { variable, .. }, name) in named.filter(|(field, _)| !field.is_static) {
+                fields.insert(name, variable.ty.as_ref().map(|ty| zero(&ty.written())));
             }
         }
         let this = Value::native(Object::new(self.clone(), fields, around));
@@ -160,7 +161,7 @@ impl Class {
         match (self.superclass(), values) {
             (Some(parent), _) => cx.nested(|cx| parent.run_constructor(cx, this, values))?,
             (None, _) if let Some(base) = self.base() => {
-                object.fields.insert(BASE, builtins::construct(cx, Args::new(base, values)).transpose()?);
+                object.set_base(builtins::construct(cx, Args::new(base, values)).transpose()?.into());
             }
             (None, []) => {}
             (None, [message, ..]) if this.is_instance("Throwable") => {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bailey_syntax::ast::Function;
 
 use super::class::Class;
-use super::function::type_of;
+use super::function::{Overloads, type_of};
 use super::member::no_method;
 use super::object::Object;
 use super::script::Script;
@@ -15,11 +15,11 @@ use crate::runtime::Context;
 use crate::value::{List, Native, Value};
 
 /// The methods of this name that a script, an object or a class has in the Jenkinsfile's own code.
-pub fn declared_methods(target: &Value, name: &str) -> Vec<Arc<Function>> {
-    match (target.downcast::<Script>(), target.downcast::<Object>(), target.downcast::<Class>()) {
-        (Some(script), ..) => script.functions(name),
-        (_, Some(object), _) => object.class.methods(name),
-        (.., class) => class.map(|class| class.methods(name)).unwrap_or_default(),
+pub fn declared_methods(target: &Value, name: &str) -> Overloads {
+    match target {
+        _ if let Some(object) = target.downcast::<Object>() => object.class.methods(name),
+        _ if let Some(script) = target.downcast::<Script>() => script.functions(name),
+        _ => target.downcast::<Class>().map(|class| class.methods(name)).unwrap_or_default(),
     }
 }
 
@@ -41,30 +41,37 @@ pub fn is_missing<T>(outcome: &Result<T>, name: &str) -> bool {
 }
 
 impl Context<'_> {
-    /// Calls one of these methods, if the target declares it.
-    fn hook(&mut self, target: &Value, hook: &str, values: &[Value]) -> Option<Result<Value>> {
+    /// Calls one of these methods, if the target declares it. Most declare none, so its `values` are made late.
+    fn hook<const N: usize>(
+        &mut self,
+        target: &Value,
+        hook: &str,
+        values: impl FnOnce() -> [Value; N],
+    ) -> Option<Result<Value>> {
         let Value::Native(native) = target else { return None };
         let is_class = target.downcast::<Class>().is_some();
-        let hook = if is_class { &format!("$static_{hook}") } else { hook };
+        let hook = if is_class { &["$static_", hook].concat() } else { hook };
         let suits = |method: &Arc<Function>| {
             let takes_name =
                 || method.params.first().and_then(type_of).is_some_and(|ty| ty.ends_with("String"));
-            method.params.len() == values.len()
+            method.params.len() == N
                 && method.is_static == is_class
                 && (!matches!(hook, "get" | "set") || native.is_declared() && takes_name())
         };
         let is_hooked = self.build.version >= 2 && declared_methods(target, hook).iter().any(suits);
-        is_hooked.then(|| native.clone().call(self, Args::new(hook, values)))?
+        is_hooked.then(|| native.clone().call(self, Args::new(hook, &values())))?
     }
 
     fn method_hook(&mut self, target: &Value, hook: &str, args: Args) -> Option<Result<Value>> {
-        let Value::Native(_) = target else { return None };
-        self.hook(target, hook, &[args.name.into(), List::array("Object", args.values.to_vec()).into()])
+        self.hook(target, hook, || [args.name.into(), List::array("Object", args.values.to_vec()).into()])
     }
 
     /// The `invokeMethod` of a `GroovyInterceptable`, which takes every call.
     pub(super) fn intercepted_call(&mut self, target: &Value, args: Args) -> Option<Result<Value>> {
-        let is_intercepted = target.is_instance("GroovyInterceptable") && args.name != "getMetaClass";
+        let Value::Native(native) = target else { return None };
+        let is_intercepted = !declared_methods(target, "invokeMethod").is_empty()
+            && native.is_instance("GroovyInterceptable")
+            && args.name != "getMetaClass";
         is_intercepted.then(|| self.method_hook(target, "invokeMethod", args))?
     }
 
@@ -79,14 +86,17 @@ impl Context<'_> {
     /// `target.name`, as far as the target itself answers.
     pub(super) fn dynamic_property(&mut self, target: &Value, name: &str) -> Option<Result<Value>> {
         let Value::Native(_) = target else { return self.try_property(target, name) };
-        let own = (name != "metaClass").then(|| self.hook(target, "getProperty", &[name.into()])).flatten();
+        if let Some(field) = target.downcast::<Object>().and_then(|object| object.plain_field(name)) {
+            return Some(Ok(field));
+        }
+        let own = (name != "metaClass").then(|| self.hook(target, "getProperty", || [name.into()])).flatten();
         own.or_else(|| self.property_or_missing(target, name))
     }
 
     pub(super) fn property_or_missing(&mut self, target: &Value, name: &str) -> Option<Result<Value>> {
         self.try_property(target, name)
-            .or_else(|| self.hook(target, "get", &[name.into()]))
-            .or_else(|| self.hook(target, "propertyMissing", &[name.into()]))
+            .or_else(|| self.hook(target, "get", || [name.into()]))
+            .or_else(|| self.hook(target, "propertyMissing", || [name.into()]))
     }
 
     /// `target.name = value`, as far as the target itself answers.
@@ -97,7 +107,7 @@ impl Context<'_> {
         value: &Value,
     ) -> Option<Result<()>> {
         let Value::Native(_) = target else { return self.try_set_property(target, name, value) };
-        let own = self.hook(target, "setProperty", &[name.into(), value.clone()]);
+        let own = self.hook(target, "setProperty", || [name.into(), value.clone()]);
         own.map(|done| done.map(drop)).or_else(|| self.set_property_or_missing(target, name, value))
     }
 
@@ -108,9 +118,9 @@ impl Context<'_> {
         value: &Value,
     ) -> Option<Result<()>> {
         self.try_set_property(target, name, value).or_else(|| {
-            let values = [name.into(), value.clone()];
+            let values = || [name.into(), value.clone()];
             let done =
-                self.hook(target, "set", &values).or_else(|| self.hook(target, "propertyMissing", &values));
+                self.hook(target, "set", values).or_else(|| self.hook(target, "propertyMissing", values));
             Some(done?.map(drop))
         })
     }

@@ -1,5 +1,7 @@
 //! Expressions.
 
+use std::ops::Deref;
+
 use bailey_syntax::Span;
 use bailey_syntax::ast::{Access, Arg, BinaryOp, Call, Expr, ExprKind, MapEntry, Member, TemplatePart, Type};
 
@@ -15,6 +17,26 @@ use crate::error::{Error, Result, Site};
 use crate::runtime::Context;
 use crate::value::{Decimal, List, Map, Text, Value, boxed};
 
+/// Room for most texts that are put together, so that they are not moved while they grow.
+pub(super) const SHORT_TEXT: usize = 120;
+
+/// The name after a dot. One that is computed may be long, so it counts towards the build's memory.
+pub(super) enum MemberName<'e> {
+    Fixed(&'e str),
+    Computed(Text),
+}
+
+impl Deref for MemberName<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        match self {
+            Self::Fixed(name) => name,
+            Self::Computed(name) => name,
+        }
+    }
+}
+
 /// The class in `Outer.this` or `Trait.super`.
 fn qualifier<'e>(expr: &'e Expr, keyword: &str) -> Option<&'e Expr> {
     let ExprKind::Property { target, name, .. } = &expr.kind else { return None };
@@ -23,7 +45,14 @@ fn qualifier<'e>(expr: &'e Expr, keyword: &str) -> Option<&'e Expr> {
 
 impl Context<'_> {
     pub fn eval(&mut self, expr: &Expr, scope: &Scope) -> Result<Value> {
-        self.nested(|cx| cx.eval_kind(expr, scope)).map_err(|error| error.at(scope.source(), expr.span))
+        // Half of all expressions are these, which go no deeper and cannot throw.
+        match &expr.kind {
+            ExprKind::Name(name) if let Some(local) = scope.get(name) => self.spend(1).map(|()| local),
+            ExprKind::Int(number) => self.spend(1).map(|()| Value::Int(*number)),
+            _ => self
+                .nested(|cx| cx.eval_kind(expr, scope))
+                .map_err(|error| error.at(scope.source(), expr.span)),
+        }
     }
 
     pub fn eval_text(&mut self, expr: &Expr, scope: &Scope) -> Result<String> {
@@ -48,9 +77,11 @@ impl Context<'_> {
             ExprKind::Int(number) => Ok(Value::Int(*number)),
             ExprKind::Decimal(digits) => Decimal::parse(digits).map(Value::Decimal),
             ExprKind::Float(number) => Ok(Value::Float(*number)),
-            ExprKind::Str(text) => self.reserve(text.len()).map(|()| Value::from(&**text)),
+            ExprKind::Str(text) => self.reserve(text.len()).map(|()| scope.frame.unit.literal(text)),
             ExprKind::Template(parts) => self.interpolate(parts, scope),
-            ExprKind::List(items) => self.eval_items(items.iter(), scope).map(Value::from),
+            ExprKind::List(items) => {
+                self.eval_items(items.iter(), Vec::with_capacity(items.len()), scope).map(Value::from)
+            }
             ExprKind::Map(entries) => self.eval_entries(entries.iter(), scope).map(Value::from),
             ExprKind::Spread(items) => self.eval(items, scope),
             ExprKind::Range { from, to, inclusive } => {
@@ -113,10 +144,10 @@ impl Context<'_> {
     }
 
     pub(super) fn template_values(&mut self, parts: &[TemplatePart], scope: &Scope) -> Result<Vec<Value>> {
-        let mut values = Vec::new();
+        let mut values = Vec::with_capacity(parts.len());
         for part in parts {
             values.push(match part {
-                TemplatePart::Text(text) => Value::from(&**text),
+                TemplatePart::Text(text) => scope.frame.unit.literal(text),
                 TemplatePart::Value(expr) => match self.eval(expr, scope)? {
                     Value::Closure(lazy) if lazy.arity() == 0 || expr.as_closure().is_some() => {
                         self.call(&lazy, &[])?
@@ -129,13 +160,17 @@ impl Context<'_> {
     }
 
     pub(super) fn joined(&mut self, values: &[Value]) -> Result<String> {
-        let mut text = String::new();
+        let mut text = String::with_capacity(SHORT_TEXT);
         values.iter().try_for_each(|value| self.append_text(&mut text, value))?;
         Ok(text)
     }
 
-    fn eval_items<'e>(&mut self, items: impl Iterator<Item = &'e Expr>, scope: &Scope) -> Result<Vec<Value>> {
-        let mut values = Vec::new();
+    fn eval_items<'e>(
+        &mut self,
+        items: impl Iterator<Item = &'e Expr>,
+        mut values: Vec<Value>,
+        scope: &Scope,
+    ) -> Result<Vec<Value>> {
         for item in items {
             let value = self.eval(item, scope)?;
             if matches!(item.kind, ExprKind::Spread(_)) && !value.is_null() {
@@ -187,16 +222,19 @@ impl Context<'_> {
             .iter()
             .filter_map(|arg| if let Arg::Named(entry) = arg { Some(entry) } else { None })
             .peekable();
-        let named = named.peek().is_some().then(|| self.eval_entries(named, scope)).transpose()?;
+        let mut values = Vec::with_capacity(args.len());
+        if named.peek().is_some() {
+            values.push(self.eval_entries(named, scope)?.into());
+        }
         let positional =
             args.iter().filter_map(|arg| if let Arg::Positional(expr) = arg { Some(expr) } else { None });
-        Ok(named.map(Value::Map).into_iter().chain(self.eval_items(positional, scope)?).collect())
+        self.eval_items(positional, values, scope)
     }
 
-    pub(super) fn member_name(&mut self, member: &Member, scope: &Scope) -> Result<Text> {
+    pub(super) fn member_name<'e>(&mut self, member: &'e Member, scope: &Scope) -> Result<MemberName<'e>> {
         match member {
-            Member::Fixed(name) => Ok(Text::from(&**name)),
-            Member::Computed(expr) => Ok(self.eval_text(expr, scope)?.as_str().into()),
+            Member::Fixed(name) => Ok(MemberName::Fixed(name)),
+            Member::Computed(expr) => Ok(MemberName::Computed(self.eval_text(expr, scope)?.as_str().into())),
         }
     }
 
@@ -218,7 +256,7 @@ impl Context<'_> {
         }
         let (target, name) = (self.eval(target, scope)?, self.member_name(name, scope)?);
         if access == Access::Field && has_xml_attributes(&target) {
-            return self.property(&target, &format!("@{name}"));
+            return self.property(&target, &["@", &name].concat());
         }
         if access == Access::Field {
             return field(&target, &name).map(|field| field.get()).ok_or_else(|| no_field(&target, &name));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bailey_syntax::ast::{Annotation, Function, Name, Param};
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::cast::{is_exact, simple};
 use super::class::Class;
@@ -15,6 +16,9 @@ use crate::builtins::Args;
 use crate::error::{Error, Result};
 use crate::runtime::Context;
 use crate::value::{List, Map, Value, boxed};
+
+/// The methods of one name, of which there is seldom more than one.
+pub type Overloads = SmallVec<[Arc<Function>; 2]>;
 
 /// The longest list that stands for a call's arguments.
 const MAX_SPREAD: usize = 100_000;
@@ -34,36 +38,37 @@ pub fn accepts(params: &[Param], count: usize) -> bool {
 }
 
 /// Pairs each parameter with its argument. Of those with defaults, the leftmost get what is to spare.
-fn pair<'a>(params: &'a [Param], values: &[Value]) -> Vec<(&'a Param, Option<Value>)> {
+fn pair<'a>(
+    params: &'a [Param],
+    values: &'a [Value],
+) -> impl Iterator<Item = (&'a Param, Option<Cow<'a, Value>>)> {
     let mut spare = values.len().saturating_sub(required(params));
     let mut rest = values.iter();
-    let mut pairs = Vec::new();
-    for (index, param) in params.iter().enumerate() {
+    params.iter().enumerate().map(move |(index, param)| {
         let value = if index + 1 == params.len() && is_variadic(params) {
             Some(match rest.as_slice() {
-                [whole] if whole.is_array() || whole.is_null() => whole.clone(),
-                several => List::array("Object", several.to_vec()).into(),
+                [whole] if whole.is_array() || whole.is_null() => Cow::Borrowed(whole),
+                several => Cow::Owned(List::array("Object", several.to_vec()).into()),
             })
         } else if param.default.is_none() {
-            rest.next().cloned()
+            rest.next().map(Cow::Borrowed)
         } else if spare > 0 {
             spare -= 1;
-            rest.next().cloned()
+            rest.next().map(Cow::Borrowed)
         } else {
             None
         };
-        pairs.push((param, value));
-    }
-    pairs
+        (param, value)
+    })
 }
 
 /// A parameter's type, which is an array if it takes the rest of the arguments.
-pub fn type_of(param: &Param) -> Option<Name> {
-    let written = param.ty.as_ref().map(|ty| ty.written());
-    if param.is_variadic {
-        Some(format!("{}[]", written.as_deref().unwrap_or("Object")).into())
-    } else {
-        written
+pub fn type_of(param: &Param) -> Option<Cow<'_, str>> {
+    match &param.ty {
+        Some(ty) if param.is_variadic => Some([&ty.written(), "[]"].concat().into()),
+        Some(ty) if ty.is_array => Some(ty.written().to_string().into()),
+        Some(ty) => Some(Cow::Borrowed(&ty.name)),
+        None => param.is_variadic.then_some("Object[]".into()),
     }
 }
 
@@ -109,15 +114,15 @@ pub fn misfit(params: &[Param], values: &[Value]) -> Option<(bool, usize, usize)
         return None;
     }
     let mut total = 0;
-    for (index, (param, value)) in pair(params, values).into_iter().enumerate() {
+    for (index, (param, value)) in pair(params, values).enumerate() {
         let ty = type_of(param);
         let ty = ty.as_deref().map_or("Object", simple);
-        total += match (value, ty.strip_suffix("[]")) {
+        total += match (value.as_deref(), ty.strip_suffix("[]")) {
             (Some(Value::List(rest)), Some(element)) if index + 1 == params.len() => (0..)
                 .map_while(|at| rest.get(at))
                 .map(|item| distance(&item, element))
                 .sum::<Option<usize>>()?,
-            (Some(value), _) => distance(&value, ty)?,
+            (Some(value), _) => distance(value, ty)?,
             (None, _) => 0,
         };
     }
@@ -188,12 +193,13 @@ impl Context<'_> {
     ) -> Result<()> {
         for (param, value) in pair(params, values) {
             let value = match (value, &param.default) {
-                (Some(value), _) => value,
+                (Some(value), _) => value.into_owned(),
                 (None, Some(default)) => self.eval(default, scope)?,
                 (None, None) => Value::Null,
             };
             let ty = type_of(param).filter(|_| is_typed);
             let value = match ty.as_deref().map(simple) {
+                Some(ty) if !value.is_number() && value.is_instance(ty) => value,
                 Some(ty) if is_exact(&value, ty) => self.convert_to(&value, ty)?,
                 Some(_) if let (Value::Closure(_), Some(ty)) = (&value, &ty) => {
                     self.convert(value, ty, scope)?
@@ -205,7 +211,7 @@ impl Context<'_> {
                 }
                 _ => value,
             };
-            scope.declare(&param.name, ty.filter(|_| scope.frame.is_non_cps), value);
+            scope.declare(&param.name, ty.filter(|_| scope.frame.is_non_cps).map(Name::from), value);
         }
         Ok(())
     }

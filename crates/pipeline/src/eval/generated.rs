@@ -225,7 +225,7 @@ impl Generated<'_> {
     fn copy(&self, cx: &mut Context, object: &Object) -> Result<Value> {
         let copy = self.call_super(cx, Args::new("clone", &[]))?;
         for name in &self.members {
-            if let Some((place, value)) = field(&copy, name).zip(object.fields.get(name)) {
+            if let Some((place, value)) = field(&copy, name).zip(object.fields.get(name.as_str())) {
                 place.values.insert(name, copied(cx, &value)?);
             }
         }

@@ -23,6 +23,7 @@ impl Context<'_> {
         match (target, index, as_index(index)) {
             (Value::Null, ..) => Err(no_method(target, args)),
             (Value::Map(map), ..) => self.value_for_key(map, index),
+            (Value::List(list), _, Some(at @ 0..)) if list.is_plain() => Ok(list.get(at as usize).into()),
             (Value::List(array), _, Some(at)) if array.is_array() => {
                 Ok(array.get(in_array(at, array)?).into())
             }

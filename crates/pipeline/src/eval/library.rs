@@ -48,6 +48,10 @@ pub struct File {
 }
 
 impl Libraries {
+    pub(super) fn file_count(&self) -> usize {
+        self.files.len()
+    }
+
     pub fn file(&self, path: &str) -> Option<Rc<File>> {
         self.files.get(path).cloned()
     }
@@ -141,7 +145,9 @@ impl Context<'_> {
 
     /// The script `vars/<name>.groovy`, of which a build has one instance.
     pub(super) fn library_variable(&mut self, name: &str) -> Result<Option<Value>> {
-        self.library_unit(&format!("vars/{name}.groovy"))?.map(|unit| self.variable_of(unit)).transpose()
+        self.library_unit(&["vars/", name, ".groovy"].concat())?
+            .map(|unit| self.variable_of(unit))
+            .transpose()
     }
 
     pub(super) fn variable_of(&mut self, unit: Rc<Unit>) -> Result<Value> {

@@ -10,7 +10,10 @@ use crate::value::Value;
 /// `name` with a prefix, as in `getName`.
 pub fn accessor(prefix: &str, name: &str) -> String {
     let mut letters = name.chars();
-    prefix.chars().chain(letters.next().into_iter().flat_map(char::to_uppercase)).chain(letters).collect()
+    let mut accessor = String::with_capacity(prefix.len() + name.len());
+    accessor.push_str(prefix);
+    accessor.extend(letters.next().into_iter().flat_map(char::to_uppercase));
+    accessor + letters.as_str()
 }
 
 /// The property that an accessor such as `getName` stands for.
@@ -101,7 +104,7 @@ impl Context<'_> {
     /// `target.name`
     pub fn property(&mut self, target: &Value, name: &str) -> Result<Value> {
         match target {
-            Value::Map(map) => self.value_for_key(map, &name.into()),
+            Value::Map(map) => map.get(name).map_or_else(|| self.value_for_key(map, &name.into()), Ok),
             Value::Null => Err(on_null(&format!("get property '{name}'"))),
             _ => self.dynamic_property(target, name).unwrap_or_else(|| self.absent_property(target, name)),
         }

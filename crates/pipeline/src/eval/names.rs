@@ -91,7 +91,7 @@ impl Context<'_> {
             if let Some(path) = absent_class::certain(&frame.unit.script, name) {
                 return Err(no_class(&path));
             }
-            receivers.splice(..0, imports);
+            receivers.insert_many(0, imports);
         } else {
             receivers.extend(imports);
         }

@@ -1,10 +1,11 @@
 //! The instances of the classes and enums that a Jenkinsfile or a library defines.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use bailey_syntax::ast::{Annotation, Field};
 
-use super::class::{Class, call_in};
+use super::class::{Class, Lineage, call_in};
 use super::function::no_signature;
 use super::generated::covers;
 use super::member::accessor;
@@ -22,7 +23,7 @@ pub(super) const CAUSE: &str = "$cause";
 pub(super) const NAME: &str = "$name";
 pub(super) const ORDINAL: &str = "$ordinal";
 /// The list, set or map that it is, if its class extends one.
-pub(super) const BASE: &str = "$base";
+const BASE: &str = "$base";
 /// The closure or the map that it was made of with `as`.
 pub(super) const PROXIED: &str = "$proxied";
 
@@ -31,6 +32,8 @@ pub struct Object {
     pub(super) fields: Map,
     /// The scope around an inner or anonymous class.
     around: Option<Shared<Option<Scope>>>,
+    /// Whether its fields have a [`BASE`] or a [`PROXIED`], which nearly every use of it would have to look for.
+    wraps: Cell<bool>,
 }
 
 impl Contents for Option<Scope> {
@@ -41,7 +44,24 @@ impl Contents for Option<Scope> {
 
 impl Object {
     pub(super) fn new(class: Rc<Class>, fields: Map, around: Option<Scope>) -> Self {
-        Self { class, fields, around: around.map(|scope| Shared::new(Some(scope))) }
+        let wraps = Cell::new(fields.contains(BASE) || fields.contains(PROXIED));
+        Self { class, fields, around: around.map(|scope| Shared::new(Some(scope))), wraps }
+    }
+
+    pub(super) fn set_base(&self, base: Value) {
+        self.fields.insert(BASE, base);
+        self.wraps.set(true);
+    }
+
+    fn wrapped(&self, key: &str) -> Option<Value> {
+        self.wraps.get().then(|| self.fields.get(key))?
+    }
+
+    /// The value of a field, if reading it as a property runs no code.
+    pub(super) fn plain_field(&self, name: &str) -> Option<Value> {
+        let is_special = self.wraps.get() || name.starts_with('$') || !name.is_ascii();
+        (!is_special && !self.class.lineage().iter().any(|class| class.may_answer_for(name)))
+            .then(|| self.fields.get(name))?
     }
 
     pub(super) fn surroundings(&self) -> Option<Scope> {
@@ -86,7 +106,7 @@ impl Object {
     }
 
     fn call_proxied(&self, cx: &mut Context, args: Args) -> Option<Result<Value>> {
-        let proxied = self.fields.get(PROXIED)?;
+        let proxied = self.wrapped(PROXIED)?;
         let is_abstract = || {
             let methods = self.class.methods(args.name);
             !methods.is_empty() && methods.iter().all(|method| method.is_abstract)
@@ -199,7 +219,7 @@ impl Native for Object {
     }
 
     fn base(&self) -> Option<Value> {
-        self.fields.get(BASE)
+        self.wrapped(BASE)
     }
 
     fn fields(&self) -> Option<Map> {
@@ -309,9 +329,9 @@ impl Context<'_> {
                 .skip(1)
                 .collect(),
             (Some(class), _) => {
-                class.superclass().map_or_else(|| class.lineage().split_off(1), |parent| parent.lineage())
+                class.superclass().map_or_else(|| class.lineage()[1..].into(), |parent| parent.lineage())
             }
-            (None, _) => Vec::new(),
+            (None, _) => Lineage::new(),
         };
         let base = object.as_ref().and_then(|object| object.base());
         let inherited = call_in(&ancestors, self, this, args).or_else(|| self.try_invoke(&base?, args));

@@ -3,7 +3,8 @@
 use bailey_syntax::ast::{BinaryOp, UnaryOp};
 
 use super::Closure;
-use super::arithmetic::{arithmetic, negated};
+use super::arithmetic::{arithmetic, negated, simple_arithmetic};
+use super::expression::SHORT_TEXT;
 use super::member::no_method;
 use crate::builtins::{self, Args, similar};
 use crate::error::{Error, Result};
@@ -32,6 +33,12 @@ impl Context<'_> {
     }
 
     pub fn binary(&mut self, op: BinaryOp, a: &Value, b: &Value) -> Result<Value> {
+        if let (Some(a), Some(b)) = (a.as_whole(), b.as_whole())
+            && self.place.categories.is_empty()
+            && let Some(result) = simple_arithmetic(op, a, b)
+        {
+            return Ok(result);
+        }
         Ok(Value::Bool(match op {
             BinaryOp::And => self.truth(a)? && self.truth(b)?,
             BinaryOp::Or => self.truth(a)? || self.truth(b)?,
@@ -97,6 +104,7 @@ impl Context<'_> {
         let code = |value: &Value| value.as_code_or_number().filter(|_| !matches!(value, Value::Str(_)));
         match (op, a, b) {
             (Add, Value::Null, Value::Str(_)) => Ok(format!("null{b}").into()),
+            (Add, Value::Str(_), _) => self.concatenated(a, b),
             _ if !builtins::allows(a, args) => Err(no_method(a, args)),
             (_, Value::Native(native), _) => {
                 native.clone().call(self, args).unwrap_or_else(|| self.absent_method(a, args))
@@ -120,7 +128,7 @@ impl Context<'_> {
                     )?;
                 similar(self, a, items.into_iter().cycle().take(count).collect())
             }
-            (ShiftLeft, Value::List(list), _) => self.add(list, vec![b.clone()]).map(|_| a.clone()),
+            (ShiftLeft, Value::List(list), _) => self.add_one(list, b.clone()).map(|()| a.clone()),
             (ShiftLeft, Value::Range(_), _) => Err(Error::unchangeable("A range cannot be changed")),
             (Add, Value::Map(map), _) if !b.is_null() => {
                 let sum = map.similar();
@@ -132,10 +140,7 @@ impl Context<'_> {
             }
             (Subtract, Value::Map(map), Value::Map(unwanted)) => self.sift_entries(map, unwanted, false),
             (ShiftLeft, Value::Str(text), _) => self.combine(op, &builtins::string_buffer(text), b),
-            (Add, Value::Str(_), _) | (Add, _, Value::Str(_)) => {
-                let mut text = self.text(a)?;
-                self.append_text(&mut text, b).map(|()| text.into())
-            }
+            (Add, _, Value::Str(_)) => self.concatenated(a, b),
             (Subtract, Value::Str(_), _) if b.is_instance("Pattern") => {
                 self.invoke(a, Args::new("replaceFirst", &[b.clone(), "".into()]))
             }
@@ -158,6 +163,12 @@ impl Context<'_> {
             }
             _ => Err(no_method(a, args)),
         }
+    }
+
+    fn concatenated(&mut self, a: &Value, b: &Value) -> Result<Value> {
+        let mut text = String::with_capacity(SHORT_TEXT);
+        [a, b].into_iter().try_for_each(|part| self.append_text(&mut text, part))?;
+        Ok(text.into())
     }
 
     /// A collection's items, or anything else as one item. Only another array takes an array apart.

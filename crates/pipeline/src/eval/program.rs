@@ -35,10 +35,18 @@ pub struct Program {
     pub files: RefCell<Vec<Arc<Source>>>,
 }
 
+/// A name may be computed, so only so many are remembered.
+const MAX_KNOWN_NAMES: usize = 128;
+const MAX_KNOWN_NAME_BYTES: usize = 100;
+
 /// A parsed file.
 pub struct Unit {
     pub script: ast::Script,
     classes: Map,
+    /// The names that are no class of a library, with how many files the libraries had then, and the JVM's class if any.
+    jvm_classes: RefCell<foldhash::HashMap<String, (usize, Option<Value>)>>,
+    /// The strings in its code that have been evaluated, by their address. Each is made only once.
+    literals: RefCell<foldhash::HashMap<usize, (ast::Name, Value)>>,
 }
 
 impl Unit {
@@ -51,6 +59,11 @@ impl Unit {
     /// The built-in plugin sees no library, so none can change what its steps do.
     pub(super) fn is_built_in(&self) -> bool {
         self.script.source.name().starts_with(built_in::PREFIX)
+    }
+
+    pub(super) fn literal(&self, text: &ast::Name) -> Value {
+        let literals = &mut *self.literals.borrow_mut();
+        literals.entry(text.as_ptr().addr()).or_insert_with(|| (text.clone(), Value::from(&**text))).1.clone()
     }
 
     pub(super) fn class(&self, name: &str) -> Option<Value> {
@@ -130,7 +143,12 @@ impl Context<'_> {
     pub(super) fn unit(&mut self, script: ast::Script) -> Result<Rc<Unit>> {
         heap::charge(script.source.text().len() * TREE_BYTES_PER_BYTE);
         self.check_memory(0)?;
-        let unit = Rc::new(Unit { script, classes: Map::default() });
+        let unit = Rc::new(Unit {
+            script,
+            classes: Map::default(),
+            jvm_classes: RefCell::default(),
+            literals: RefCell::default(),
+        });
         for code in &unit.script.classes {
             unit.classes.insert(&*code.name, Value::native(Class::new(code.clone(), unit.clone())));
         }
@@ -165,6 +183,12 @@ impl Context<'_> {
         if let Some(class) = from.classes.get(name) {
             return self.prepared(class).map(Some);
         }
+        let library_files = self.build.program.libraries.borrow().file_count();
+        if let Some((_, class)) =
+            from.jvm_classes.borrow().get(name).filter(|(then, _)| *then == library_files)
+        {
+            return Ok(class.clone());
+        }
         let candidates = class_candidates(&from.script, name);
         for path in candidates.iter().filter(|_| !from.is_built_in()) {
             if let Some(class) = self.library_class(path)? {
@@ -186,7 +210,14 @@ impl Context<'_> {
                 .map(|class| self.prepared(class))
                 .transpose();
         }
-        Ok(built_in_class(&candidates).map(|name| Value::Type(name.into())))
+        let (class, known) = (
+            built_in_class(&candidates).map(|name| Value::Type(name.into())),
+            &mut *from.jvm_classes.borrow_mut(),
+        );
+        if known.len() < MAX_KNOWN_NAMES && name.len() < MAX_KNOWN_NAME_BYTES {
+            known.insert(name.into(), (library_files, class.clone()));
+        }
+        Ok(class)
     }
 
     /// A class under a library's `src/`, by its full name.

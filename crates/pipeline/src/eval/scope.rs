@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use bailey_syntax::Source;
 use bailey_syntax::ast::Name;
+use smallvec::SmallVec;
 
 use super::Closure;
 use super::class::Class;
@@ -16,6 +17,7 @@ use super::program::Unit;
 use super::script::Script;
 use crate::value::Value;
 use crate::value::heap::{Contents, Shared};
+use crate::value::text::is_same_name;
 
 /// The variables of a block, and through it those of the blocks around it. Closures keep theirs alive.
 #[derive(Clone)]
@@ -43,7 +45,7 @@ pub(super) struct Frame {
 
 #[derive(Default)]
 struct Variables {
-    own: Vec<Variable>,
+    own: SmallVec<[Variable; 2]>,
     outer: Option<Shared<Variables>>,
 }
 
@@ -56,7 +58,7 @@ struct Variable {
 
 impl Contents for Variables {
     fn bytes(&self) -> usize {
-        size_of::<Frame>() + self.own.capacity() * size_of::<Variable>()
+        size_of::<Frame>() + usize::from(self.own.spilled()) * self.own.capacity() * size_of::<Variable>()
     }
 }
 
@@ -81,12 +83,12 @@ impl Scope {
     /// The nearest of those that has a variable or a field of this name, or else itself.
     pub(super) fn holder_of(&self, name: &str) -> &Self {
         let has_it =
-            |scope: &&Self| scope.find(name).is_some() || own_field(&scope.frame.this, name, scope).is_some();
+            |scope: &&Self| scope.get(name).is_some() || own_field(&scope.frame.this, name, scope).is_some();
         self.frame.around.as_ref().and_then(|_| self.outwards().find(has_it)).unwrap_or(self)
     }
 
     pub fn child(&self) -> Self {
-        let variables = Shared::new(Variables { own: Vec::new(), outer: Some(self.variables.clone()) });
+        let variables = Shared::new(Variables { own: SmallVec::new(), outer: Some(self.variables.clone()) });
         Self { variables, frame: self.frame.clone() }
     }
 
@@ -123,30 +125,30 @@ impl Scope {
     }
 
     pub(super) fn get(&self, name: &str) -> Option<Value> {
-        self.find(name).map(|(variables, index)| variables.borrow().own[index].value.clone())
+        find(&self.variables, name, |_, _, variable| variable.value.clone())
     }
 
     pub(super) fn declared_type(&self, name: &str) -> Option<Name> {
-        self.find(name).and_then(|(variables, index)| variables.borrow().own[index].ty.clone())
+        find(&self.variables, name, |_, _, variable| variable.ty.clone())?
     }
 
     /// False if there is no such variable.
     pub(super) fn set(&self, name: &str, value: &Value) -> bool {
-        let Some((variables, index)) = self.find(name) else { return false };
-        variables.update(|variables| variables.own[index].value = value.clone());
-        true
+        let found = find(&self.variables, name, |block, index, _| (block.clone(), index));
+        found.map(|(block, index)| block.update(|block| block.own[index].value = value.clone())).is_some()
     }
+}
 
-    fn find(&self, name: &str) -> Option<(Shared<Variables>, usize)> {
-        let mut variables = self.variables.clone();
-        loop {
-            let index = variables.borrow().own.iter().rposition(|variable| &*variable.name == name);
-            if let Some(index) = index {
-                return Some((variables, index));
-            }
-            let outer = variables.borrow().outer.clone()?;
-            variables = outer;
-        }
+/// Shows `read` the innermost variable of this name, with its block and its place there.
+fn find<T>(
+    block: &Shared<Variables>,
+    name: &str,
+    read: impl FnOnce(&Shared<Variables>, usize, &Variable) -> T,
+) -> Option<T> {
+    let variables = block.borrow();
+    match variables.own.iter().enumerate().rfind(|(_, variable)| is_same_name(&variable.name, name)) {
+        Some((index, variable)) => Some(read(block, index, variable)),
+        None => find(variables.outer.as_ref()?, name, read),
     }
 }
 

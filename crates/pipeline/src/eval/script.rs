@@ -1,18 +1,18 @@
 //! A running file: the Jenkinsfile, a library's `vars/` script, or one from `load`.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
-use bailey_syntax::ast::{Function, StmtKind, Variable};
+use bailey_syntax::ast::{StmtKind, Variable};
 
 use super::PluginStep;
-use super::function::{choose_for, no_signature};
+use super::function::{Overloads, choose_for, no_signature};
 use super::member::no_property;
 use super::program::Unit;
 use super::scope::Scope;
 use crate::builtins::Args;
 use crate::error::Result;
 use crate::runtime::Context;
+use crate::value::text::is_same_name;
 use crate::value::{Map, Native, Value};
 use crate::{globals, steps};
 
@@ -43,8 +43,14 @@ impl Script {
         cx.run_body(&self.unit.script.body, &self.scope())
     }
 
-    pub(super) fn functions(&self, name: &str) -> Vec<Arc<Function>> {
-        self.unit.script.functions.iter().filter(|function| &*function.name == name).cloned().collect()
+    pub(super) fn functions(&self, name: &str) -> Overloads {
+        self.unit
+            .script
+            .functions
+            .iter()
+            .filter(|function| is_same_name(&function.name, name))
+            .cloned()
+            .collect()
     }
 
     fn declared_fields(&self) -> impl Iterator<Item = &Variable> {

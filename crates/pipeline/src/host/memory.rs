@@ -118,7 +118,7 @@ impl MemoryPool {
 impl Share {
     /// Makes it hold at least `bytes`, if that much is free now.
     pub fn grow_to(&mut self, bytes: usize) -> bool {
-        if bytes <= ALLOWANCE + self.permits() as usize * MIB {
+        if bytes <= self.bytes() {
             return true;
         }
         let lacking = self.pool.permits_for(bytes).saturating_sub(self.permits());
@@ -128,6 +128,10 @@ impl Share {
             None => self.taken = Some(more),
         }
         true
+    }
+
+    pub fn bytes(&self) -> usize {
+        ALLOWANCE + self.permits() as usize * MIB
     }
 
     pub fn shrink_to(&mut self, bytes: usize) {

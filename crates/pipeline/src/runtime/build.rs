@@ -125,6 +125,7 @@ impl Build {
     /// Ends the build. The first reason stands.
     pub(super) fn halt(&self, halt: Halt) -> Error {
         self.halt.borrow_mut().get_or_insert(halt);
+        self.meter.alert();
         Error::Halted
     }
 
@@ -198,12 +199,9 @@ impl Build {
     }
 
     /// Gives way to other builds unless it can have `bytes` of memory now.
-    pub(super) fn make_room(&self, bytes: usize) -> Result<()> {
-        if self.share.borrow_mut().grow_to(bytes) {
-            Ok(())
-        } else {
-            Err(self.halt(Halt::ShortOfMemory(bytes)))
-        }
+    pub(super) fn make_room(&self, bytes: usize) -> Result<usize> {
+        let share = &mut *self.share.borrow_mut();
+        if share.grow_to(bytes) { Ok(share.bytes()) } else { Err(self.halt(Halt::ShortOfMemory(bytes))) }
     }
 
     pub(super) fn is_replaying(&self) -> bool {

@@ -16,7 +16,7 @@ pub const MAX_DEPTH: usize = 2500;
 /// About the stack that one level takes. It stays in use until its branch ends.
 const LEVEL_BYTES: usize = 1024;
 /// Reading the clock costs more than most operations.
-const OPERATIONS_PER_LOOK: u64 = 16;
+const OPERATIONS_PER_LOOK: u64 = 64;
 /// How long a build may go on computing after an abort, which it can only hear of at a step.
 const DEAFNESS: Duration = Duration::from_secs(5);
 /// Handling this many bytes counts as one operation.
@@ -26,6 +26,10 @@ const BYTES_PER_OPERATION: usize = 512;
 pub struct Meter {
     pub effects: Cell<u64>,
     operations: Cell<u64>,
+    /// The count of operations at which the limits are next looked at.
+    next_look: Cell<u64>,
+    /// The bytes of values that the build is known to have room for.
+    room: Cell<usize>,
     /// How long branches have run, not counting the present turn. It catches work that costs more than it counts.
     computed: Cell<Duration>,
     turn_began: Cell<Option<Instant>>,
@@ -35,6 +39,12 @@ pub struct Meter {
 }
 
 impl Meter {
+    /// Has the next operation look at the limits: the build has halted, or has given up some of its memory.
+    pub(super) fn alert(&self) {
+        self.next_look.set(0);
+        self.room.set(0);
+    }
+
     /// Runs one turn of a branch.
     pub fn timed<T>(&self, turn: impl FnOnce() -> T) -> T {
         self.turn_began.set(Some(Instant::now()));
@@ -69,10 +79,20 @@ pub fn time_on_core() -> Duration {
 
 impl Context<'_> {
     /// Counts work against the build's limit. Any loop that the Jenkinsfile can make long must call it.
+    #[inline]
     pub fn spend(&mut self, operations: usize) -> Result<()> {
+        let meter = &self.build.meter;
+        let spent = meter.operations.get().saturating_add(operations as u64);
+        meter.operations.set(spent);
+        if spent >= meter.next_look.get() {
+            self.look_at_limits(spent)?;
+        }
+        self.check_memory(0)
+    }
+
+    #[cold]
+    fn look_at_limits(&self, spent: u64) -> Result<()> {
         let build = &self.build;
-        let spent = build.meter.operations.get().saturating_add(operations as u64);
-        let before = build.meter.operations.replace(spent);
         if build.is_halted() || build.link.is_dead() {
             return Err(build.halt(Halt::Suspended));
         }
@@ -80,10 +100,8 @@ impl Context<'_> {
         if spent > limit {
             return Err(self.exceeded(&format!("{limit} operations"), "Look for an endless loop, or use sh"));
         }
-        if spent / OPERATIONS_PER_LOOK != before / OPERATIONS_PER_LOOK {
-            self.check_time()?;
-        }
-        self.check_memory(0)
+        build.meter.next_look.set(spent.saturating_add(OPERATIONS_PER_LOOK).min(limit));
+        self.check_time()
     }
 
     fn check_time(&self) -> Result<()> {
@@ -107,19 +125,26 @@ impl Context<'_> {
     }
 
     /// Call it before making or scanning something of `bytes`: it checks that there is room and counts the work.
+    #[inline]
     pub fn reserve(&mut self, bytes: usize) -> Result<()> {
         self.check_memory(bytes)?;
         self.spend(1 + bytes / BYTES_PER_OPERATION)
     }
 
     /// Checks that there is room for `bytes` besides the live values.
+    #[inline]
     pub fn check_memory(&self, bytes: usize) -> Result<()> {
-        let limit = self.build.inputs.limits.memory_bytes.min(self.build.host.memory.bytes());
         let needed = heap::used().saturating_add(bytes);
+        if needed <= self.build.meter.room.get() { Ok(()) } else { self.find_room(needed) }
+    }
+
+    #[cold]
+    fn find_room(&self, needed: usize) -> Result<()> {
+        let limit = self.build.inputs.limits.memory_bytes.min(self.build.host.memory.bytes());
         if needed > limit {
             return Err(self.exceeded(&format!("{} MiB of values", limit >> 20), "Keep large data in files"));
         }
-        self.build.make_room(needed)
+        self.build.make_room(needed).map(|room| self.build.meter.room.set(room.min(limit)))
     }
 
     /// Counts a full copy of `value`, which is much larger than the value if that holds one thing many times.
@@ -142,19 +167,27 @@ impl Context<'_> {
     }
 
     /// Runs `body` one level deeper, at the cost of one operation. All recursion must go through it.
+    #[inline]
     pub fn nested<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.spend(1)?;
+        if self.depth * LEVEL_BYTES >= self.stack.bytes() {
+            self.deepen()?;
+        }
+        self.depth += 1;
+        let outcome = body(self);
+        self.depth -= 1;
+        outcome
+    }
+
+    /// For a level deeper than the branch has been.
+    #[cold]
+    fn deepen(&mut self) -> Result<()> {
         if self.depth >= MAX_DEPTH {
             let fix = "Look for endless recursion, or a value that holds itself";
             return Err(self.exceeded(&format!("{MAX_DEPTH} levels of nesting"), fix));
         }
-        self.depth += 1;
-        if self.depth * LEVEL_BYTES > self.stack.bytes() {
-            self.stack = Charge::new(self.depth * LEVEL_BYTES);
-        }
-        let outcome = body(self);
-        self.depth -= 1;
-        outcome
+        self.stack = Charge::new((self.depth + 1) * LEVEL_BYTES);
+        Ok(())
     }
 
     /// Fails the build for passing a limit.

@@ -50,6 +50,7 @@ impl Build {
     /// The effects that go on without an interpreter keep their arguments, and so that much of its memory.
     pub(super) fn leave_ballast(&self) {
         let bytes = self.scheduler.borrow().effects.values().map(|pending| pending.bytes).sum();
+        self.meter.alert();
         self.ballast.get_or_init(|| self.share.borrow_mut().set_aside(bytes));
     }
 
@@ -79,6 +80,7 @@ impl Build {
             return Ok(bytes);
         }
         share.shrink_to(heap::used());
+        self.meter.alert();
         let only_waits = only_waits();
         let bedtime = Instant::now() + LEAST_PATIENCE.max(self.meter.worked() * PATIENCE_PER_WORK);
         loop {

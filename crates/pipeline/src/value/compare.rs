@@ -11,6 +11,7 @@ use crate::runtime::Context;
 /// The order of two strings, two numbers or two booleans.
 pub(super) fn plain_order(a: &Value, b: &Value) -> Option<Ordering> {
     match (a, b, a.as_str().zip(b.as_str())) {
+        (Value::Int(a) | Value::Whole(a, _), Value::Int(b) | Value::Whole(b, _), _) => Some(a.cmp(b)),
         (Value::Bool(a), Value::Bool(b), _) => Some(a.cmp(b)),
         (.., Some((a, b))) => {
             // Java compares UTF-16, where an emoji comes before the characters from U+E000.

@@ -80,6 +80,8 @@ impl<T: Contents> Shared<T> {
         let cell = Rc::new(Tracked { contents: RefCell::new(contents), charged: Cell::new(0) });
         cell.measure();
         CELLS.with_borrow_mut(|cells| {
+            // Most cells live for one call. Freeing them at once keeps their memory in the cache.
+            while cells.pop_if(|last| last.strong_count() == 0).is_some() {}
             if cells.len() == cells.capacity() {
                 cells.retain(|cell| cell.strong_count() > 0);
                 cells.reserve(cells.len().max(1024));

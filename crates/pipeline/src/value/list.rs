@@ -1,5 +1,6 @@
 //! Lists, arrays, sets, and the views of a list or a map.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::heap::{Contents, Shared};
@@ -65,11 +66,30 @@ impl List {
         Self { source, flavor: Flavor::Plain, access }
     }
 
-    fn store(&self) -> Store {
+    #[inline]
+    fn store(&self) -> Cow<'_, Store> {
         match &self.source {
-            Source::Fixed(store) => store.clone(),
-            Source::View(view) => view.borrow().clone().unwrap_or_else(|| Store::List(Shared::default())),
+            Source::Fixed(store) => Cow::Borrowed(store),
+            Source::View(view) => {
+                Cow::Owned(view.borrow().clone().unwrap_or_else(|| Store::List(Shared::default())))
+            }
         }
+    }
+
+    /// Its items, if it is an `ArrayList` like any other.
+    fn as_plain(&self) -> Option<&Shared<Sequence>> {
+        match &self.source {
+            Source::Fixed(Store::List(items))
+                if self.access == Access::Open && self.flavor == Flavor::Plain =>
+            {
+                Some(items)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.as_plain().is_some()
     }
 
     /// An array of a type such as `String` or `int`.
@@ -85,7 +105,7 @@ impl List {
 
     /// Its bytes, if it was made of them.
     pub fn to_bytes(&self) -> Option<Vec<u8>> {
-        let Store::Array(sequence) = self.store() else { return None };
+        let Store::Array(sequence) = &*self.store() else { return None };
         sequence.borrow().packed().map(<[u8]>::to_vec)
     }
 
@@ -108,7 +128,7 @@ impl List {
 
     /// An array's items, seen as a list that cannot grow or shrink.
     pub fn unwrapped(&self) -> Self {
-        match &self.store() {
+        match &*self.store() {
             Store::Array(sequence) => Self::new(Store::List(sequence.clone()), Access::FixedSize),
             _ => self.clone(),
         }
@@ -118,27 +138,27 @@ impl List {
     pub fn window(&self, range: Range<usize>) -> Self {
         let Some((sequence, start)) = self.sequence() else { return self.to_vec()[range].to_vec().into() };
         let changes_seen = sequence.borrow().changes;
-        let outer = if let Store::Window(outer) = &self.store() { Some(outer.clone()) } else { None };
+        let outer = if let Store::Window(outer) = &*self.store() { Some(outer.clone()) } else { None };
         let window = Window { sequence, start: start + range.start, len: range.len(), changes_seen, outer };
         Self::new(Store::Window(Shared::new(window)), self.access)
     }
 
     /// Whether its items can be added, removed and replaced by position.
     pub fn is_list(&self) -> bool {
-        matches!(self.store(), Store::List(_) | Store::Window(_))
+        matches!(*self.store(), Store::List(_) | Store::Window(_))
     }
 
     pub fn is_array(&self) -> bool {
-        matches!(self.store(), Store::Array(_))
+        matches!(*self.store(), Store::Array(_))
     }
 
     pub fn is_set(&self) -> bool {
-        matches!(self.store(), Store::Table(_, part) if part != Part::Values)
+        matches!(*self.store(), Store::Table(_, part) if part != Part::Values)
     }
 
     /// Whether it is a map's `keySet()`, `values()` or `entrySet()`.
     pub fn is_view_of_map(&self) -> bool {
-        matches!(self.store(), Store::Table(_, part) if part != Part::Members)
+        matches!(*self.store(), Store::Table(_, part) if part != Part::Members)
     }
 
     pub fn is_sorted_set(&self) -> bool {
@@ -156,7 +176,7 @@ impl List {
 
     /// The simple name of its class, if it is no array.
     pub(super) fn class_name(&self) -> &'static str {
-        match (&self.store(), self.access) {
+        match (&*self.store(), self.access) {
             (Store::Array(_), _) => "Object[]",
             (Store::Table(_, Part::Values), _) => "LinkedValues",
             (Store::Table(..), Access::Frozen) => "UnmodifiableSet",
@@ -172,7 +192,7 @@ impl List {
     }
 
     pub fn len(&self) -> usize {
-        match &self.store() {
+        match &*self.store() {
             Store::List(sequence) | Store::Array(sequence) => sequence.borrow().len(),
             Store::Window(window) => window.borrow().len,
             Store::Table(table, _) => table.borrow().len(),
@@ -184,7 +204,7 @@ impl List {
     }
 
     pub fn get(&self, index: usize) -> Option<Value> {
-        match &self.store() {
+        match &*self.store() {
             Store::List(sequence) | Store::Array(sequence) => sequence.borrow().get(index),
             Store::Window(window) => {
                 let window = window.borrow();
@@ -205,7 +225,7 @@ impl List {
     /// A copy of the items, safe to hold while the Jenkinsfile's code runs. That of a `byte[]` is far larger than
     /// it, so use [`Context::items`] on what may be one.
     pub fn to_vec(&self) -> Vec<Value> {
-        match &self.store() {
+        match &*self.store() {
             Store::List(sequence) | Store::Array(sequence) => sequence.borrow().to_vec(),
             _ => (0..).map_while(|index| self.get(index)).collect(),
         }
@@ -213,7 +233,10 @@ impl List {
 
     /// For a list of the interpreter's own. To the Jenkinsfile's, add with [`Context::add`].
     pub fn push(&self, item: Value) {
-        self.splice(self.len()..self.len(), vec![item]);
+        match self.as_plain() {
+            Some(items) => items.update(|items| items.push(item)),
+            None => self.splice(self.len()..self.len(), vec![item]),
+        }
     }
 
     /// Replaces the items in a range that lies within a list or an array, whoever may change it.
@@ -223,7 +246,7 @@ impl List {
         };
         let growth = new.len() as isize - range.len() as isize;
         sequence.update(|sequence| sequence.splice(start + range.start..start + range.end, new));
-        if let Store::Window(window) = &self.store() {
+        if let Store::Window(window) = &*self.store() {
             Window::resize(window, growth);
         }
     }
@@ -238,7 +261,7 @@ impl List {
     pub fn retain(&self, flags: impl IntoIterator<Item = bool>) {
         let mut flags = flags.into_iter();
         let mut keeps = || flags.next().unwrap_or(true);
-        match &self.store() {
+        match &*self.store() {
             Store::Table(table, _) => table.update(|table| table.retain(keeps)),
             _ => self.splice(0..self.len(), self.to_vec().into_iter().filter(|_| keeps()).collect()),
         }
@@ -246,7 +269,7 @@ impl List {
 
     pub fn is(&self, other: &Self) -> bool {
         self.access == other.access
-            && match (&self.store(), &other.store()) {
+            && match (&*self.store(), &*other.store()) {
                 (Store::List(a), Store::List(b)) | (Store::Array(a), Store::Array(b)) => a.is(b),
                 (Store::Window(a), Store::Window(b)) => a.is(b),
                 (Store::Table(a, first), Store::Table(b, second)) => a.is(b) && first == second,
@@ -285,7 +308,7 @@ impl List {
 
     /// Fails for a `subList` of a list that has since been resized.
     pub fn check_current(&self) -> Result<()> {
-        match &self.store() {
+        match &*self.store() {
             Store::Window(window) if window.borrow().is_stale() => Err(Error::concurrent_change()),
             _ => Ok(()),
         }
@@ -293,7 +316,7 @@ impl List {
 
     /// Where its items are, and where they start there.
     fn sequence(&self) -> Option<(Shared<Sequence>, usize)> {
-        match &self.store() {
+        match &*self.store() {
             Store::List(sequence) | Store::Array(sequence) => Some((sequence.clone(), 0)),
             Store::Window(window) => Some((window.borrow().sequence.clone(), window.borrow().start)),
             Store::Table(..) => None,
@@ -302,7 +325,7 @@ impl List {
 
     /// The map whose keys are its items.
     fn keyed(&self) -> Option<Map> {
-        match &self.store() {
+        match &*self.store() {
             Store::Table(table, Part::Members | Part::Keys) => Some(self.map_of(table)),
             _ => None,
         }
@@ -349,7 +372,7 @@ impl Context<'_> {
         if let Source::View(view) = &list.source
             && list.is_view_of_map()
         {
-            let copy = self.copy_of_view(list)?.store();
+            let copy = self.copy_of_view(list)?.store().into_owned();
             view.update(|store| store.replace(copy));
         }
         Ok(())
@@ -360,7 +383,7 @@ impl Context<'_> {
         self.reserve(size_of_val(&items[..]))?;
         list.check_current()?;
         let before = list.len();
-        match &list.store() {
+        match &*list.store() {
             _ if items.is_empty() => list.check_changeable()?,
             Store::Table(table, Part::Members) => {
                 items
@@ -371,6 +394,14 @@ impl Context<'_> {
             _ => list.check_resizable().map(|()| list.splice(before..before, items))?,
         }
         Ok(list.len() > before)
+    }
+
+    pub fn add_one(&mut self, list: &List, item: Value) -> Result<()> {
+        if list.is_plain() {
+            self.spend(1).map(|()| list.push(item))
+        } else {
+            self.add(list, vec![item]).map(drop)
+        }
     }
 
     pub fn contains(&mut self, list: &List, item: &Value) -> Result<bool> {
@@ -402,7 +433,7 @@ impl Context<'_> {
         };
         list.check_resizable()?;
         self.reserve(list.len())?;
-        match list.store() {
+        match *list.store() {
             Store::Table(..) => list.retain((0..=found).map(|index| index != found)),
             _ => list.splice(found..found + 1, Vec::new()),
         }

@@ -52,6 +52,11 @@ impl Map {
         self.table.borrow().is_sorted
     }
 
+    /// Whether it is a `LinkedHashMap` like any other.
+    pub fn is_plain(&self) -> bool {
+        !self.is_frozen && !self.is_sorted() && self.fallback.is_none() && self.flavor == Flavor::Plain
+    }
+
     pub fn is_frozen(&self) -> bool {
         self.is_frozen
     }
@@ -72,12 +77,11 @@ impl Map {
         self.len() == 0
     }
 
-    pub fn get(&self, key: impl Into<Value>) -> Option<Value> {
-        let key = Key::new(key.into());
-        self.table.borrow().get(&key).cloned()
+    pub fn get(&self, key: impl Sought) -> Option<Value> {
+        key.find_in(self)
     }
 
-    pub fn contains(&self, key: impl Into<Value>) -> bool {
+    pub fn contains(&self, key: impl Sought) -> bool {
         self.get(key).is_some()
     }
 
@@ -93,7 +97,9 @@ impl Map {
 
     /// A copy of the entries, safe to hold while the Jenkinsfile's code runs.
     pub fn entries(&self) -> Vec<(Value, Value)> {
-        (0..).map_while(|index| self.entry(index)).collect()
+        let mut entries = Vec::with_capacity(self.len());
+        entries.extend((0..).map_while(|index| self.entry(index)));
+        entries
     }
 
     pub fn entry(&self, index: usize) -> Option<(Value, Value)> {
@@ -106,8 +112,7 @@ impl Map {
 
     /// How many values share its entries. `None` if a copy would be of another kind, or it is sorted.
     pub fn references(&self) -> Option<usize> {
-        let is_special = self.is_frozen || self.is_sorted() || self.fallback.is_some();
-        (!is_special && self.flavor == Flavor::Plain).then(|| self.table.references())
+        self.is_plain().then(|| self.table.references())
     }
 
     fn ready_for(&self, index: usize) -> Ref<'_, Table> {
@@ -115,6 +120,26 @@ impl Map {
             self.table.update(Table::tidy);
         }
         self.table.borrow()
+    }
+}
+
+/// A key to look for.
+pub trait Sought {
+    fn find_in(self, map: &Map) -> Option<Value>;
+}
+
+impl Sought for &str {
+    fn find_in(self, map: &Map) -> Option<Value> {
+        map.table.borrow().named(self).cloned()
+    }
+}
+
+impl Sought for &Value {
+    fn find_in(self, map: &Map) -> Option<Value> {
+        match self {
+            Value::Str(text) => map.get(&**text),
+            other => map.table.borrow().get(&Key::new(other.clone())).cloned(),
+        }
     }
 }
 
@@ -135,6 +160,11 @@ struct Spot {
 
 impl Context<'_> {
     pub fn lookup(&mut self, map: &Map, key: &Value) -> Result<Option<Value>> {
+        if let Value::Str(text) = key
+            && !map.is_sorted()
+        {
+            return self.spend(1 + text.len() / 4096).map(|()| map.get(&**text));
+        }
         let Spot { key, .. } = self.spot_for(map, key)?;
         Ok(map.table.borrow().get(&key).cloned())
     }
@@ -167,6 +197,11 @@ impl Context<'_> {
     pub fn put_all(&mut self, map: &Map, more: &Map) -> Result<()> {
         map.check_changeable()?;
         self.reserve(more.len() * size_of::<(Value, Value)>())?;
+        if map.is_empty() && map.is_plain() && more.table.borrow().has_only_strings() {
+            let copy = more.table.borrow().clone();
+            map.table.update(|table| *table = copy);
+            return Ok(());
+        }
         more.entries().into_iter().try_for_each(|(key, value)| self.put(map, &key, value).map(drop))
     }
 

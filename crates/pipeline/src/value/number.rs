@@ -79,6 +79,10 @@ impl Value {
         matches!(self, Self::Int(_) | Self::Whole(..) | Self::Decimal(_) | Self::Float(_) | Self::Single(_))
     }
 
+    pub fn is_big_integer(&self) -> bool {
+        matches!(self, Self::Whole(_, Width::BigInteger) | Self::Decimal(Decimal { is_integer: true, .. }))
+    }
+
     /// A whole number, with its class.
     pub fn as_whole(&self) -> Option<(i64, Width)> {
         match *self {

@@ -1,6 +1,6 @@
 //! Values as text.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use super::Value;
 use super::number::float_text;
@@ -78,7 +78,7 @@ impl Context<'_> {
                 Some(text) => out.push_str(&text?.to_string()),
                 None => out.push_str(&native.text()),
             },
-            scalar => out.push_str(&scalar.to_string()),
+            scalar => _ = write!(out, "{scalar}"),
         }
         self.check_memory(out.len())
     }

@@ -60,12 +60,20 @@ impl Sequence {
         }
     }
 
+    pub fn push(&mut self, item: Value) {
+        self.changes += 1;
+        self.values.push_back(item);
+    }
+
     /// Quick at either end. An array keeps its length.
     pub fn splice(&mut self, range: Range<usize>, new: Vec<Value>) {
         if let Some(bytes) = &mut self.packed {
             return bytes[range].iter_mut().zip(&new).for_each(|(byte, item)| *byte = pack(item));
         }
         self.changes += u64::from(range.len() != new.len());
+        if range.start == self.values.len() {
+            return self.values.extend(new);
+        }
         self.values.drain(range.clone());
         self.values.rotate_left(range.start);
         new.into_iter().rev().for_each(|value| self.values.push_front(value));

@@ -18,10 +18,10 @@ const HOLE: u64 = 1 << 62;
 
 /// So that each change takes constant time, a removal leaves a hole and a sorted table adds at its end. The next
 /// reader that needs to then tidies up.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Table {
     /// `None` is a hole. The last entry is never one.
-    entries: IndexMap<Key, Option<Value>>,
+    entries: IndexMap<Key, Option<Value>, foldhash::fast::RandomState>,
     holes: usize,
     /// How many of the holes come before all entries.
     leading_holes: usize,
@@ -57,6 +57,15 @@ impl Table {
         self.entries.get(key)?.as_ref()
     }
 
+    pub fn named(&self, name: &str) -> Option<&Value> {
+        self.entries.get(&Named(name))?.as_ref()
+    }
+
+    /// Whether a copy is what putting its entries one by one would make. Other keys may have changed since.
+    pub fn has_only_strings(&self) -> bool {
+        !self.is_sorted && self.entries.keys().all(|key| matches!(key.value, Value::Str(_)))
+    }
+
     /// Whether it must be tidied before `at` can find this index.
     pub fn hides(&self, index: usize) -> bool {
         self.is_disordered || index > 0 && self.holes > self.leading_holes
@@ -75,13 +84,10 @@ impl Table {
     }
 
     pub fn insert(&mut self, key: Key, value: Value) -> Option<Value> {
-        if let Some(old) = self.entries.get_mut(&key) {
-            return old.replace(value);
-        }
-        self.is_disordered |=
-            self.is_sorted && self.entries.last().is_some_and(|(last, _)| order(last, &key).is_gt());
-        self.entries.insert(key, Some(value));
-        None
+        self.is_disordered |= self.is_sorted
+            && !self.entries.contains_key(&key)
+            && self.entries.last().is_some_and(|(last, _)| order(last, &key).is_gt());
+        self.entries.insert(key, Some(value)).flatten()
     }
 
     /// Moves the newest entry, where only the Jenkinsfile's code knows the order.
@@ -165,6 +171,16 @@ impl Hash for Key {
             Some(text) => text.hash(state),
             None => self.hash.hash(state),
         }
+    }
+}
+
+/// Matches a string, without the cost of making one.
+#[derive(Hash)]
+struct Named<'a>(&'a str);
+
+impl Equivalent<Key> for Named<'_> {
+    fn equivalent(&self, key: &Key) -> bool {
+        matches!(&key.value, Value::Str(text) if **text == *self.0)
     }
 }
 

@@ -265,3 +265,9 @@ impl fmt::Display for Text {
         (**self).fmt(f)
     }
 }
+
+/// `a == b` for names, which are too short to be worth a call of `memcmp`.
+#[inline]
+pub fn is_same_name(a: &str, b: &str) -> bool {
+    a.len() == b.len() && a.bytes().zip(b.bytes()).all(|(a, b)| a == b)
+}

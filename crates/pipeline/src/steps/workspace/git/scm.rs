@@ -60,6 +60,6 @@ impl Native for Bean {
 
     fn call(self: Rc<Self>, _: &mut Context, args: Args) -> Option<Result<Value>> {
         let (initial, rest) = args.name.strip_prefix("get")?.split_at_checked(1)?;
-        self.fields.get(initial.to_lowercase() + rest).map(Ok)
+        self.fields.get((initial.to_lowercase() + rest).as_str()).map(Ok)
     }
 }
