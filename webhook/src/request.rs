@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-/// A create or an update. Objects stay JSON, so that a patch keeps fields newer than our types.
+/// A write. Objects stay JSON, so that a patch keeps fields newer than our types.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Request {
@@ -20,6 +20,7 @@ pub struct Request {
     /// Empty for a cluster-scoped kind, except that a Namespace gives its own name.
     pub namespace: String,
     pub user_info: UserInfo,
+    pub operation: String,
     pub object: Value,
     /// Null on a create.
     pub old_object: Value,
@@ -43,6 +44,10 @@ impl Request {
     /// The plural name of the resource, such as `pods`.
     pub fn plural(&self) -> &str {
         &self.resource.resource
+    }
+
+    pub fn is_delete(&self) -> bool {
+        self.operation == "DELETE"
     }
 
     pub fn is_create(&self) -> bool {

@@ -70,6 +70,10 @@ impl Reviewer {
     pub async fn validate(&self, request: Request) -> Value {
         let request = Arc::new(request);
         let decide = async {
+            if request.is_delete() {
+                self.cluster.wake_for(&request).await;
+                return Ok(Decision::Allow { warnings: Vec::new() });
+            }
             if request.submits_build() && !self.pace.admits(&request.namespace, Instant::now()) {
                 return Ok(Decision::Defer);
             }

@@ -37,6 +37,8 @@ pub struct Sleep {
     pub after_seconds: u32,
     /// How often in a row a request has woken it that proved to be a stranger's.
     pub false_alarms: u32,
+    /// When it fell asleep after the last of those.
+    pub last_false_alarm: Timestamp,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,7 +67,7 @@ impl Sleep {
             Some(extra) => LONGEST_DEAFNESS.min(FIRST_DEAFNESS * (1 << extra.min(8))),
             None => SignedDuration::ZERO,
         };
-        self.since.saturating_add(deafness).unwrap_or(self.since)
+        self.last_false_alarm.saturating_add(deafness).unwrap_or(self.since).max(self.since)
     }
 
     /// Whether the controller may not have seen a write that was admitted at this time.

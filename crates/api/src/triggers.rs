@@ -8,6 +8,23 @@ use crate::{BuildResult, Problems, git};
 
 /// The credential that hooks are checked against, unless a Pipeline names another.
 pub const DEFAULT_HOOK_CREDENTIAL: &str = "git-hook";
+/// Where forges post their hooks, with or without a slash at the end. Jenkins's plugins have the same addresses.
+pub const FORGE_HOOK_PATHS: [&str; 6] = [
+    "/github-webhook",
+    "/gitea-webhook/post",
+    "/gitlab-webhook/post",
+    "/bitbucket-hook",
+    "/bitbucket-scmsource-hook/notify",
+    "/bitbucket-server-webhook/trigger",
+];
+/// A job's name follows it.
+pub const JOB_HOOK_PREFIX: &str = "/project/";
+/// The one hook that may be a GET.
+pub const NOTIFY_COMMIT_PATH: &str = "/git/notifyCommit";
+
+pub fn hook_credential(triggers: Option<&Triggers>) -> &str {
+    triggers.and_then(|it| it.hook_credentials_id.as_deref()).unwrap_or(DEFAULT_HOOK_CREDENTIAL)
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -156,7 +156,9 @@ pub async fn start_with(
         ));
         if let Some(hibernation) = hibernation {
             duties.spawn(
-                hibernation.keep(Workload { lookout: lookout.clone(), organizations: organizations.clone() }),
+                hibernation
+                    .wake(Workload { lookout: lookout.clone(), organizations: organizations.clone() })
+                    .await,
             );
         }
         duties.spawn(pipelines::follow(lookout));

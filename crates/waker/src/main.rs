@@ -37,10 +37,11 @@ async fn main() -> anyhow::Result<()> {
     let (Flags { domain }, shutdown) = (Flags::parse(), bailey_service::shutdown()?);
     let client = kube::Client::try_default().await.context("cannot find the API server")?;
     let room = Arc::new(WaitingRoom::new(Directory::watch(client, domain).await?));
-    let requests = Router::new().fallback(waiting_room::receive).with_state(room);
+    let requests = Router::new().fallback(waiting_room::receive).with_state(room.clone());
     let requests = axum::serve(listen(HTTP_PORT).await?, requests).with_graceful_shutdown(async move {
         shutdown.cancelled().await;
         tokio::time::sleep(LINGER).await;
+        room.close().await;
     });
     // On a port of its own, since every path of the other is a controller's.
     let health = axum::serve(listen(METRICS_PORT).await?, Router::new().route("/healthz", get("ok")));

@@ -11,11 +11,14 @@ use axum::http::header::{
 use axum::http::{HeaderName, Method, StatusCode};
 use axum::response::{Html, IntoResponse, Response};
 use bailey_api::hibernation::{Bell, Note};
+use bailey_api::{FORGE_HOOK_PATHS, JOB_HOOK_PREFIX, NOTIFY_COMMIT_PATH};
 use dashmap::DashMap;
 use jiff::{SignedDuration, Timestamp};
 use tokio::net::TcpStream;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 use crate::directory::Directory;
 use crate::relay;
@@ -37,6 +40,8 @@ pub struct WaitingRoom {
     seats_by_namespace: DashMap<String, Arc<Semaphore>>,
     kept_bytes: Semaphore,
     rung: DashMap<(String, Bell), Instant>,
+    deliveries: TaskTracker,
+    closing: CancellationToken,
 }
 
 pub async fn receive(State(room): State<Arc<WaitingRoom>>, request: Request) -> Response {
@@ -46,25 +51,34 @@ pub async fn receive(State(room): State<Arc<WaitingRoom>>, request: Request) -> 
             "this controller is asleep, and wakes only for its own host or for controller.NAMESPACE.svc\n";
         return (StatusCode::MISDIRECTED_REQUEST, reason).into_response();
     };
-    let is_reading = request.method() == Method::GET;
+    let may_be_hook = is_for_hooks(request.method(), request.uri().path());
     // Java's clients accept HTML too.
     let is_browser = header(&request, USER_AGENT).starts_with("Mozilla/");
-    if is_reading && is_browser && header(&request, ACCEPT).contains("text/html") {
+    if request.method() == Method::GET
+        && !may_be_hook
+        && is_browser
+        && header(&request, ACCEPT).contains("text/html")
+    {
         return match room.try_door(&namespace).await {
             Some(door) => relay::send(door, request).await.unwrap_or_else(|_| waiting_page(None)),
             None => waiting_page(deafness(&room.directory.note(&namespace))),
         };
     }
-    let may_be_hook = !is_reading || request.uri().path().contains("notifyCommit");
     // In a task of its own, which outlives the client's patience.
-    let delivery = tokio::spawn(async move {
-        let answer = room.deliver(&namespace, request).await;
+    let delivery = room.deliveries.clone().spawn(async move {
+        let answer = room.closing.run_until_cancelled(room.deliver(&namespace, request)).await.flatten();
         if answer.is_none() && may_be_hook && !room.directory.note(&namespace).missed {
             room.ring(&namespace, Bell::Missed).await;
         }
         answer.unwrap_or_else(|| try_later(deafness(&room.directory.note(&namespace))))
     });
     delivery.await.unwrap_or_else(|_| try_later(None))
+}
+
+fn is_for_hooks(method: &Method, path: &str) -> bool {
+    let is_for_forges =
+        FORGE_HOOK_PATHS.contains(&path.trim_end_matches('/')) || path.starts_with(JOB_HOOK_PREFIX);
+    path == NOTIFY_COMMIT_PATH || method == Method::POST && is_for_forges
 }
 
 fn header(request: &Request, name: HeaderName) -> &str {
@@ -74,7 +88,22 @@ fn header(request: &Request, name: HeaderName) -> &str {
 impl WaitingRoom {
     pub fn new(directory: Directory) -> Self {
         let (seats, kept_bytes) = (Semaphore::new(MAX_WAITING), Semaphore::new(MAX_KEPT_IN_ALL_BYTES));
-        Self { directory, seats, seats_by_namespace: DashMap::new(), kept_bytes, rung: DashMap::new() }
+        Self {
+            directory,
+            seats,
+            seats_by_namespace: DashMap::new(),
+            kept_bytes,
+            rung: DashMap::new(),
+            deliveries: TaskTracker::new(),
+            closing: CancellationToken::new(),
+        }
+    }
+
+    /// Sends away the requests that still wait, and returns once their controllers have been told of any hooks.
+    pub async fn close(&self) {
+        self.closing.cancel();
+        self.deliveries.close();
+        self.deliveries.wait().await;
     }
 
     async fn deliver(&self, namespace: &str, request: Request) -> Option<Response> {
@@ -160,4 +189,18 @@ fn try_later(deafness: Option<SignedDuration>) -> Response {
         deafness.map_or("The controller is not awake yet; `bailey status` may say why.".into(), explain);
     let seconds = deafness.map_or(5, |left| left.as_secs() + 1);
     (StatusCode::SERVICE_UNAVAILABLE, [(RETRY_AFTER, seconds.to_string())], text + "\n").into_response()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_a_controller_takes_as_a_hook_counts_as_one() {
+        for path in ["/github-webhook", "/gitea-webhook/post/", "/project/shop/app", "/git/notifyCommit"] {
+            assert!(is_for_hooks(&Method::POST, path), "{path}");
+            assert_eq!(is_for_hooks(&Method::GET, path), path == "/git/notifyCommit");
+        }
+        assert!(!is_for_hooks(&Method::POST, "/anything") && !is_for_hooks(&Method::PUT, "/github-webhook"));
+    }
 }

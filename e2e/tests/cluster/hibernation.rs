@@ -78,6 +78,21 @@ async fn a_build_a_time_out_an_answer_and_the_cli_each_wake_it() {
 }
 
 #[tokio::test]
+async fn deleting_a_build_wakes_it_for_those_that_wait_behind() {
+    let team = TestInstance::ready_with("sleep-delete", drowsy()).await;
+    team.define("app", "lock('l') { input 'Go?' }").await;
+    let asks = |build: &Build| !build.inputs().is_empty();
+    team.developer.create(manifest("Build", "one", json!({"pipeline": "app"}))).await.succeeded();
+    team.wait_for_build("one", "asking", asks).await;
+    team.developer.create(manifest("Build", "two", json!({"pipeline": "app"}))).await.succeeded();
+    team.wait_for_build("two", "taken in", |build| build.number().is_some()).await;
+    team.wait_until_asleep().await;
+
+    team.job_admin.kubectl("delete build one").await.succeeded();
+    team.wait_for_build("two", "asking", asks).await;
+}
+
+#[tokio::test]
 async fn a_hook_a_client_and_a_browser_each_wake_it() {
     let (gitea, team) = with_hooks("sleep-hook").await;
     let token = team.developer.bailey("token").await.succeeded().stdout.trim().to_owned();

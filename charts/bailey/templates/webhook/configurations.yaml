@@ -1,6 +1,6 @@
 {{- /*
 What the API server sends to the webhook. It fails closed, so each entry matches as little as it can:
-never a DELETE, never the status of one's own object, and nothing that the webhook needs to start again.
+never a DELETE that it could hold up, never the status of one's own object, and nothing that the webhook needs to start again.
 Each rule spells out its scope, or every `kubectl apply` would send the list again.
 It also spells out its resources, since GKE Autopilot refuses a wildcard there.
 */}}
@@ -9,10 +9,11 @@ It also spells out its resources, since GKE Autopilot refuses a wildcard there.
 {{- define "bailey.webhook.entry" -}}
 - name: {{ index . 0 }}.bailey.ci
   admissionReviewVersions: [v1]
-  {{- /* A write to one of Bailey's resources wakes its controller. */}}
-  sideEffects: {{ ternary "NoneOnDryRun" "None" (eq (index . 0) "resources") }}
-  failurePolicy: Fail
-  timeoutSeconds: 10
+  {{- /* A write to one of Bailey's resources wakes its controller. Of a deletion, that is all that comes. */}}
+  {{- $onlyWakes := eq (index . 0) "deletions" }}
+  sideEffects: {{ ternary "NoneOnDryRun" "None" (or $onlyWakes (eq (index . 0) "resources")) }}
+  failurePolicy: {{ ternary "Ignore" "Fail" $onlyWakes }}
+  timeoutSeconds: {{ ternary 3 10 $onlyWakes }}
   clientConfig:
     service: {namespace: bailey-system, name: bailey-webhook, path: /{{ index . 1 }}}
 {{- end }}
@@ -92,6 +93,14 @@ webhooks:
         resources: [accesstokens, builds, clusterexecutors, executors, instances, organizations, pipelines, teams]
     matchConditions:
       {{- include "bailey.webhook.ifChanged" . | nindent 6 }}
+
+  {{- include "bailey.webhook.entry" (list "deletions" "validate") | nindent 2 }}
+    {{- include "bailey.webhook.ownNamespaces" . | nindent 4 }}
+    rules:
+      - {operations: [DELETE], scope: "*", apiGroups: [bailey.ci], apiVersions: [v1alpha1], resources: [builds]}
+    # Other builds may wait for it.
+    matchConditions:
+      - {name: unfinished, expression: "!oldObject.?status.?completionTime.hasValue()"}
 
   {{- include "bailey.webhook.entry" (list "namespaces" "validate") | nindent 2 }}
     # Unlike a namespaceSelector, this also sees the labels that an update removes.

@@ -24,6 +24,9 @@ pub fn check(site: &Site) -> Vec<Finding> {
     breaches.into_iter().map(Finding::breach).collect()
 }
 
+/// The one entry that guards nothing.
+const ONLY_WAKES: &str = "deletions.bailey.ci";
+
 fn check_webhook(site: &Site) -> Vec<String> {
     let mutating = site.mutating.iter().flat_map(|it| it.webhooks.iter().flatten());
     let validating = site.validating.iter().flat_map(|it| it.webhooks.iter().flatten());
@@ -36,7 +39,8 @@ fn check_webhook(site: &Site) -> Vec<String> {
         if entries.is_empty() {
             breaches.push(format!("{kind} {WEBHOOK} is missing; `helm upgrade` restores it"));
         }
-        for (name, _) in entries.iter().filter(|(_, policy)| policy.as_deref() != Some("Fail")) {
+        let guards = entries.iter().filter(|(name, _)| *name != ONLY_WAKES);
+        for (name, _) in guards.filter(|(_, policy)| policy.as_deref() != Some("Fail")) {
             breaches.push(format!("{kind} {WEBHOOK} lets requests pass while {name} is away"));
         }
     }

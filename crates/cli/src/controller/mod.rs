@@ -139,12 +139,13 @@ impl Controller {
                 Err(Failure::Refused(error)) => return Err(error),
                 Err(Failure::Away(error)) => error,
             };
-            self.rouse().await?;
+            let is_asleep = self.rouse().await?;
             if Instant::now() > deadline {
                 return Err(error.context("the controller is away; `bailey status` may say why"));
             }
             if !std::mem::replace(&mut has_told, true) {
-                eprintln!("Waiting for the controller ({})", explain(&error));
+                let reason = if is_asleep { "it is waking up".into() } else { explain(&error) };
+                eprintln!("Waiting for the controller ({reason})");
             }
             tokio::time::sleep(RETRY_INTERVAL).await;
         }

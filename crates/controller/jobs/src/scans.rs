@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use bailey_api::Pipeline;
 use bailey_api::schedule::Schedule;
+use bailey_core::JobId;
 use jiff::Timestamp;
 use kube::ResourceExt;
 
@@ -14,6 +15,11 @@ const DEFAULT_SCAN: &str = "H/15 * * * *";
 pub const DEFAULT_SCAN_INTERVAL: Duration = Duration::from_mins(15);
 
 impl Jobs {
+    pub fn takes_hooks(&self, pipeline: &Pipeline) -> bool {
+        pipeline.spec.multibranch.is_some()
+            || self.triggers(&JobId::Pipeline(pipeline.name_any())).is_some_and(|it| it.takes_hooks())
+    }
+
     pub fn scan_schedules(&self, pipeline: &Pipeline) -> Vec<Schedule> {
         let parse = |(text, name): (Option<String>, String)| {
             Schedule::parse(text.as_deref().unwrap_or(DEFAULT_SCAN), &name).ok()

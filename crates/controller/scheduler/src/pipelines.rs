@@ -71,7 +71,9 @@ fn is_as_it_was_left(jobs: &Jobs, pipeline: &Pipeline, since: Timestamp, now: Ti
             && ready.reason != Reason::Unreadable.to_string()
     });
     let [then, now] = [since, now].map(|time| time.as_second().div_euclid(60));
-    was_read && jobs.scan_schedules(pipeline).iter().all(|schedule| schedule.last_due(then, now).is_none())
+    was_read
+        && !jobs.signals.is_hooked(&pipeline.name_any())
+        && jobs.scan_schedules(pipeline).iter().all(|schedule| schedule.last_due(then, now).is_none())
 }
 
 async fn keep_looking(lookout: &Lookout, pipeline: &Pipeline, mut requests: ScanRequests, looked: &Notify) {

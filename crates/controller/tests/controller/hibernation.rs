@@ -152,6 +152,14 @@ fn waking_brings_no_poll_forward_unless_a_hook_was_missed() {
         assert_eq!(scene.builds_of("app").await.len(), first.1);
         ring(scene, Bell::Missed).await;
     });
+    // Without a secret it takes no hooks, so it has missed none.
+    world.native_life(1 << 30, async |scene| {
+        let earlier = note(scene).await.sleep;
+        sleep_after(scene, earlier).await;
+        assert_eq!(scene.builds_of("app").await.len(), first.1);
+        scene.add_credential("git-hook", "shared").await;
+        ring(scene, Bell::Missed).await;
+    });
     world.native_life(1 << 30, async |scene| {
         let more =
             async || (scene.builds_of("app").await.len() == first.1 + 1).then_some(()).ok_or("no build");

@@ -77,6 +77,10 @@ impl Caches {
         self.pipelines.get(pipeline).filter(|it| !it.spec.caches.is_empty())
     }
 
+    pub fn is_enabled(&self, pipeline: &str) -> bool {
+        self.pipelines.get(pipeline).is_some_and(|it| !it.spec.disabled)
+    }
+
     pub fn pipeline_changes(&self) -> Changes {
         self.pipelines.changes()
     }

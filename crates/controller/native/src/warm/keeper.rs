@@ -48,6 +48,10 @@ impl Warm {
     }
 
     pub fn shape_of(&self, wish: &Wish) -> Option<String> {
+        // Its containers would go on running, with its Secrets.
+        if wish.pipeline.as_ref().is_some_and(|name| !self.caches.is_enabled(name)) {
+            return None;
+        }
         let plan = self.blueprints.plan(&wish.request, &wish.hosts).ok()?;
         let login = if let NodeRequest::Image(image) = &wish.request { &image.credential_id } else { &None };
         let caches = match wish.pool {

@@ -11,12 +11,13 @@ pub fn shape(pod: &Pod, rest: &Value) -> Option<String> {
     let spec = json!(pod.spec).to_string();
     let has = |text: &str| spec.contains(text);
     let is_bound_to_its_start = has(r#""imagePullPolicy":"Always""#) || has(r#""activeDeadlineSeconds":"#);
-    // The controller may not read a ConfigMap, so it cannot tell when such a copy is outdated.
-    let copies_config_map = has(r#""configMapKeyRef":"#)
-        || has(r#""configMapRef":"#)
-        || has(r#""configMap":"#) && has(r#""subPath"#);
+    // The controller may not read a ConfigMap, so it cannot tell when a pod's copy is outdated.
+    let copies_config_map =
+        has(r#""configMapKeyRef":"#) || has(r#""configMapRef":"#) || has(r#""configMap":"#);
+    // It would keep the volume on its node, and from being deleted.
+    let holds_volume = has(r#""persistentVolumeClaim":"#);
     let reads_its_build = has("['bailey.ci/") || has(r#""downwardAPI":"#);
-    let is_alike = !(is_bound_to_its_start || copies_config_map || reads_its_build);
+    let is_alike = !(is_bound_to_its_start || copies_config_map || holds_volume || reads_its_build);
     is_alike.then(|| digest::short(&[&json!(pod.metadata).to_string(), &spec, &rest.to_string()]))
 }
 
@@ -40,12 +41,13 @@ mod tests {
             (json!({"envFrom": [{"configMapRef": {"name": "a"}}]}), &none),
             (variable(json!({"configMapKeyRef": {"name": "a", "key": "a"}})), &none),
             (variable(json!({"fieldRef": {"fieldPath": "metadata.annotations['bailey.ci/build']"}})), &none),
-            (json!({"volumeMounts": [{"name": "a", "mountPath": "/a", "subPath": "a"}]}), &settings),
+            (none.clone(), &settings),
+            (none.clone(), &json!({"persistentVolumeClaim": {"claimName": "m2"}})),
         ] {
             assert_eq!(shape_of(container.clone(), volume.clone()), None, "{container}");
         }
         let [plain, mounting] =
-            [none.clone(), settings].map(|volume| shape_of(none.clone(), volume).unwrap());
+            [none.clone(), json!({"emptyDir": {}})].map(|volume| shape_of(none.clone(), volume).unwrap());
         assert_ne!(plain, mounting);
     }
 }

@@ -8,7 +8,7 @@ const STAY_FOR_REQUEST: SignedDuration = SignedDuration::from_secs(60);
 const STAY_FOR_SCHEDULE: SignedDuration = SignedDuration::from_secs(10);
 /// A shorter sleep saves nothing.
 const LEAST_SLEEP: SignedDuration = SignedDuration::from_secs(60);
-/// A sleep that no request has disturbed for this long forgives the earlier false alarms.
+/// After this long without a false alarm, the earlier ones are forgiven.
 const FORGIVENESS: SignedDuration = SignedDuration::from_hours(1);
 
 pub struct Idleness {
@@ -16,20 +16,25 @@ pub struct Idleness {
     since: Timestamp,
     stays_until: Timestamp,
     false_alarms: u32,
+    /// Nothing if the present time awake may be one.
+    last_false_alarm: Option<Timestamp>,
 }
 
 impl Idleness {
     /// Waking is no use in itself. Unless someone called, the time counts on from before the sleep.
     pub fn on_waking(note: &Note, after_seconds: u32, now: Timestamp) -> Self {
-        let fresh = Self { after_seconds, since: now, stays_until: now, false_alarms: 0 };
+        let fresh =
+            Self { after_seconds, since: now, stays_until: now, false_alarms: 0, last_false_alarm: None };
         let Some(sleep) = note.sleep.filter(|_| !note.called) else { return fresh };
         let is_for_request = note.knocked || note.missed;
-        let earlier = if now.duration_since(sleep.since) > FORGIVENESS { 0 } else { sleep.false_alarms };
+        let earlier =
+            if now.duration_since(sleep.last_false_alarm) > FORGIVENESS { 0 } else { sleep.false_alarms };
         let stay = if is_for_request { STAY_FOR_REQUEST } else { STAY_FOR_SCHEDULE };
         Self {
             since: sleep.idle_since.min(now),
             stays_until: now + stay.min(fresh.after()),
             false_alarms: earlier.saturating_add(is_for_request.into()),
+            last_false_alarm: (!is_for_request).then_some(sleep.last_false_alarm),
             ..fresh
         }
     }
@@ -48,9 +53,16 @@ impl Idleness {
             return None;
         }
         let Self { after_seconds, since: idle_since, false_alarms, .. } = *self;
-        let until = due();
+        let (until, last_false_alarm) = (due(), self.last_false_alarm.unwrap_or(now));
         let is_worth_it = until.is_none_or(|due| due.duration_since(now) > LEAST_SLEEP.min(self.after()));
-        is_worth_it.then_some(Sleep { since: now, until, idle_since, after_seconds, false_alarms })
+        is_worth_it.then_some(Sleep {
+            since: now,
+            until,
+            idle_since,
+            after_seconds,
+            false_alarms,
+            last_false_alarm,
+        })
     }
 
     fn after(&self) -> SignedDuration {
@@ -86,6 +98,16 @@ mod tests {
         let idleness = Idleness::on_waking(&Note::default(), 600, at(0));
         assert_eq!(idleness.sleep(at(700), || Some(at(760))), None);
         assert_eq!(idleness.sleep(at(700), || Some(at(761))).unwrap().until, Some(at(761)));
+    }
+
+    #[test]
+    fn wakes_for_a_schedule_neither_renew_the_pause_nor_put_off_forgiveness() {
+        let mut sleep = Sleep { false_alarms: 7, ..Sleep::default() };
+        for (time, false_alarms) in [(900, 7), (1800, 7), (2700, 7), (3700, 0)] {
+            let note = Note { sleep: Some(sleep), ..Note::default() };
+            sleep = first_sleep(&Idleness::on_waking(&note, 60, at(time)), at(time));
+            assert_eq!((sleep.deaf_until(), sleep.false_alarms), (sleep.since, false_alarms));
+        }
     }
 
     #[test]

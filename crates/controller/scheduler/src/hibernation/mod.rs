@@ -42,16 +42,16 @@ impl Hibernation {
         Some(hibernation)
     }
 
-    /// When the controller fell asleep, if it has just woken and has missed no hook.
+    /// When the controller fell asleep, if it has just woken.
     pub fn slept_since(&self) -> Option<Timestamp> {
-        Some(self.note()).filter(|note| !note.missed)?.sleep.map(|sleep| sleep.since)
+        self.note().sleep.map(|sleep| sleep.since)
     }
 
-    /// Call it before the repositories are first looked at.
-    pub fn keep(self, workload: Workload) -> impl Future<Output = ()> {
+    /// Await it before the repositories are first looked at. It gives the duty that follows.
+    pub async fn wake(self, workload: Workload) -> impl Future<Output = ()> {
         let mut note = self.note();
         if note.missed {
-            workload.make_up_for_hook();
+            workload.make_up_for_hook().await;
         }
         async move {
             let (mut bell, mut visits) = (None, 0);
@@ -63,7 +63,7 @@ impl Hibernation {
                 bell = self.await_disturbance(&workload, visits).await;
                 note = self.note();
                 if note.missed {
-                    workload.make_up_for_hook();
+                    workload.make_up_for_hook().await;
                 }
                 // Whatever stirred it before the operator could stop it is a use.
                 note.called |= note.is_asleep(self.clock.now());
@@ -89,7 +89,7 @@ impl Hibernation {
             (last_visit, has_settled) = (activity.visits, has_settled || !is_building);
             if !note.missed && self.note().missed {
                 note.missed = true;
-                workload.make_up_for_hook();
+                workload.make_up_for_hook().await;
             }
             self.show(&idleness);
 

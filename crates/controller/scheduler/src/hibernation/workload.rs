@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bailey_api::Organization;
+use bailey_api::{Organization, Triggers, hook_credential};
 use bailey_cluster::Cache;
-use bailey_core::Run;
+use bailey_core::{Outlook, Run};
 use bailey_jobs::{DEFAULT_SCAN_INTERVAL, Subject};
 use jiff::Timestamp;
 use kube::ResourceExt;
@@ -53,12 +53,27 @@ impl Workload {
         of_builds.chain(of_pipelines).chain(of_organizations).chain(outbox.next_due()).min()
     }
 
-    /// Nobody knows which repository a missed hook was about.
-    pub fn make_up_for_hook(&self) {
+    /// Nobody knows which repository a missed hook was about, so it stands for each that has a secret for hooks.
+    pub async fn make_up_for_hook(&self) {
         let jobs = &self.lookout.jobs;
-        jobs.pipelines.all().iter().for_each(|pipeline| jobs.signals.pass_on_hook(&pipeline.name_any()));
-        for organization in self.organizations.all() {
-            jobs.signals.request(&Subject::Organization(organization.name_any()));
+        for pipeline in jobs.pipelines.all() {
+            let name = pipeline.name_any();
+            if jobs.takes_hooks(&pipeline)
+                && self.may_have_hook_secret(pipeline.spec.triggers.as_ref(), Some(&name)).await
+            {
+                jobs.signals.pass_on_hook(&name);
+            }
         }
+        for organization in self.organizations.all() {
+            if self.may_have_hook_secret(organization.spec.triggers.as_ref(), None).await {
+                jobs.signals.request(&Subject::Organization(organization.name_any()));
+            }
+        }
+    }
+
+    async fn may_have_hook_secret(&self, triggers: Option<&Triggers>, pipeline: Option<&str>) -> bool {
+        let secret =
+            self.lookout.repositories.credentials.for_controller(hook_credential(triggers), pipeline).await;
+        secret.err().is_none_or(|failure| failure.outlook != Outlook::Final)
     }
 }

@@ -15,7 +15,7 @@ pub struct Lookout {
     pub repositories: Arc<Repositories>,
     pub engine: Arc<dyn Engine>,
     pub outbox: Arc<Outbox>,
-    /// If the controller has just woken and no hook was missed: when it had fallen asleep.
+    /// If the controller has just woken: when it had fallen asleep.
     pub slept_since: Option<jiff::Timestamp>,
     /// Each poll of the repositories that steps check out shares it.
     pub polling: tokio::sync::RwLock<()>,

@@ -17,9 +17,11 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::{self, Next};
 use axum::response::Response;
 use axum::routing::{get, post};
-use bailey_api::{DEFAULT_HOOK_CREDENTIAL, Organization, Pipeline, Triggers, git};
+use bailey_api::{
+    DEFAULT_HOOK_CREDENTIAL, FORGE_HOOK_PATHS, JOB_HOOK_PREFIX, NOTIFY_COMMIT_PATH, Organization, Pipeline,
+    Triggers, git, hook_credential,
+};
 use bailey_cluster::{Cache, Credentials, token_of};
-use bailey_core::JobId;
 use bailey_jobs::Jobs;
 use bailey_store::JobState;
 use kube::ResourceExt;
@@ -50,19 +52,11 @@ pub fn routes(
     organizations: Arc<Cache<Organization>>,
     credentials: Arc<Credentials>,
 ) -> Router {
-    let of_forges = [
-        "/github-webhook",
-        "/gitea-webhook/post",
-        "/gitlab-webhook/post",
-        "/bitbucket-hook",
-        "/bitbucket-scmsource-hook/notify",
-        "/bitbucket-server-webhook/trigger",
-    ];
-    let paths = of_forges.into_iter().flat_map(|path| [path.into(), format!("{path}/")]);
+    let paths = FORGE_HOOK_PATHS.into_iter().flat_map(|path| [path.into(), format!("{path}/")]);
     paths
         .fold(Router::new(), |routes, path: String| routes.route(&path, post(from_forge)))
-        .route("/project/{*job}", post(from_forge))
-        .route("/git/notifyCommit", get(notify_commit).post(notify_commit))
+        .route(&format!("{JOB_HOOK_PREFIX}{{*job}}"), post(from_forge))
+        .route(NOTIFY_COMMIT_PATH, get(notify_commit).post(notify_commit))
         .layer(DefaultBodyLimit::max((MAX_PAYLOAD_MIB as usize) << 20))
         .route_layer(middleware::from_fn(ration))
         .with_state(Hooks { jobs, organizations, credentials, all_secrets: Mutex::default() }.into())
@@ -176,7 +170,7 @@ impl Hooks {
         pipeline: Option<&str>,
         proof: &Proof<'_>,
     ) -> bool {
-        let id = secret_id(triggers);
+        let id = hook_credential(triggers.as_ref());
         let secret = self
             .credentials
             .for_controller(id, pipeline)
@@ -194,15 +188,15 @@ impl Hooks {
             return Ok(secrets.clone());
         }
         let mut ids = BTreeSet::from([DEFAULT_HOOK_CREDENTIAL.to_owned()]);
-        ids.extend(self.jobs.pipelines.all().iter().map(|it| secret_id(&it.spec.triggers).into()));
-        ids.extend(self.organizations.all().iter().map(|it| secret_id(&it.spec.triggers).into()));
+        ids.extend(
+            self.jobs.pipelines.all().iter().map(|it| hook_credential(it.spec.triggers.as_ref()).into()),
+        );
+        ids.extend(
+            self.organizations.all().iter().map(|it| hook_credential(it.spec.triggers.as_ref()).into()),
+        );
         let secrets = self.credentials.tokens_of(&ids).await.map_err(|_| refusal())?;
         Ok(known.insert((Instant::now(), secrets)).1.clone())
     }
-}
-
-fn secret_id(triggers: &Option<Triggers>) -> &str {
-    triggers.as_ref().and_then(|it| it.hook_credentials_id.as_deref()).unwrap_or(DEFAULT_HOOK_CREDENTIAL)
 }
 
 fn watches(jobs: &Jobs, pipeline: &Pipeline, path: &str) -> bool {
@@ -217,9 +211,7 @@ fn idleness(jobs: &Jobs, pipeline: &Pipeline) -> Option<&'static str> {
     if pipeline.spec.disabled {
         return Some("it is disabled");
     }
-    let takes_hooks = pipeline.spec.multibranch.is_some()
-        || jobs.triggers(&JobId::Pipeline(pipeline.name_any())).is_some_and(|it| it.takes_hooks());
-    (!takes_hooks).then_some("none of its triggers takes hooks; set spec.triggers.push")
+    (!jobs.takes_hooks(pipeline)).then_some("none of its triggers takes hooks; set spec.triggers.push")
 }
 
 /// The same for every cause, so that a stranger learns nothing about the team's pipelines.
