@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::dynamic::declared_methods;
 use super::function::{accepts, is_variadic, misfit, no_signature, type_of};
-use super::scope::{Frame, Scope};
+use super::scope::Scope;
 use crate::builtins::Args;
 use crate::error::{Error, Result};
 use crate::runtime::{Context, Loan};
@@ -158,15 +158,15 @@ impl Closure {
     }
 }
 
-impl Frame {
+impl Scope {
     /// The objects that a name without a target may belong to, in the order they are asked.
     pub(super) fn receivers(&self) -> SmallVec<[Value; 2]> {
         let Some(closure @ Closure { body: Body::Code(_, scope), .. }) = self.closure.as_deref() else {
-            let mut receivers = smallvec![self.this.clone()];
-            self.around.iter().for_each(|scope| receivers.extend(scope.frame.receivers()));
+            let mut receivers = smallvec![self.frame.this.clone()];
+            self.frame.around.iter().for_each(|scope| receivers.extend(scope.receivers()));
             return receivers;
         };
-        let mut receivers = scope.frame.receivers();
+        let mut receivers = scope.receivers();
         match (closure.delegate(), closure.strategy.get()) {
             (None, _) | (_, Strategy::OwnerOnly) => {}
             (Some(delegate), Strategy::OwnerFirst) => receivers.push(delegate),
@@ -183,7 +183,7 @@ impl Context<'_> {
         let call =
             |cx: &mut Context, callee: &Value, values: &[Value]| cx.invoke(callee, Args::new("call", values));
         self.nested(|cx| match &closure.body {
-            Body::Code(code, scope) => cx.call_code(code, &scope.for_closure(closure.clone()), values),
+            Body::Code(code, scope) => cx.call_code(code, &scope.child_in(Some(closure.clone())), values),
             Body::Lent(loan) => cx.run_lent(loan),
             Body::Method(parts)
             | Body::Curried(parts)

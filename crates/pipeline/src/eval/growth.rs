@@ -49,7 +49,7 @@ fn holder<'a>(slot: &'a Slot, scope: &'a Scope) -> Option<Holder<'a>> {
             match own_field(&scope.frame.this, name, scope) {
                 _ if scope.get(name).is_some() => Some(Holder::Local(scope, name)),
                 Some(field) => Some(Holder::Entry(field.values, field.name)),
-                None => holder_of_property(scope.frame.receivers().first()?, name),
+                None => holder_of_property(scope.receivers().first()?, name),
             }
         }
         Slot::Field(field) => Some(Holder::Entry(field.values.clone(), field.name.clone())),

@@ -71,7 +71,7 @@ impl Context<'_> {
         }
         let scope = scope.holder_of(name);
         let frame = &scope.frame;
-        let of_closure = || frame.closure.as_ref()?.property(name);
+        let of_closure = || scope.closure.as_ref()?.property(name);
         if let Some(value) =
             scope.get(name).or_else(|| Some(own_field(&frame.this, name, scope)?.get())).or_else(of_closure)
         {
@@ -80,7 +80,7 @@ impl Context<'_> {
         if let Some(found) = self.name_in_class_library(name, scope) {
             return found;
         }
-        let mut receivers = frame.receivers();
+        let mut receivers = scope.receivers();
         let has_map = receivers.iter().any(|receiver| receiver.as_map().is_some());
         let imports = self.static_imports(name, &frame.unit)?;
         // Groovy settles classes and imports before it runs, so that nothing can answer for their names.
@@ -135,10 +135,10 @@ impl Context<'_> {
         if let Some(field) = own_field(&frame.this, name, scope) {
             return field.set(self, &value).map(|()| field.get());
         }
-        if frame.closure.as_ref().is_some_and(|closure| closure.set_property(name, &value).is_some()) {
+        if scope.closure.as_ref().is_some_and(|closure| closure.set_property(name, &value).is_some()) {
             return Ok(value);
         }
-        let done = first_answer(&frame.receivers(), name, |receiver, _| {
+        let done = first_answer(&scope.receivers(), name, |receiver, _| {
             self.set_dynamic_property(receiver, name, &value)
         });
         done.unwrap_or_else(|| Err(no_property(name, frame.this.class_name()))).map(|()| value)
@@ -158,7 +158,7 @@ impl Context<'_> {
         {
             return outcome;
         }
-        let mut receivers = scope.frame.receivers();
+        let mut receivers = scope.receivers();
         receivers.extend(self.static_imports(args.name, &scope.frame.unit)?);
         let outcome = first_answer(&receivers, args.name, |receiver, later| {
             self.intercepted_call(receiver, args).or_else(|| self.try_invoke(receiver, args)).or_else(|| {

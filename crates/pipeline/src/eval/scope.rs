@@ -24,17 +24,17 @@ use crate::value::text::is_same_name;
 pub struct Scope {
     variables: Shared<Variables>,
     pub(super) frame: Rc<Frame>,
+    /// The closure whose body this is.
+    pub(super) closure: Option<Rc<Closure>>,
 }
 
-/// What stays the same throughout one call.
+/// What stays the same throughout one call of a method, and in the closures that it makes.
 #[derive(Clone)]
 pub(super) struct Frame {
     pub unit: Rc<Unit>,
     pub this: Value,
     /// The class whose method this is.
     pub class: Option<Rc<Class>>,
-    /// The closure whose body this is.
-    pub closure: Option<Rc<Closure>>,
     /// The scope around the class, if that is a nested or an anonymous one.
     pub around: Option<Scope>,
     /// An unknown name is null, as it is in `environment`.
@@ -65,9 +65,8 @@ impl Contents for Variables {
 impl Scope {
     /// The scope of a script's body or of a method, which sees no other's variables.
     pub(super) fn root(unit: Rc<Unit>, this: Value, class: Option<Rc<Class>>) -> Self {
-        let frame =
-            Frame { unit, this, class, closure: None, around: None, is_lenient: false, is_non_cps: false };
-        Self { variables: Shared::default(), frame: Rc::new(frame) }
+        let frame = Frame { unit, this, class, around: None, is_lenient: false, is_non_cps: false };
+        Self { variables: Shared::default(), frame: Rc::new(frame), closure: None }
     }
 
     pub(super) fn inside(mut self, around: Option<Self>) -> Self {
@@ -88,12 +87,12 @@ impl Scope {
     }
 
     pub fn child(&self) -> Self {
-        let variables = Shared::new(Variables { own: SmallVec::new(), outer: Some(self.variables.clone()) });
-        Self { variables, frame: self.frame.clone() }
+        self.child_in(self.closure.clone())
     }
 
-    pub(super) fn for_closure(&self, closure: Rc<Closure>) -> Self {
-        Self { frame: Rc::new(Frame { closure: Some(closure), ..Frame::clone(&self.frame) }), ..self.child() }
+    pub(super) fn child_in(&self, closure: Option<Rc<Closure>>) -> Self {
+        let variables = Shared::new(Variables { own: SmallVec::new(), outer: Some(self.variables.clone()) });
+        Self { variables, frame: self.frame.clone(), closure }
     }
 
     pub(super) fn non_cps(&self) -> Self {

@@ -56,6 +56,15 @@ async fn the_library_step_loads_on_the_spot() {
 }
 
 #[tokio::test]
+async fn a_class_that_was_missing_is_found_once_its_library_is_loaded() {
+    let script =
+        "try { echo org.acme.Helper.twice('>') } catch (MissingPropertyException e) { echo '>missing' }
+        library 'lib'
+        echo org.acme.Helper.twice('>')";
+    with_library(script).run().await.succeeded().said(&["missing", ">"]);
+}
+
+#[tokio::test]
 async fn an_implicit_library_may_hold_the_whole_pipeline() {
     let mut build = with_library("standard { name = \"made for ${env.JOB_NAME}\" }");
     build.inputs.implicit_libraries = vec!["lib".into()];
