@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::conditions::Condition;
 use crate::names::label;
+use crate::pipeline::object_name;
 use crate::{
     CacheVolume, Forge, ForgeKind, GitSource, Multibranch, Pipeline, PipelineSpec, Problems, Retention,
     Starter, Triggers, Validate, git,
@@ -108,17 +109,8 @@ impl Organization {
 
     /// The Pipeline for one of its repositories, by the name that its filters see.
     pub fn pipeline(&self, repository: &str) -> Pipeline {
-        let OrganizationSpec {
-            forge,
-            credentials_id,
-            path,
-            folder,
-            multibranch,
-            triggers,
-            starters,
-            caches,
-            ..
-        } = self.spec.clone();
+        let OrganizationSpec { forge, credentials_id, path, multibranch, triggers, starters, caches, .. } =
+            self.spec.clone();
         let url = format!("{}/{repository}.git", self.url());
         let spec = PipelineSpec {
             git: Some(GitSource { url, branch: None, path, credentials_id }),
@@ -135,12 +127,19 @@ impl Organization {
             disabled: self.spec.disabled,
             ..PipelineSpec::default()
         };
-        let full_name = format!("{}/{repository}", folder.unwrap_or_else(|| self.name_any()));
-        let mut pipeline = Pipeline::with_full_name(&full_name, spec);
+        let mut pipeline = Pipeline::with_full_name(&self.full_name_for(repository), spec);
         pipeline.metadata.namespace = self.namespace();
         pipeline.labels_mut().insert(label::ORGANIZATION.into(), self.name_any());
         pipeline.metadata.owner_references = self.controller_owner_ref(&()).map(|owner| vec![owner]);
         pipeline
+    }
+
+    pub fn pipeline_name(&self, repository: &str) -> String {
+        object_name(&self.full_name_for(repository))
+    }
+
+    fn full_name_for(&self, repository: &str) -> String {
+        format!("{}/{repository}", self.spec.folder.clone().unwrap_or_else(|| self.name_any()))
     }
 
     pub fn keeps(&self, pipeline: &Pipeline) -> bool {

@@ -127,7 +127,7 @@ pub fn check_full_name(name: &str) -> Result<(), String> {
 }
 
 /// The full name itself if Kubernetes allows it, or else a readable form that no other name shares.
-fn object_name(full_name: &str) -> String {
+pub(crate) fn object_name(full_name: &str) -> String {
     if is_dns_subdomain(full_name) {
         return full_name.into();
     }

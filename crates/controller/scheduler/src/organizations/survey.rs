@@ -145,8 +145,8 @@ impl<'a> Survey<'a> {
                 None => Ok(false),
             };
             match is_wanted {
-                Ok(true) => drop(wanted.insert(self.organization.pipeline(name).name_any())),
-                Ok(false) => drop(wanted.remove(&self.organization.pipeline(name).name_any())),
+                Ok(true) => drop(wanted.insert(self.organization.pipeline_name(name))),
+                Ok(false) => drop(wanted.remove(&self.organization.pipeline_name(name))),
                 Err(failure @ Failure { outlook: Outlook::RateLimited(_), .. }) => return Err(failure),
                 // One repository that cannot be read keeps no other from its Pipeline.
                 Err(failure) => outcome = outcome.and(Err(failure.context(name))),

@@ -35,6 +35,7 @@ pub struct ForgeClient {
     pub(super) login: Option<Login>,
     allowance: Arc<Allowance>,
     http: reqwest::Client,
+    http_for_writes: tokio::sync::OnceCell<reqwest::Client>,
 }
 
 pub struct Login {
@@ -85,7 +86,16 @@ impl ForgeClient {
         limits: &RateLimits,
     ) -> Result<Self, Failure> {
         let allowance = limits.of(&api, login.as_ref().map_or("", |login| &login.token));
-        Ok(Self { kind, base: api.clone(), api, is_app: false, login, allowance, http: http_client(false)? })
+        Ok(Self {
+            kind,
+            base: api.clone(),
+            api,
+            is_app: false,
+            login,
+            allowance,
+            http: http_client(false)?,
+            http_for_writes: Default::default(),
+        })
     }
 
     /// For another repository of the same server, such as `team/app`.
@@ -143,7 +153,8 @@ impl ForgeClient {
         if let Some(interval) = dialect(self.kind).write_interval() {
             self.allowance.wait_to_write(interval).await;
         }
-        let answer = self.send(http_client(true)?.request(method, address).json(body)).await?;
+        let http = self.http_for_writes.get_or_try_init(async || http_client(true)).await?;
+        let answer = self.send(http.request(method, address).json(body)).await?;
         Ok(serde_json::from_slice(&answer.body).unwrap_or_default())
     }
 

@@ -150,7 +150,7 @@ impl Hooks {
         let mut answer = String::new();
         for organization in self.organizations.filter(|it| !it.spec.disabled) {
             let lacks_pipeline =
-                |name: &&str| self.jobs.pipelines.get(&organization.pipeline(name).name_any()).is_none();
+                |name: &&str| self.jobs.pipelines.get(&organization.pipeline_name(name)).is_none();
             if let Some(repository) = organization.repository_at(path).filter(lacks_pipeline)
                 && self.is_proved(&organization.spec.triggers, None, proof).await
             {
