@@ -33,7 +33,11 @@ impl TestInstance {
 
     /// Has the job admin create or change a Pipeline.
     pub async fn define(&self, pipeline: &str, script: &str) {
-        self.job_admin.apply(manifest("Pipeline", pipeline, json!({"script": script}))).await.succeeded();
+        self.define_with(pipeline, json!({"script": script})).await;
+    }
+
+    pub async fn define_with(&self, pipeline: &str, spec: Value) {
+        self.job_admin.apply(manifest("Pipeline", pipeline, spec)).await.succeeded();
     }
 
     /// Has the job admin create a credential with these keys.

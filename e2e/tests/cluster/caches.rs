@@ -9,7 +9,7 @@ const VISIT: &str =
 
 async fn define(team: &TestInstance, name: &str, mut spec: Value) {
     spec["caches"] = json!([{"name": "deps", "path": "/cache", "size": "1Gi", "copies": 1}]);
-    team.job_admin.apply(manifest("Pipeline", name, spec)).await.succeeded();
+    team.define_with(name, spec).await;
 }
 
 async fn claims(team: &TestInstance) -> Vec<String> {

@@ -1,13 +1,9 @@
 //! Pipelines that live in Git, on a real Gitea: checkouts, libraries, hooks, pull requests and statuses.
 
 use bailey_api::{Build, BuildResult, Pipeline};
-use bailey_e2e::{Gitea, TestInstance, eventually, jenkinsfile, manifest, until};
+use bailey_e2e::{Gitea, TestInstance, eventually, jenkinsfile, until};
 use kube::ResourceExt;
-use serde_json::{Value, json};
-
-async fn define(team: &TestInstance, name: &str, spec: Value) {
-    team.job_admin.apply(manifest("Pipeline", name, spec)).await.succeeded();
-}
+use serde_json::json;
 
 async fn wait_for_readiness(team: &TestInstance, name: &str, text: &str) {
     until(&format!("Pipeline {name} to say '{text}'"), async || {
@@ -75,10 +71,9 @@ async fn a_private_repository_is_built_over_http_and_ssh_with_a_library() {
         json!({"tools": {"url": gitea.url("tools"), "credentialsId": "gitea", "defaultVersion": "main"}});
     team.configure(json!({"libraries": libraries})).await;
 
-    define(&team, "app", json!({"git": {"url": gitea.url("app"), "path": "ci/Jenkinsfile"}})).await;
-    wait_for_readiness(&team, "app", "the repository needs a login; set credentialsId").await;
-    define(
-        &team,
+    team.define_with("app", json!({"git": {"url": gitea.url("app"), "path": "ci/Jenkinsfile"}})).await;
+    wait_for_readiness(&team, "app", "check the address, or set credentialsId").await;
+    team.define_with(
         "app",
         json!({"git": {"url": gitea.url("app"), "path": "ci/Jenkinsfile", "credentialsId": "gitea"}}),
     )
@@ -94,7 +89,7 @@ async fn a_private_repository_is_built_over_http_and_ssh_with_a_library() {
     build.succeeded().printed(&format!("at {second}")).printed("change: Say two [message]");
 
     let (known_hosts, url) = ([gitea.add_key(&team).await], gitea.ssh_url("app"));
-    define(&team, "ssh", json!({"git": {"url": url, "path": "ci/Jenkinsfile", "credentialsId": "key"}}))
+    team.define_with("ssh", json!({"git": {"url": url, "path": "ci/Jenkinsfile", "credentialsId": "key"}}))
         .await;
     let refused = team.developer.bailey("build ssh").await;
     assert!(!refused.is_success());
@@ -105,7 +100,7 @@ async fn a_private_repository_is_built_over_http_and_ssh_with_a_library() {
     // A poll that `notifyCommit` asks for builds a new commit once, and only with the token.
     team.add_credential("git-hook", json!({"text": "hook-secret"})).await;
     let git = json!({"url": gitea.url("app"), "path": "ci/Jenkinsfile", "credentialsId": "gitea"});
-    define(&team, "app", json!({"git": git, "triggers": {"pollSCM": ""}})).await;
+    team.define_with("app", json!({"git": git, "triggers": {"pollSCM": ""}})).await;
     team.developer.kubectl("wait pipeline/app --for=condition=Ready").await.succeeded();
     let third = gitea.push("owner", "app", "main", "Say three", &[("message", "three\n")]).await;
     let notify = async |token: &str| {
@@ -149,7 +144,7 @@ async fn pushes_and_pull_requests_are_each_built_once_and_get_a_status() {
     team.job_admin.bailey("credential gitea --keep-value --grant app/main").await.succeeded();
     let hook = gitea.add_hook("app", &team, "hook-secret").await;
     let git = json!({"url": gitea.url("app"), "credentialsId": "gitea"});
-    define(&team, "app", json!({"git": git, "forge": {"type": "Gitea"}, "multibranch": {"tags": ["v*"]}}))
+    team.define_with("app", json!({"git": git, "forge": {"type": "Gitea"}, "multibranch": {"tags": ["v*"]}}))
         .await;
     assert!(built(&team, "main", &first).await.contains("Started by branch indexing"));
 

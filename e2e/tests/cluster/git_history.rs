@@ -1,7 +1,7 @@
 //! Git as people use it, and triggers and statuses that meet errors, on a real Gitea.
 
 use bailey_api::{Pipeline, conditions};
-use bailey_e2e::{GITEA_PASSWORD, Gitea, TestInstance, eventually, manifest, until};
+use bailey_e2e::{GITEA_PASSWORD, Gitea, TestInstance, eventually, until};
 use serde_json::{Value, json};
 
 const JENKINSFILE: &str = r#"library identifier: 'tools', changelog: true
@@ -26,7 +26,7 @@ async fn rewrite(gitea: &Gitea, script: &str) -> String {
 }
 
 async fn define(team: &TestInstance, name: &str, spec: Value) {
-    team.job_admin.apply(manifest("Pipeline", name, spec)).await.succeeded();
+    team.define_with(name, spec).await;
     team.developer.kubectl(format!("wait pipeline/{name} --for=condition=Ready")).await.succeeded();
 }
 

@@ -1,8 +1,8 @@
 //! Checkouts through the controller, from a real Gitea: no credential in the pod, and one merge for all pods.
 
 use bailey_api::BuildResult;
-use bailey_e2e::{Cluster, GITEA_PASSWORD, Gitea, TestInstance, eventually, manifest};
-use serde_json::{Value, json};
+use bailey_e2e::{Cluster, GITEA_PASSWORD, Gitea, eventually, manifest};
+use serde_json::json;
 
 /// The first pod notes all that its `git` is given, and tries what else the way to the controller can do.
 const JENKINSFILE: &str = r#"
@@ -30,10 +30,6 @@ node {
 }
 "#;
 
-async fn define(team: &TestInstance, name: &str, spec: Value) {
-    team.job_admin.apply(manifest("Pipeline", name, spec)).await.succeeded();
-}
-
 #[tokio::test]
 async fn a_private_repository_and_its_fork_are_checked_out_without_the_credential() {
     let (gitea, team) = Gitea::with_team("relay").await;
@@ -60,9 +56,9 @@ async fn a_private_repository_and_its_fork_are_checked_out_without_the_credentia
     gitea.api("visitor", "repos/owner/app/pulls", Some(request)).await;
 
     let git = json!({"url": gitea.url("app"), "credentialsId": "gitea"});
-    define(&team, "app", json!({"git": git, "forge": {"type": "Gitea"}, "multibranch": {"branches": []}}))
+    team.define_with("app", json!({"git": git, "forge": {"type": "Gitea"}, "multibranch": {"branches": []}}))
         .await;
-    define(&team, "ssh", json!({"git": {"url": gitea.ssh_url("app"), "credentialsId": "key"}})).await;
+    team.define_with("ssh", json!({"git": {"url": gitea.ssh_url("app"), "credentialsId": "key"}})).await;
     let over_ssh = team.developer.bailey("build ssh").await;
     over_ssh.succeeded().printed("with large lib target").printed("a checkout can only fetch");
 
@@ -93,7 +89,7 @@ async fn a_checkout_outlasts_its_controller() {
     gitea
         .create_large_repository("app", 500, "node { checkout scm; sh 'echo $(ls x* | wc -l) files' }")
         .await;
-    define(&team, "app", json!({"git": {"url": gitea.url("app"), "credentialsId": "gitea"}})).await;
+    team.define_with("app", json!({"git": {"url": gitea.url("app"), "credentialsId": "gitea"}})).await;
     let build = team.start("app").await;
     team.wait_for_log(&build, "Fetching").await;
     team.controller_admin.kubectl("delete pod controller-0 --now").await.succeeded();

@@ -37,7 +37,10 @@ async fn an_outage_closes_baileys_namespaces_and_stops_nothing_else() {
         .await;
 
     system.kubectl(format!("scale deployment/{WEBHOOK} --replicas 0")).await.succeeded();
-    system.kubectl("wait --for=delete pods --all --timeout 2m").await.succeeded();
+    system
+        .kubectl(format!("wait --for=delete pods -l app.kubernetes.io/name={WEBHOOK} --timeout 2m"))
+        .await
+        .succeeded();
     for write in [
         build,
         build_pod(&team),
@@ -75,8 +78,10 @@ async fn a_running_build_needs_neither_operator_nor_webhook_and_waits_for_its_ne
     let system = team.cluster_admin.in_namespace(SYSTEM_NAMESPACE);
     for (admin, deployment) in [(&operator.admin, OPERATOR), (&system, WEBHOOK)] {
         admin.kubectl(format!("scale deployment/{deployment} --replicas 0")).await.succeeded();
-        until("its pods to end", async || admin.kubectl("get pods").await.stderr.contains("No resources"))
-            .await;
+        until("its pods to end", async || {
+            !admin.kubectl("get pods").await.succeeded().stdout.contains(deployment)
+        })
+        .await;
     }
     team.open_gate().await;
     assert!(build.wait_for("failed calling webhook").await.contains("\ncarried on\n"));

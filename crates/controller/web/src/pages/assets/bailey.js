@@ -339,7 +339,9 @@ function assistEditing(element) {
     const edit = ++edits;
     await sleep(TYPING_PAUSE_MILLISECONDS);
     const response =
-      edit === edits ? await fetch(form.action, { method: "POST", body: new FormData(form) }).catch(() => {}) : null;
+      edit === edits
+        ? await fetch(form.action, { method: "POST", body: new FormData(form) }).catch(() => {})
+        : null;
     const page = new DOMParser().parseFromString(response?.ok ? await response.text() : "", "text/html");
     const fresh = page.getElementById("findings");
     if (fresh && edit === edits) {
