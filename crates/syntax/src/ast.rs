@@ -60,8 +60,14 @@ impl Type {
 
     /// The name without its package.
     pub fn simple_name(&self) -> &str {
-        self.name.bytes().rposition(|byte| byte == b'.').map_or(&self.name, |dot| &self.name[dot + 1..])
+        simple(&self.name)
     }
+}
+
+/// A class's name without its package.
+#[inline]
+pub fn simple(name: &str) -> &str {
+    name.bytes().rposition(|byte| byte == b'.').map_or(name, |dot| &name[dot + 1..])
 }
 
 /// Such as `@Step('Posts a message.', className = 'Poster')`.

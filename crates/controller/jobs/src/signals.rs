@@ -97,11 +97,6 @@ impl Signals {
         self.request_scan(pipeline);
     }
 
-    /// Whether a hook waits to be acted on.
-    pub fn is_hooked(&self, pipeline: &str) -> bool {
-        self.hooked.contains(pipeline)
-    }
-
     pub fn mention(&self, organization: &str, repository: &str) {
         if let Some(scans) = self.scans.get(&Subject::Organization(organization.into())) {
             scans.send_if_modified(|it| {

@@ -72,7 +72,7 @@ fn is_as_it_was_left(jobs: &Jobs, pipeline: &Pipeline, since: Timestamp, now: Ti
     });
     let [then, now] = [since, now].map(|time| time.as_second().div_euclid(60));
     was_read
-        && !jobs.signals.is_hooked(&pipeline.name_any())
+        && !jobs.signals.hooked.contains(&pipeline.name_any())
         && jobs.scan_schedules(pipeline).iter().all(|schedule| schedule.last_due(then, now).is_none())
 }
 

@@ -4,6 +4,8 @@
 
 use std::rc::Rc;
 
+pub use bailey_syntax::ast::simple;
+
 use super::class::Class;
 use super::scope::Scope;
 use crate::builtins::{self, Args};
@@ -48,10 +50,6 @@ const EXACT_TYPES: &[&str] = &[
     "TreeMap",
     "TreeSet",
 ];
-
-pub fn simple(ty: &str) -> &str {
-    ty.bytes().rposition(|byte| byte == b'.').map_or(ty, |dot| &ty[dot + 1..])
-}
 
 /// Whether it is certain that `value` would not be of this type in Jenkins either, when it is not here.
 pub fn is_exact(value: &Value, ty: &str) -> bool {
